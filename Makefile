@@ -1,0 +1,91 @@
+# Needs only make and one of micromamba, mamba or conda. Each target installs what it uses.
+
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) \
+                     $(MAMBA_EXE) $(CONDA_EXE))
+ENV := $(CURDIR)/.conda
+IN_ENV := PATH="$(ENV)/bin:$$PATH"
+PYTHON := .conda/bin/python
+EXPORTER_PYTHON := PYTHONPATH=python .conda-exporter/bin/python
+COVERSET := build/bin/coverset
+
+# CXXFLAGS and LDFLAGS of an activated environment would mix its libraries with these.
+CONFIGURE := $(IN_ENV) CXXFLAGS= LDFLAGS= cmake -S . -G Ninja --log-level=WARNING \
+	-DCMAKE_CXX_COMPILER="$(ENV)/bin/c++" -DCMAKE_PREFIX_PATH="$(ENV)" -DCOVERSET_DEVELOPER=ON
+CPP_FILES = $(shell find include src cli tests bench -name '*.cpp' -o -name '*.h')
+
+.PHONY: build exporter demo test test-exporter test-sanitized lint format bench bench-sets \
+	bench-encoder example-data clean
+
+build: build/build.ninja
+	@$(IN_ENV) cmake --build build
+
+exporter: build .conda-exporter/.ready
+
+demo: $(if $(IMAGES),exporter,build)
+	@$(PYTHON) examples/demo.py $(COVERSET) build/demo $(if $(IMAGES),--images "$(IMAGES)") \
+		$(if $(ENCODER),--encoder "$(ENCODER)") $(if $(PROMPTS),--prompts "$(PROMPTS)")
+
+test: build
+	@$(IN_ENV) cmake --build build --target tests
+	build/bin/core_tests --gtest_brief=1
+	build/bin/data_tests --gtest_brief=1
+	$(PYTHON) -m pytest tests/cli
+
+test-exporter: exporter
+	$(EXPORTER_PYTHON) -m pytest tests/export
+
+test-sanitized: build-sanitized/build.ninja
+	@$(IN_ENV) cmake --build build-sanitized --target core_tests
+	build-sanitized/bin/core_tests --gtest_brief=1
+
+lint: build/build.ninja .conda-lint/.ready
+	.conda-lint/bin/clang-format --dry-run --Werror $(CPP_FILES)
+	.conda-lint/bin/ruff format --check .
+	.conda-lint/bin/ruff check .
+	.conda-lint/bin/mypy
+	PATH="$(CURDIR)/.conda-lint/bin:$$PATH" run-clang-tidy -p build -quiet -hide-progress
+
+format: .conda-lint/.ready
+	@.conda-lint/bin/clang-format -i $(CPP_FILES)
+	@.conda-lint/bin/ruff format -q .
+
+bench: build
+	@$(IN_ENV) cmake --build build --target bench_speed
+	build/bin/bench_speed
+	$(PYTHON) bench/command.py $(COVERSET)
+
+bench-sets: build
+	@$(IN_ENV) cmake --build build --target bench_sets
+	build/bin/bench_sets $(or $(DATA),$(wildcard ../shared/data/*/siglip.npz))
+
+bench-encoder: exporter
+	$(EXPORTER_PYTHON) bench/encoder.py $(COVERSET) "$(or $(IMAGES),../shared/data/blood/images)"
+
+example-data: exporter
+	$(PYTHON) examples/make_fashion.py $(COVERSET)
+
+clean:
+	rm -rf build build-sanitized
+
+build/build.ninja: .conda/.ready
+	@$(CONFIGURE) -B build
+
+build-sanitized/build.ninja: .conda/.ready
+	@$(CONFIGURE) -B build-sanitized -DCMAKE_BUILD_TYPE=None -DCOVERSET_CORE_ONLY=ON \
+		-DCOVERSET_SANITIZE=ON
+
+define create_environment
+	@test -n "$(CONDA)" || { echo "error: coverset installs its compiler and libraries with \
+	micromamba, mamba or conda, and none is on PATH. To get micromamba, which needs no root, see \
+	https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; exit 1; }
+	@echo "Installing $< in $(@D)/. This happens once, and takes a few minutes."
+	@rm -rf $(@D)
+	@"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
+	@touch $@
+endef
+
+.conda/.ready: environment.yml
+	$(create_environment)
+
+.conda-%/.ready: environments/%.yml
+	$(create_environment)

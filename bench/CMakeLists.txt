@@ -1,0 +1,2 @@
+add_executable(bench_speed speed.cpp)
+target_link_libraries(bench_speed PRIVATE coverset::core coverset_internal BLAS::BLAS)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "coverset/options.h"
+
+namespace coverset::cli {
+
+enum ExitStatus : int { done = 0, failed = 1, bad_usage = 2 };
+
+/// The options of every command. Each command reads the ones that it offers.
+struct Arguments {
+  std::filesystem::path predictor;
+  std::filesystem::path data;
+  std::filesystem::path output;
+  std::filesystem::path prompts;
+  std::string encoder;
+  std::string alpha;
+  FitOptions fit;
+  bool never_empty = false;
+  bool smooth = false;
+  bool json = false;
+  std::size_t threads = 0;  ///< 0 is every core.
+  std::uint64_t seed = 0;
+  bool quiet = false;
+};
+
+using Command = ExitStatus (*)(const Arguments&);
+
+ExitStatus run_fit(const Arguments& arguments);
+ExitStatus run_predict(const Arguments& arguments);
+ExitStatus run_evaluate(const Arguments& arguments);
+ExitStatus run_inspect(const Arguments& arguments);
+ExitStatus run_embed(const Arguments& arguments);
+
+/// Calls `run` with the chosen command, unless the line asks for help or is wrong.
+ExitStatus parse(int count, char** words,
+                 const std::function<ExitStatus(Command, const Arguments&)>& run);
+
+}  // namespace coverset::cli

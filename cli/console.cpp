@@ -1,0 +1,76 @@
+#include "console.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <indicators/progress_bar.hpp>
+#include <iostream>
+#include <mutex>
+
+namespace coverset::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+void erase_line() noexcept {
+  if (::isatty(STDERR_FILENO) != 0) static_cast<void>(std::fputs("\r\033[K", stderr));
+}
+
+/// File names reach messages, and must not be able to steer the terminal.
+void print_line(const char* prefix, std::string_view text) noexcept {
+  erase_line();
+  static_cast<void>(std::fputs(prefix, stderr));
+  for (const unsigned char c : text) {
+    static_cast<void>(std::fputc(c < ' ' && c != '\n' ? '?' : c, stderr));
+  }
+  static_cast<void>(std::fputc('\n', stderr));
+}
+
+}  // namespace
+
+void report_error(std::string_view text) noexcept { print_line("error: ", text); }
+
+void warn(std::string_view text) { print_line("warning: ", text); }
+
+void warn(std::span<const std::string> texts) {
+  for (const std::string& text : texts) warn(text);
+}
+
+struct Progress::Bar {
+  std::size_t total;
+  indicators::ProgressBar bar;
+  std::mutex mutex = {};
+  std::size_t done = 0;
+  Clock::time_point start = Clock::now();
+  Clock::time_point next_drawing = start + std::chrono::milliseconds(300);
+};
+
+Progress::Progress(std::string activity, std::size_t total, bool quiet) {
+  if (quiet || ::isatty(STDERR_FILENO) == 0) return;
+  namespace option = indicators::option;
+  bar_.reset(new Bar{total, indicators::ProgressBar(
+                                option::Stream{std::cerr}, option::PrefixText{std::move(activity) + " "},
+                                option::BarWidth{25}, option::MaxProgress{total})});
+}
+
+Progress::~Progress() {
+  if (bar_) erase_line();
+}
+
+void Progress::advance(std::size_t count) {
+  if (!bar_) return;
+  const std::scoped_lock lock(bar_->mutex);
+  bar_->done += count;
+  const auto now = Clock::now();
+  if (bar_->done >= bar_->total) erase_line();
+  if (bar_->done >= bar_->total || bar_->done == 0 || now < bar_->next_drawing) return;
+  bar_->next_drawing = now + std::chrono::milliseconds(200);
+  const auto left = std::chrono::ceil<std::chrono::seconds>(
+      std::chrono::duration<double>(now - bar_->start) * (bar_->total - bar_->done) / bar_->done);
+  bar_->bar.set_option(indicators::option::PostfixText{fmt::format(
+      "{}/{}, {}:{:02} left", bar_->done, bar_->total, left.count() / 60, left.count() % 60)});
+  bar_->bar.set_progress(bar_->done);
+}
+
+}  // namespace coverset::cli

@@ -1,0 +1,33 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "console.h"
+#include "coverset/error.h"
+#include "input.h"
+
+namespace coverset::cli {
+
+ExitStatus run_embed(const Arguments& arguments) {
+  if (arguments.output.extension() != ".npz") {
+    throw OptionError("the output is " + arguments.output.string() + "; its name must end in .npz");
+  }
+  ImageList images = find_images(arguments);
+  const auto unlabelled = std::ranges::count(images.rows.labels, "");
+  if (unlabelled > 0) {
+    warn(fmt::format("{}: {} images have no label, so fit and evaluate will refuse these features",
+                     images.schema.origin, unlabelled));
+  } else {
+    images.schema.classes = class_names(images.schema, images.rows);
+  }
+  Encoder encoder = prepare_encoder(arguments, images);
+  const auto source = encode_all(arguments, std::move(images), std::move(encoder));
+  write_features(*source, arguments.output);
+  if (!arguments.quiet) {
+    fmt::print("Wrote {} rows of {} features to {}\n", source->size(), source->schema().width,
+               arguments.output.string());
+  }
+  return done;
+}
+
+}  // namespace coverset::cli

@@ -1,0 +1,97 @@
+#include "console.h"
+#include "input.h"
+#include "json_output.h"
+#include "summary_text.h"
+
+namespace coverset::cli {
+namespace {
+
+Json coverage_json(const Coverage& part) {
+  return {{"rows", part.rows},
+          {"groups", part.groups},
+          {"coverage", part.coverage},
+          {"coverage_interval", json_of(part.interval)},
+          {"size", part.size}};
+}
+
+Json as_json(const Evaluation& result, const Deployment& deployment) {
+  Json json = method_json(deployment.predictor.summary(), deployment.alpha);
+  json.update(coverage_json(result.overall));
+  json.update({{"ccv", result.ccv},
+               {"balanced_accuracy", result.balanced_accuracy},
+               {"coverage_by_group", result.coverage_by_group},
+               {"median_size", result.median_size},
+               {"singleton_rate", result.singleton_rate},
+               {"empty_rate", result.empty_rate},
+               {"smooth", deployment.options.smooth},
+               {"never_empty", deployment.rule.never_empty},
+               {"support_rows_left_out", result.support_rows},
+               {"unreadable_rows_left_out", result.unreadable.size()}});
+  for (std::size_t c = 0; const std::string& name : deployment.predictor.classes()) {
+    Json& entry = json["by_class"][name] = coverage_json(result.by_class[c]);
+    entry["alpha"] = deployment.rule.alpha[c++];
+  }
+  for (const auto& [size, part] : result.by_size) {
+    json["by_size"][std::to_string(size)] = coverage_json(part);
+  }
+  return json;
+}
+
+std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string interval_text(const Interval& interval) {
+  return fmt::format("{} to {}", percent(interval.low), percent(interval.high));
+}
+
+TextRow table_row(const std::string& name, const Coverage& part) {
+  if (part.rows == 0) return {name, "0"};
+  return {name, std::to_string(part.rows), percent(part.coverage), interval_text(part.interval)};
+}
+
+std::string as_text(const Evaluation& result, const Deployment& deployment) {
+  const Summary& summary = deployment.predictor.summary();
+  const Coverage& overall = result.overall;
+  std::string text = fmt::format("Method: {}{}\n", describe_method(summary),
+                                 deployment.options.smooth ? ", smoothed" : "");
+  text += paragraph("Guarantee: " + describe_guarantee(summary, deployment.alpha));
+  text += fmt::format("\nCoverage: {} of {} rows (95% interval {})\n", percent(overall.coverage),
+                      overall.rows, interval_text(overall.interval));
+  if (overall.groups < overall.rows) {
+    text += fmt::format("Mean coverage of the {} groups: {}; intervals count a group once\n",
+                        overall.groups, percent(result.coverage_by_group));
+  }
+  text += fmt::format("Set size: mean {:.2f} of {} labels, median {}; {} hold one label, {} are empty\n",
+                      overall.size, summary.classes.size(), result.median_size,
+                      percent(result.singleton_rate), percent(result.empty_rate));
+  text += fmt::format("Balanced accuracy: {}\n", percent(result.balanced_accuracy));
+  text += fmt::format("Mean gap between a class's coverage and its target (CCV): {:.1f} points\n", result.ccv);
+
+  std::vector<TextRow> classes{{"class", "rows", "coverage", "95% interval", "size"}};
+  for (std::size_t c = 0; const Coverage& part : result.by_class) {
+    classes.push_back(table_row(summary.classes[c++], part));
+    if (part.rows > 0) classes.back().push_back(fmt::format("{:.2f}", part.size));
+  }
+  std::vector<TextRow> sizes{{"set size", "rows", "coverage", "95% interval"}};
+  for (const auto& [size, part] : result.by_size) sizes.push_back(table_row(std::to_string(size), part));
+  return fmt::format("{}\n{}\n{}\nNothing is guaranteed by set size: a one-label set can be wrong.\n",
+                     text, table_text(classes), table_text(sizes));
+}
+
+}  // namespace
+
+ExitStatus run_evaluate(const Arguments& arguments) {
+  const Deployment deployment(arguments);
+  const Evaluation result = evaluate(deployment.predictor, *deployment.open(arguments, true),
+                                     deployment.rule, deployment.options);
+  if (result.support_rows > 0) {
+    warn(fmt::format("{} rows are also in the support, and were left out", result.support_rows));
+  }
+  arguments.json ? print_json(as_json(result, deployment))
+                 : fmt::print("{}", as_text(result, deployment));
+  if (result.unreadable.empty()) return done;
+  for (const std::string& problem : result.unreadable) report_error(problem);
+  report_error(fmt::format("{} images cannot be read, and were left out", result.unreadable.size()));
+  return failed;
+}
+
+}  // namespace coverset::cli

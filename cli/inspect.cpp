@@ -1,0 +1,83 @@
+#include "commands.h"
+#include "json_output.h"
+#include "summary_text.h"
+
+namespace coverset::cli {
+namespace {
+
+template <class Enum>
+Json name_or_null(std::optional<Enum> value) {
+  return value ? Json(name_of(*value)) : Json();
+}
+
+Json as_json(const Summary& summary, std::span<const double> alphas) {
+  const FitOptions& options = summary.options;
+  Json json = method_json(summary, options.alpha);
+  json.update({{"solver", name_or_null(options.solver)},
+               {"procedure", name_or_null(options.procedure)},
+               {"count", name_of(options.count)},
+               {"ignore_groups", options.ignore_groups},
+               {"visual_weight", options.visual_weight},
+               {"seed", options.seed},
+               {"content", name_of(summary.content)},
+               {"width", summary.width},
+               {"encoder", nullptr},
+               {"classes", summary.classes},
+               {"rows", summary.rows},
+               {"groups", summary.groups},
+               {"joined_rows", summary.joined_rows},
+               {"stored_rows", summary.stored_rows},
+               {"left_out_accuracy", summary.left_out_accuracy},
+               {"zero_shot_accuracy", nullptr},
+               {"estimated_size", summary.estimated_size},
+               {"contents", describe_contents(summary)},
+               {"warnings", describe_cautions(summary, {})}});
+  if (const auto shortage = describe_shortage(summary, options.alpha)) {
+    json["warnings"].push_back(*shortage);
+  }
+  if (summary.zero_shot_accuracy) json["zero_shot_accuracy"] = *summary.zero_shot_accuracy;
+  if (const auto& encoder = summary.encoder) {
+    json["encoder"] = {
+        {"name", encoder->name}, {"weights", encoder->weights}, {"location", encoder->location}};
+  }
+  const bool by_class = options.guarantee == Guarantee::per_class;
+  for (std::size_t c = 0; c < alphas.size(); ++c) {
+    const ClassSummary& one = summary.by_class[c];
+    Json& entry = json["by_class"][summary.classes[c]] = {
+        {"rows", one.rows}, {"groups", one.groups}, {"ranked", one.ranked}, {"alpha", alphas[c]}};
+    (by_class ? entry : json)["likely_coverage"] = json_of(likely_coverage(one.ranked, alphas[c]));
+  }
+  return json;
+}
+
+std::string as_text(const Summary& summary, std::span<const double> alphas) {
+  TextRow ranges{"likely coverage"};
+  for (std::size_t c = 0; c < alphas.size(); ++c) {
+    const Interval range = likely_coverage(summary.by_class[c].ranked, alphas[c]);
+    ranges.push_back(fmt::format("{:.1f}% to {:.1f}%", 100 * range.low, 100 * range.high));
+  }
+  const bool by_class = summary.options.guarantee == Guarantee::per_class;
+  std::string text = summary_text(summary, by_class ? ranges : TextRow{});
+  text += paragraph(fmt::format(
+      "This one support: Its own coverage is a matter of luck in which rows were labelled. For 9 "
+      "supports in 10, it is {}.",
+      by_class ? "in the likely range above" : ranges[1]));
+  text += fmt::format("Input: {} of width {}", name_of(summary.content), summary.width);
+  if (const auto& encoder = summary.encoder) {
+    text += fmt::format(", or images through {} (weights {:.12})", encoder->location, encoder->weights);
+  }
+  return text + '\n' + paragraph("Privacy: " + describe_contents(summary));
+}
+
+}  // namespace
+
+ExitStatus run_inspect(const Arguments& arguments) {
+  const Predictor predictor = Predictor::load(arguments.predictor);
+  const Summary& summary = predictor.summary();
+  const std::vector<double> alphas = summary.options.alpha.resolve(summary.classes);
+  warn_of_weaknesses(summary);
+  arguments.json ? print_json(as_json(summary, alphas)) : fmt::print("{}", as_text(summary, alphas));
+  return done;
+}
+
+}  // namespace coverset::cli

@@ -1,0 +1,56 @@
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <optional>
+#include <system_error>
+
+#include "commands.h"
+#include "console.h"
+#include "coverset/error.h"
+#include "coverset/formats.h"
+#include "coverset/threads.h"
+
+namespace coverset::cli {
+namespace {
+
+void check_output_is_new(const Arguments& arguments) {
+  for (const auto& input : {arguments.data, arguments.predictor, arguments.prompts}) {
+    std::error_code missing;
+    if (!std::filesystem::equivalent(arguments.output, input, missing)) continue;
+    throw OptionError(arguments.output.string() + " is an input, and the output would replace it");
+  }
+}
+
+ExitStatus run(Command command, const Arguments& arguments) {
+  std::optional<ThreadLimit> limit;
+  if (arguments.threads > 0) limit.emplace(arguments.threads);
+  if (!arguments.output.empty()) {
+    check_output_is_new(arguments);
+    check_output(arguments.output);
+  }
+  const ExitStatus status = command(arguments);
+  if (std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace coverset::cli
+
+int main(int count, char** words) {
+  using namespace coverset::cli;
+  // A file size limit then fails a write, as a full disk does, and does not kill the process.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  try {
+    return parse(count, words, run);
+  } catch (const coverset::OptionError& error) {
+    report_error(error.what());
+    return bad_usage;
+  } catch (const std::bad_alloc&) {
+    report_error("there is not enough memory");
+  } catch (const std::exception& error) {
+    report_error(error.what());
+  }
+  return failed;
+}

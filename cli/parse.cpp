@@ -1,0 +1,167 @@
+// Every command's options and help. CLI11 is slow to compile, so only this file sees it.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+
+#include "commands.h"
+#include "coverset/images.h"
+
+namespace coverset::cli {
+namespace {
+
+constexpr const char* data_forms = "a folder of images, a CSV manifest, or an .npz";
+
+template <class Enum, class Field>
+void add_choice(CLI::App& app, const std::string& name, Field& field, const std::string& help) {
+  const std::vector<std::string> names(names_of<Enum>.begin(), names_of<Enum>.end());
+  const auto store = [&field](const std::string& value) {
+    if (const auto choice = from_name<Enum>(value)) field = *choice;
+  };
+  app.add_option_function<std::string>(name, store, fmt::format("{} [{}]", help, names[0]))
+      ->check(CLI::IsMember(names))
+      ->option_text(fmt::to_string(fmt::join(names, "|")));
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose,
+                      const std::string& examples) {
+  return *app.add_subcommand(name, purpose)->footer("Examples:\n" + examples);
+}
+
+void add_path(CLI::App& app, const std::string& name, std::filesystem::path& path,
+              const std::string& help) {
+  app.add_option(name, path, help)->required()->option_text(" ");
+}
+
+void add_predictor(CLI::App& app, Arguments& to) {
+  add_path(app, "PREDICTOR", to.predictor, "A file that fit wrote");
+}
+
+void add_encoding(CLI::App& app, Arguments& to) {
+  app.add_option("--encoder", to.encoder,
+                 fmt::format("An exported folder or a hub name [{}]", default_encoder))
+      ->option_text("MODEL");
+  app.add_option("--prompts", to.prompts, "A CSV of label,prompt rows that describe each class")
+      ->option_text("FILE");
+}
+
+void add_set_options(CLI::App& app, Arguments& to) {
+  app.add_option("--alpha", to.alpha, "Miss rate, such as 0.05 or 0.1,mel=0.02 [as fitted]")
+      ->option_text("RATE");
+  app.add_flag("--never-empty", to.never_empty, "Keep the best label in a set that would be empty");
+  app.add_flag("--smooth", to.smooth, "Break ties at random: smaller sets, coverage of 1 - alpha");
+  app.add_option("--encoder", to.encoder, "Where the encoder is now, if its folder moved")
+      ->option_text("MODEL");
+}
+
+CLI::App& add_fit(CLI::App& parent, Arguments& to) {
+  CLI::App& app = add_command(
+      parent, "fit", "Turn labelled rows into a saved predictor",
+      "  coverset fit labelled/ -o cells.cset\n"
+      "  coverset fit manifest.csv --prompts prompts.csv --alpha 0.1,mel=0.02 -o skin.cset\n"
+      "  coverset fit features.npz --solver ss-text --guarantee marginal -o fca.cset");
+  add_path(app, "SUPPORT", to.data, fmt::format("Labelled rows: {}", data_forms));
+  app.add_option("-o,--output", to.output, "The predictor file to write")->required()->option_text("FILE");
+  app.add_option("--alpha", to.alpha, "Miss rate, such as 0.05 or 0.1,mel=0.02 [0.1]")->option_text("RATE");
+  add_choice<Guarantee>(app, "--guarantee", to.fit.guarantee,
+                        "Cover each class, or only all classes together");
+  add_encoding(app, to);
+  add_choice<Solver>(app, "--solver", to.fit.solver, "ss-text and zero-shot need prompts");
+  app.add_option("--visual-weight", to.fit.visual_weight, "ss-text's weight on the images [1]")
+      ->option_text("G");
+  add_choice<Procedure>(app, "--procedure", to.fit.procedure,
+                        "Use every row twice, or half to train and half to calibrate");
+  add_choice<Score>(app, "--score", to.fit.score, "How strange a label is");
+  app.add_flag_callback("--deterministic", [&to] { to.fit.randomised = false; },
+                        "APS and RAPS without their random term");
+  add_choice<Count>(app, "--count", to.fit.count, "What counts once; images is only approximate");
+  app.add_flag("--ignore-groups", to.fit.ignore_groups, "Drop the group column, to reproduce a paper");
+  return app;
+}
+
+CLI::App& add_predict(CLI::App& parent, Arguments& to) {
+  CLI::App& app = add_command(parent, "predict", "List the labels that cannot be ruled out",
+                              "  coverset predict cells.cset new/\n"
+                              "  coverset predict cells.cset features.npz --alpha 0.05 -o sets.npz");
+  add_predictor(app, to);
+  add_path(app, "INPUT", to.data, fmt::format("One image, {}", data_forms));
+  app.add_option("-o,--output", to.output, "A .csv, .json or .npz file [CSV on standard output]")
+      ->option_text("FILE");
+  add_set_options(app, to);
+  return app;
+}
+
+CLI::App& add_evaluate(CLI::App& parent, Arguments& to) {
+  CLI::App& app = add_command(parent, "evaluate", "Measure coverage and set size on labelled rows",
+                              "  coverset evaluate cells.cset held-out/\n"
+                              "  coverset evaluate cells.cset test.npz --alpha 0.05 --json");
+  add_predictor(app, to);
+  add_path(app, "LABELLED", to.data, fmt::format("Rows that fit has not seen: {}", data_forms));
+  app.add_flag("--json", to.json, "Print JSON");
+  add_set_options(app, to);
+  return app;
+}
+
+CLI::App& add_inspect(CLI::App& parent, Arguments& to) {
+  CLI::App& app = add_command(parent, "inspect", "Show what a predictor was fitted on and guarantees",
+                              "  coverset inspect cells.cset\n"
+                              "  coverset inspect cells.cset --json");
+  add_predictor(app, to);
+  app.add_flag("--json", to.json, "Print JSON");
+  return app;
+}
+
+CLI::App& add_embed(CLI::App& parent, Arguments& to) {
+  CLI::App& app =
+      add_command(parent, "embed", "Run the encoder once, and keep the features",
+                  "  coverset embed labelled/ --prompts prompts.csv -o features.npz\n"
+                  "  coverset embed manifest.csv --encoder facebook/dinov2-small -o features.npz");
+  add_path(app, "IMAGES", to.data, "One image, a folder of images, or a CSV manifest");
+  app.add_option("-o,--output", to.output, "The .npz file to write")->required()->option_text("FILE");
+  add_encoding(app, to);
+  return app;
+}
+
+void add_shared(CLI::App& app, Arguments& to) {
+  app.add_option("--threads", to.threads, "[every core]")->check(CLI::Range(1, 65536))->option_text("N");
+  app.add_option("--seed", to.seed, "For everything random [0]")
+      ->check(CLI::NonNegativeNumber)
+      ->option_text("N");
+  app.add_flag("--quiet", to.quiet, "Print only results, warnings and errors");
+}
+
+}  // namespace
+
+ExitStatus parse(int count, char** words,
+                 const std::function<ExitStatus(Command, const Arguments&)>& run) {
+  Arguments arguments;
+  CLI::App app("Prediction sets for images: the labels that cannot be ruled out.", "coverset");
+  app.footer(
+      "Examples:\n"
+      "  coverset fit labelled/ -o cells.cset\n"
+      "  coverset predict cells.cset new/\n\n"
+      "coverset is research software, not a medical device.");
+  app.set_version_flag("--version", "coverset " COVERSET_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.get_formatter()->column_width(38);
+  const std::vector<std::pair<CLI::App*, Command>> commands{
+      {&add_fit(app, arguments), run_fit},
+      {&add_predict(app, arguments), run_predict},
+      {&add_evaluate(app, arguments), run_evaluate},
+      {&add_inspect(app, arguments), run_inspect},
+      {&add_embed(app, arguments), run_embed}};
+  for (const auto& [parser, command] : commands) add_shared(*parser, arguments);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? done : bad_usage;
+  }
+  for (const auto& [parser, command] : commands) {
+    if (parser->parsed()) return run(command, arguments);
+  }
+  fmt::print(stderr, "{}", app.help());
+  return bad_usage;
+}
+
+}  // namespace coverset::cli

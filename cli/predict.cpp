@@ -1,0 +1,30 @@
+#include <fmt/format.h>
+
+#include "console.h"
+#include "input.h"
+
+namespace coverset::cli {
+
+ExitStatus run_predict(const Arguments& arguments) {
+  const Deployment deployment(arguments);
+  const auto results = open_results(arguments.output, deployment.predictor.classes(), deployment.rule);
+  const auto source = deployment.open(arguments, false);
+  std::size_t unreadable = 0;
+  deployment.predictor.predict(
+      *source, deployment.options, [&](const Rows& rows, const Prediction& prediction) {
+        results->write(rows, prediction);
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+          if (rows.readable(i)) continue;
+          ++unreadable;
+          report_error(fmt::format("{}: {}", locate(source->schema(), rows, i), rows.problems[i]));
+        }
+      });
+  results->commit();
+  if (unreadable == 0) return done;
+  report_error(fmt::format(
+      "{} of {} images cannot be read. Their rows hold every label and the flag `unreadable`",
+      unreadable, source->size()));
+  return failed;
+}
+
+}  // namespace coverset::cli

@@ -1,0 +1,75 @@
+#include "summary_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "console.h"
+
+namespace coverset::cli {
+
+std::string table_text(const std::vector<TextRow>& rows) {
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const TextRow& row : rows) {
+    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], row[c].size());
+  }
+  std::string text;
+  for (const TextRow& row : rows) {
+    for (std::size_t c = 0; c < row.size(); ++c) {
+      text += c == 0 ? fmt::format("  {:<{}}", row[c], widths[c])
+                     : fmt::format("  {:>{}}", row[c], widths[c]);
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string paragraph(const std::string& text) {
+  constexpr std::size_t width = 96;
+  std::string lines = text;
+  for (std::size_t start = 0; lines.size() - start > width;) {
+    const std::size_t space = lines.rfind(' ', start + width);
+    if (space == std::string::npos || space < start) break;
+    lines[space] = '\n';
+    start = space + 1;
+  }
+  return lines + '\n';
+}
+
+void warn_of_weaknesses(const Summary& summary) {
+  if (!summary.ways_out.empty()) {
+    std::string text =
+        describe_shortage(summary, summary.options.alpha)
+            .value_or("the sets will be nearly full, since these rows hardly tell the classes apart.");
+    text += fmt::format("\n  Sets will hold about {:.1f} of the {} labels. The ways out:",
+                        summary.estimated_size, summary.classes.size());
+    for (const WayOut& way : summary.ways_out) text += "\n    " + describe(way, summary);
+    warn(text);
+  }
+  warn(describe_cautions(summary, {}));
+}
+
+std::string summary_text(const Summary& summary, const TextRow& extra) {
+  std::vector<TextRow> table{{"class", "rows", "groups"}};
+  for (std::size_t c = 0; c < summary.classes.size(); ++c) {
+    table.push_back({summary.classes[c], std::to_string(summary.by_class[c].rows),
+                     std::to_string(summary.by_class[c].groups)});
+  }
+  for (std::size_t r = 0; r < extra.size(); ++r) table[r].push_back(extra[r]);
+  table.push_back({"all", std::to_string(summary.rows), std::to_string(summary.groups)});
+
+  std::string text = fmt::format("Method: {}\n", describe_method(summary));
+  if (summary.encoder) text += fmt::format("Encoder: {}\n", summary.encoder->name);
+  text += '\n' + table_text(table) + '\n';
+  for (const std::string& note : describe_rows(summary)) text += paragraph(note);
+  text += fmt::format("Left-out accuracy: {:.1f}% (mean over classes)\n", 100 * summary.left_out_accuracy);
+  if (summary.zero_shot_accuracy) {
+    text += fmt::format("Zero-shot accuracy: {:.1f}%\n", 100 * *summary.zero_shot_accuracy);
+  }
+  text += fmt::format("Estimated set size: {:.2f} of {} labels at alpha {}\n", summary.estimated_size,
+                      summary.classes.size(), summary.options.alpha.text());
+  return text + paragraph("Guarantee: " + describe_guarantee(summary, summary.options.alpha));
+}
+
+}  // namespace coverset::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "coverset/summary.h"
+
+// Text for people, shared by the commands.
+namespace coverset::cli {
+
+using TextRow = std::vector<std::string>;
+
+/// Indented columns: the first aligned left, the others right.
+std::string table_text(const std::vector<TextRow>& rows);
+
+/// Broken at spaces, to fit a terminal.
+std::string paragraph(const std::string& text);
+
+/// Prints the warnings that must come before anything else about a predictor.
+void warn_of_weaknesses(const Summary& summary);
+
+/// `extra`, if not empty, is one more column of the table of classes, with its heading first.
+std::string summary_text(const Summary& summary, const TextRow& extra = {});
+
+}  // namespace coverset::cli

@@ -1,0 +1,38 @@
+# Everything needed to build, run and test coverset. `make` installs it in .conda/.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake >=3.25
+  - ninja
+  - pkg-config
+  # coverset::core
+  - eigen >=3.4
+  - openblas >=0.3.30
+  - libhwy >=1.2
+  - tbb-devel
+  - libzip >=1.10
+  - nlohmann_json
+  - fmt >=11
+  - utfcpp
+  - xxhash
+  # tables and images
+  - libarrow
+  - onnxruntime-cpp >=1.22 *cpu*
+  - libvips >=8.16
+  - glib
+  - expat
+  - zlib
+  # the command line
+  - cli11 >=2.6
+  - indicators
+  # tests and benchmarks
+  - gtest
+  - gmock
+  - python >=3.11
+  - numpy
+  - onnx
+  - pillow
+  - pytest
+  - tifffile

@@ -1,0 +1,10 @@
+# The linters and the type checker. `make lint` installs them in .conda-lint/.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-tools 22.*
+  - clang 22.*
+  - ruff
+  - mypy
+  - numpy

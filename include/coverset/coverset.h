@@ -1,0 +1,16 @@
+#pragma once
+
+// The whole API. formats.h needs coverset::formats, images.h needs coverset::images, and the rest
+// is coverset::core.
+#include "coverset/dataset.h"
+#include "coverset/error.h"
+#include "coverset/evaluation.h"
+#include "coverset/formats.h"
+#include "coverset/images.h"
+#include "coverset/limits.h"
+#include "coverset/matrix.h"
+#include "coverset/options.h"
+#include "coverset/prediction.h"
+#include "coverset/predictor.h"
+#include "coverset/summary.h"
+#include "coverset/threads.h"

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "coverset/matrix.h"
+
+namespace coverset {
+
+/// What a row's numbers are: an encoder's output, or a classifier's.
+enum class Content { features, probabilities, logits };
+
+/// Which encoder made some features.
+struct EncoderIdentity {
+  std::string name;
+  std::string weights;        ///< SHA-256 of the model's tensors.
+  std::string preprocessing;  ///< Canonical JSON.
+  std::string location;       ///< The hub name or folder that it was last opened by.
+
+  bool gives_same_features(const EncoderIdentity& other) const {
+    return weights == other.weights && preprocessing == other.preprocessing;
+  }
+};
+
+/// What holds for all rows of a data set.
+struct Schema {
+  std::string origin = "the data";  ///< Names the input in messages.
+  Content content = Content::features;
+  std::size_t width = 0;  ///< Values a row.
+  /// Names the rows of `prototypes` and the columns of probabilities or logits.
+  /// If empty, the classes are the sorted labels.
+  std::vector<std::string> classes = {};
+  Matrix<float> prototypes = {};  ///< Classes x width: mean unit prompt embeddings. Optional.
+  double logit_scale = 100;       ///< Linear, not a logarithm.
+  std::optional<EncoderIdentity> encoder = {};
+  std::vector<std::string> warnings = {};  ///< What the reader skipped or assumed.
+};
+
+/// Some or all rows of a data set. Each vector is empty or has one entry a row.
+struct Rows {
+  Matrix<float> values = {};  ///< Features need not have unit length.
+  std::vector<std::string> labels = {};
+  /// The patient, slide or lesion. A row with an empty name is a group of its own.
+  std::vector<std::string> groups = {};
+  std::vector<std::string> sources = {};
+  std::vector<std::string> ids = {};
+  /// Why a row's image could not be read, else empty. Such a row's values are ignored.
+  std::vector<std::string> problems = {};
+
+  std::size_t first = 0;                     ///< Index of the first row in the whole input.
+  std::vector<std::size_t> table_rows = {};  ///< Row numbers as a spreadsheet shows them.
+
+  std::size_t size() const { return values.rows(); }
+  bool readable(std::size_t row) const { return problems.empty() || problems[row].empty(); }
+  /// The row's id or, without ids, its index in the whole input.
+  std::string id(std::size_t row) const;
+};
+
+struct Dataset {
+  Schema schema = {};
+  Rows rows = {};
+};
+
+/// A data set that is read once, front to back, a batch at a time.
+class RowSource {
+ public:
+  virtual ~RowSource() = default;
+  virtual const Schema& schema() const = 0;
+  virtual std::size_t size() const = 0;
+  /// The next `count` rows, or fewer at the end.
+  virtual Rows read(std::size_t count) = 0;
+};
+
+/// Throws InputError if the source is too large to hold.
+Dataset read_all(RowSource& source);
+
+/// The given rows, in the given order. Also works on rows that have no values yet.
+Rows select(const Rows& rows, std::span<const std::size_t> indices);
+
+/// The file and row, for the start of a message.
+std::string locate(const Schema& schema, const Rows& rows, std::size_t row);
+
+/// Throws InputError unless the rows have the schema's width and their columns are equally long.
+void check_shape(const Schema& schema, const Rows& rows);
+
+/// Throws InputError at the first readable row that is not finite, is a zero feature or is not a
+/// probability distribution.
+void check_values(const Schema& schema, const Rows& rows);
+
+/// The declared classes, else the sorted labels. Throws InputError for names that could not be
+/// told apart in a result.
+std::vector<std::string> class_names(const Schema& schema, const Rows& rows);
+
+/// Each label's index in `classes`, whatever its letter case. Throws InputError for a missing or
+/// unknown label.
+std::vector<std::int32_t> label_indices(const Schema& schema, const Rows& rows,
+                                        std::span<const std::string> classes);
+
+}  // namespace coverset

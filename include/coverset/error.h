@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace coverset {
+
+/// A failed run, such as a full disk. The base of everything that coverset throws on purpose.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Data that cannot be used. The message names the file, the row and the cause.
+struct InputError : Error {
+  using Error::Error;
+};
+
+/// An option that is wrong whatever the data. The message names the field, value and rule.
+struct OptionError : Error {
+  using Error::Error;
+};
+
+}  // namespace coverset

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coverset/predictor.h"
+
+namespace coverset {
+
+struct Interval {
+  double low = 0;
+  double high = 1;
+};
+
+/// Coverage and set size over some rows. The means are NaN if there are none.
+struct Coverage {
+  std::size_t rows = 0;
+  std::size_t groups = 0;
+  double coverage = 0;
+  Interval interval;  ///< 95%, with a group's rows counted as one observation.
+  double size = 0;
+};
+
+struct Evaluation {
+  Coverage overall;
+  std::vector<Coverage> by_class;
+  std::map<std::size_t, Coverage> by_size;
+
+  double coverage_by_group = 0;  ///< The mean of the groups' own coverages.
+  double ccv = 0;                ///< 100 x the mean gap between a class's coverage and its target.
+  double balanced_accuracy = 0;
+  double median_size = 0;
+  double singleton_rate = 0;
+  double empty_rate = 0;
+
+  std::size_t support_rows = 0;         ///< Left out, because they are also in the support.
+  std::vector<std::string> unreadable;  ///< Left out too: where and why.
+};
+
+/// Throws InputError for a missing or unknown label, or if no row is left to measure.
+Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRule& rule,
+                    const PredictOptions& options = {});
+
+/// The Clopper-Pearson 95% interval. The counts need not be whole.
+Interval binomial_interval(double successes, double trials);
+
+/// Where the coverage given by one support falls 9 times in 10, for a label that is ranked
+/// against `ranked` rows. Exact under split conformal, and close under full.
+Interval likely_coverage(std::size_t ranked, double alpha);
+
+}  // namespace coverset

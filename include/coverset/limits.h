@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+
+/// Input past these is refused before memory is allocated for it. Rows to predict have no limit.
+namespace coverset::limits {
+
+inline constexpr std::size_t width = 65'536;
+inline constexpr std::size_t classes = 10'000;
+/// Rows x width of a data set that is held in memory.
+inline constexpr std::size_t values = 1'000'000'000;
+
+inline constexpr std::size_t ridge_rows = 20'000;
+inline constexpr std::size_t feature_support_rows = 100'000;
+/// Rows of any data set that is held in memory, and of an image list.
+inline constexpr std::size_t rows = 10'000'000;
+inline constexpr std::size_t support_rows_by_classes = 100'000'000;
+
+inline constexpr std::size_t pixels = 100'000'000;
+inline constexpr std::size_t table_bytes = 1'000'000'000;
+/// Characters in an id, label, group or source of an array.
+inline constexpr std::size_t text_length = 4'096;
+
+/// Above this, float32 rounding in the logits could pass the tie tolerance.
+inline constexpr double logit_scale = 500;
+inline constexpr double visual_weight = 1e6;
+
+}  // namespace coverset::limits

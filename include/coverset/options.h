@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "coverset/dataset.h"
+
+namespace coverset {
+
+enum class Solver { ridge, ss_text, zero_shot };
+enum class Procedure { full, split };
+enum class Score { lac, aps, raps };
+/// Which support rows a candidate label is ranked against: its own class's, or all.
+enum class Guarantee { per_class, marginal };
+/// What counts once when ranking. `images` is only approximately valid when groups repeat.
+enum class Count { groups, images };
+
+/// Each value's name on the command line and in files, in the enum's order.
+template <class Enum>
+inline constexpr std::array<std::string_view, 0> names_of{};
+template <>
+inline constexpr auto names_of<Solver> =
+    std::to_array<std::string_view>({"ridge", "ss-text", "zero-shot"});
+template <>
+inline constexpr auto names_of<Procedure> = std::to_array<std::string_view>({"full", "split"});
+template <>
+inline constexpr auto names_of<Score> = std::to_array<std::string_view>({"lac", "aps", "raps"});
+template <>
+inline constexpr auto names_of<Guarantee> = std::to_array<std::string_view>({"class", "marginal"});
+template <>
+inline constexpr auto names_of<Count> = std::to_array<std::string_view>({"groups", "images"});
+template <>
+inline constexpr auto names_of<Content> =
+    std::to_array<std::string_view>({"features", "probabilities", "logits"});
+
+template <class Enum>
+constexpr std::string_view name_of(Enum value) {
+  return names_of<Enum>.at(static_cast<std::size_t>(value));
+}
+
+template <class Enum>
+constexpr std::optional<Enum> from_name(std::string_view name) {
+  for (std::size_t i = 0; i < names_of<Enum>.size(); ++i) {
+    if (names_of<Enum>[i] == name) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
+/// The rate at which a set may miss the true label.
+struct Alpha {
+  Alpha(double rate = 0.1) : overall(rate) {}
+
+  /// Reads "0.1" or "0.1,mel=0.02". Classes left unnamed by "mel=0.02" get `otherwise`.
+  static Alpha parse(std::string_view text, double otherwise = Alpha{}.overall);
+  std::string text() const;
+
+  /// Throws OptionError for a rate outside (0, 1), or rates by class under another guarantee.
+  void validate(Guarantee guarantee) const;
+  /// One rate for each class. Throws InputError if `by_class` names an unknown one.
+  std::vector<double> resolve(std::span<const std::string> classes) const;
+
+  double overall;
+  std::map<std::string, double> by_class;
+};
+
+struct FitOptions {
+  /// Unset: `ridge` for features. Probabilities and logits take no solver.
+  std::optional<Solver> solver = {};
+  /// Unset: `full`. With nothing to train, the two coincide and all rows calibrate.
+  std::optional<Procedure> procedure = {};
+  Score score = Score::lac;
+  Guarantee guarantee = Guarantee::per_class;
+  Count count = Count::groups;
+  Alpha alpha = {};
+  bool ignore_groups = false;  ///< Duplicated rows are joined all the same.
+  double visual_weight = 1;    ///< `ss-text` only: g in w = t + g S.
+  bool randomised = true;      ///< APS and RAPS only: false takes U = 0, for larger sets.
+  std::uint64_t seed = 0;      ///< For the scores' U, the split, and which rows `ss-text` keeps.
+
+  /// Throws OptionError.
+  void validate() const;
+};
+
+struct PredictOptions {
+  bool smooth = false;     ///< Break ties at random, so that coverage is 1 - alpha and no more.
+  std::uint64_t seed = 0;  ///< For smoothing.
+};
+
+}  // namespace coverset

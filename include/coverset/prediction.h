@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "coverset/matrix.h"
+
+namespace coverset {
+
+/// Whether a label stays in the set: p > alpha, where a difference of rounding is no difference.
+constexpr bool kept(double p_value, double alpha) { return p_value > alpha + 1e-9; }
+
+/// Turns p-values into sets.
+struct SetRule {
+  std::vector<double> alpha;  ///< One for each class; see Alpha::resolve.
+  bool never_empty = false;   ///< Put the best label in a set that would be empty.
+};
+
+struct LabelSet {
+  std::vector<std::int32_t> labels;  ///< Class indices, most plausible first.
+  bool forced = false;               ///< It is non-empty only through `never_empty`.
+};
+
+/// The answer for a batch, whichever method gave it.
+struct Prediction {
+  /// The `best` of a row that could not be read. Its p-values are 1 and its other figures NaN.
+  static constexpr std::int32_t unreadable = -1;
+
+  Matrix<double> p_values;      ///< Rows x classes.
+  Matrix<float> probabilities;  ///< Rows x classes. These carry no guarantee.
+  std::vector<std::int32_t> best = {};
+  /// A label-free p-value, small for a row unlike the support. NaN for solvers without one.
+  std::vector<double> familiarity = {};
+
+  std::size_t size() const { return best.size(); }
+
+  /// The classes whose p-value is above alpha, most plausible first.
+  std::vector<std::int32_t> set(std::size_t row, double alpha) const;
+  LabelSet set(std::size_t row, const SetRule& rule) const;
+};
+
+}  // namespace coverset

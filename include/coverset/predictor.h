@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coverset/dataset.h"
+#include "coverset/options.h"
+#include "coverset/prediction.h"
+#include "coverset/summary.h"
+
+namespace coverset {
+
+class Fitted;
+
+/// A fitted conformal predictor. It is immutable, cheap to copy and safe to share among threads.
+/// A row's answer does not depend on its batch, its position or the thread count.
+class Predictor {
+ public:
+  explicit Predictor(std::shared_ptr<const Fitted> fitted);
+
+  /// Throws InputError for a file that is newer, cut or altered.
+  static Predictor load(const std::filesystem::path& path);
+  /// Leaves an existing file untouched unless it succeeds.
+  void save(const std::filesystem::path& path) const;
+
+  const Summary& summary() const;
+  const std::vector<std::string>& classes() const { return summary().classes; }
+
+  /// Throws InputError for another kind of content, width or encoder. Returns a warning if it
+  /// cannot tell whether the encoder is the same.
+  std::optional<std::string> check(const Schema& schema) const;
+
+  Prediction predict(const Schema& schema, const Rows& rows,
+                     const PredictOptions& options = {}) const;
+  Prediction predict(const Dataset& batch, const PredictOptions& options = {}) const;
+  /// For bare rows, taken to be of the support's kind and encoder.
+  Prediction predict(MatrixView<float> batch, const PredictOptions& options = {}) const;
+
+  /// Predicts a whole source in bounded memory. `sink` gets the batches one at a time, in order.
+  using Sink = std::function<void(const Rows&, const Prediction&)>;
+  void predict(RowSource& source, const PredictOptions& options, const Sink& sink) const;
+
+  /// Whether this feature row was in the support, give or take rounding.
+  bool in_support(std::span<const float> features) const;
+
+ private:
+  std::shared_ptr<const Fitted> fitted_;
+};
+
+Predictor fit(const Dataset& support, const FitOptions& options = {});
+
+/// Split conformal with the caller's own split. Throws InputError if the two parts share a row,
+/// a near-copy or a group.
+Predictor fit_split(const Dataset& training, const Rows& calibration, FitOptions options = {});
+
+/// Throws what `fit` would for a support of this shape, so that a caller can ask before reading
+/// or encoding any row.
+void check_support(const Schema& schema, std::size_t rows, const FitOptions& options);
+
+/// The classes that `fit` would find, throwing what it would for these labels. Needs no values.
+std::vector<std::string> support_classes(const Schema& schema, const Rows& rows);
+
+}  // namespace coverset

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coverset/dataset.h"
+#include "coverset/options.h"
+
+namespace coverset {
+
+struct ClassSummary {
+  std::size_t rows = 0;
+  std::size_t groups = 0;
+  /// How many rows or groups this label is ranked against. Its smallest p-value is 1/(this + 1).
+  std::size_t ranked = 0;
+};
+
+/// Another choice for a support that is too small, and the set size estimated for it.
+struct WayOut {
+  enum class Change { more_labels, marginal, count_images, marginal_count_images, alpha, smooth };
+  Change change = Change::more_labels;
+  double size = 0;
+  double alpha = 0;  ///< The rate to use, for Change::alpha.
+};
+
+/// What a predictor was fitted on. Accuracies are means over the classes that have rows.
+struct Summary {
+  /// As used: `procedure` is set, and so is `solver` for features.
+  FitOptions options;
+  Content content = Content::features;
+  std::size_t width = 0;
+  std::optional<EncoderIdentity> encoder;
+  bool has_prototypes = false;
+
+  std::vector<std::string> classes;
+  std::vector<ClassSummary> by_class;
+  std::size_t rows = 0;
+  std::size_t groups = 0;  ///< After joining duplicates.
+  bool groups_given = false;
+  std::size_t joined_rows = 0;   ///< Rows that share a group with a duplicate from another group.
+  std::size_t crowded_rows = 0;  ///< Near-copies in clusters too large to join.
+  std::size_t stored_rows = 0;   ///< Rows whose features the predictor holds.
+  std::size_t ranked_rows = 0;   ///< Rows that calibrate.
+  std::size_t tied_rows = 0;     ///< Of those, the ones whose score equals another's.
+
+  double left_out_accuracy = 0;
+  std::optional<double> zero_shot_accuracy;
+  double estimated_size = 0;     ///< At the recorded alpha, from left-out scores.
+  std::vector<WayOut> ways_out;  ///< Empty unless the sets would be nearly or partly full.
+};
+
+/// The method in a few words, such as "ridge, full conformal, randomised APS".
+std::string describe_method(const Summary& summary);
+
+/// One sentence: what is guaranteed at `alpha`, and on what condition.
+std::string describe_guarantee(const Summary& summary, const Alpha& alpha);
+
+/// Which labels can never be ruled out at `alpha`, and the numbers that would mend that.
+std::optional<std::string> describe_shortage(const Summary& summary, const Alpha& alpha);
+
+/// The option, the estimated size, and what is no longer promised.
+std::string describe(const WayOut& way, const Summary& summary);
+
+/// Ways in which the guarantee is weaker than its name, for whoever reads the sets.
+std::vector<std::string> describe_cautions(const Summary& summary, const PredictOptions& options);
+
+/// What fitting did to the rows, and what it noticed in them.
+std::vector<std::string> describe_rows(const Summary& summary);
+
+/// What the predictor's file gives away.
+std::string describe_contents(const Summary& summary);
+
+}  // namespace coverset

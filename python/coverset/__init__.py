@@ -1,0 +1,1 @@
+"""Prediction sets from a frozen image model."""

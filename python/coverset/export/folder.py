@@ -1,0 +1,79 @@
+"""Writes an encoder folder: the image tower in ONNX, and encoder.json to describe it."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import onnxruntime
+import torch
+import xxhash
+
+from coverset.export import ExportError
+from coverset.export.model import Model
+from coverset.export.prompts import write_embeddings
+
+FORMAT_VERSION = 1
+LEAST_COSINE = 0.99999
+
+
+def write_folder(model: Model, prompts: Sequence[str], output: Path) -> None:
+    """The folder appears whole or not at all."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=".coverset-") as temporary:
+        folder = Path(temporary) / "encoder"
+        folder.mkdir()
+        if prompts:
+            write_embeddings(prompts, model.embed_texts(prompts), folder)
+        width = write_onnx(model, folder / "model.onnx")
+        description = {
+            "format_version": FORMAT_VERSION,
+            "name": model.name,
+            "source": model.source,
+            "weights": model.weights_hash(),
+            "width": width,
+            "logit_scale": model.logit_scale(),
+            "preprocessing": model.preprocessing,
+            "checksums": {path.name: checksum(path) for path in sorted(folder.glob("model.*"))},
+        }
+        text = json.dumps(description, indent=1) + "\n"
+        (folder / "encoder.json").write_text(text)
+        try:
+            folder.rename(output)
+        except OSError:
+            # Jobs that start together all export the same model, and only one can come first.
+            finished = output / "encoder.json"
+            if not finished.exists() or finished.read_text() != text:
+                raise
+
+
+@torch.no_grad()
+def write_onnx(model: Model, path: Path) -> int:
+    """Checks the result against PyTorch on other pixels than it traced, and gives its width."""
+    crop = model.preprocessing["crop"]
+    generator = torch.Generator().manual_seed(0)
+    traced, probe = torch.randn(2, 1, 3, crop["height"], crop["width"], generator=generator)
+    torch.onnx.export(
+        model,
+        (traced,),
+        path,
+        input_names=["pixels"],
+        output_names=["features"],
+        dynamo=True,
+        external_data=True,
+        verbose=False,
+    )
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    exported = torch.from_numpy(session.run(None, {"pixels": probe.numpy()})[0])
+    cosine = torch.cosine_similarity(exported.double(), model(probe).double()).item()
+    if not cosine >= LEAST_COSINE:
+        raise ExportError(f"{model.source}: its export matches PyTorch only to cosine {cosine}")
+    return int(exported.shape[1])
+
+
+def checksum(path: Path) -> str:
+    digest = xxhash.xxh3_64()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return str(digest.hexdigest())

@@ -1,0 +1,60 @@
+#include "conformal/classifier.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "data/vectors.h"
+
+namespace coverset {
+namespace {
+
+Classifier::Answers answers_for(std::size_t rows, std::size_t classes) {
+  return {.logits = Matrix<double>(rows, classes),
+          .probabilities = Matrix<float>(rows, classes),
+          .best = std::vector<std::int32_t>(rows),
+          .novelty = {}};
+}
+
+Classifier::Answers as_given(MatrixView<float> rows, Content content) {
+  auto answers = answers_for(rows.rows, rows.cols);
+  std::vector<double> masses(rows.cols);
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    const auto row = rows.row(i);
+    answers.best[i] = index_of_largest(row);
+    double total = 0;
+    for (std::size_t c = 0; c < row.size(); ++c) {
+      const double value = row[c];
+      const bool is_logit = content == Content::logits;
+      answers.logits(i, c) = is_logit ? value : std::log(value);
+      total += masses[c] = is_logit ? std::exp(value - row[answers.best[i]]) : value;
+    }
+    for (std::size_t c = 0; c < row.size(); ++c) {
+      answers.probabilities(i, c) = static_cast<float>(masses[c] / total);
+    }
+  }
+  return answers;
+}
+
+}  // namespace
+
+Classifier::Classifier(std::shared_ptr<const Model> model)
+    : model_(std::move(model)), tiles_([this] { return model_->make_tile(); }) {}
+
+std::optional<Classifier::Answers> Classifier::answer(MatrixView<float> rows,
+                                                      Content content) const {
+  if (!model_) return as_given(rows, content);
+  kernels::Tile& tile = tiles_.local();
+  if (!model_->predict(rows, tile)) return std::nullopt;
+  auto answers = answers_for(rows.rows, tile.logits.rows());
+  for (std::size_t t = 0; t < rows.rows; ++t) {
+    for (std::size_t c = 0; c < tile.logits.rows(); ++c) {
+      answers.logits(t, c) = tile.logits(c, t) * std::numbers::ln2;
+      answers.probabilities(t, c) = tile.probabilities(c, t);
+    }
+    answers.best[t] = tile.best[t];
+    if (model_->has_novelty()) answers.novelty.push_back(tile.novelty[t]);
+  }
+  return answers;
+}
+
+}  // namespace coverset

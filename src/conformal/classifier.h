@@ -1,0 +1,37 @@
+#pragma once
+
+#include <oneapi/tbb/enumerable_thread_specific.h>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "solvers/solver.h"
+
+namespace coverset {
+
+/// A fixed classifier, as split conformal needs: a fitted model, or the rows' own probabilities.
+class Classifier {
+ public:
+  struct Answers {
+    Matrix<double> logits;  ///< In nats.
+    Matrix<float> probabilities;
+    std::vector<std::int32_t> best;
+    std::vector<double> novelty;  ///< Empty if the model has none.
+  };
+
+  /// With no model, rows are probabilities or logits that have passed `check_values`.
+  explicit Classifier(std::shared_ptr<const Model> model);
+
+  /// For at most one tile of rows. Nothing if a feature row is zero or not finite.
+  std::optional<Answers> answer(MatrixView<float> rows, Content content) const;
+
+  /// Logits that differ by less than this may differ by rounding alone.
+  double tolerance() const { return model_ ? 1e-4 : 1e-6; }
+
+ private:
+  std::shared_ptr<const Model> model_;
+  mutable tbb::enumerable_thread_specific<kernels::Tile> tiles_;
+};
+
+}  // namespace coverset

@@ -1,0 +1,24 @@
+#include "conformal/fitted.h"
+
+namespace coverset {
+
+std::shared_ptr<const Model> fit_model(const Saved& saved) {
+  const FitOptions& options = saved.summary.options;
+  if (!options.solver) return nullptr;
+  return rule_for(*options.solver).fit(saved.training, options);
+}
+
+Fitted::Fitted(Saved state, std::shared_ptr<const Model> model)
+    : saved(std::move(state)),
+      sketches(saved.sketches, saved.summary.width),
+      model_(std::move(model)) {}
+
+const Engine& Fitted::engine() const {
+  std::call_once(built_, [this] {
+    const auto make = saved.summary.options.procedure == Procedure::full ? make_full : make_split;
+    engine_ = make(saved, model_ ? model_ : fit_model(saved));
+  });
+  return *engine_;
+}
+
+}  // namespace coverset

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "conformal/reference.h"
+#include "conformal/sketches.h"
+#include "coverset/prediction.h"
+#include "coverset/summary.h"
+#include "solvers/solver.h"
+
+namespace coverset {
+
+/// What a predictor file holds. Tables that depend on how the kernels work are rebuilt from it,
+/// so that the kernels can change while the format does not.
+struct Saved {
+  Summary summary;
+  Training training;
+  RankedRows ranked;            ///< Under full conformal, the training rows again.
+  std::vector<double> scores;   ///< Of the ranked rows; split conformal only.
+  std::vector<double> novelty;  ///< Likewise, if the solver has one.
+  Matrix<float> sketches;       ///< Of every support row, for features.
+};
+
+/// A conformal procedure, ready to run.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+  /// Answers at most one tile of rows, into `out` from row `first`. False for a bad feature row.
+  virtual bool predict(MatrixView<float> rows, Content content, const PredictOptions& options,
+                       Prediction& out, std::size_t first) const = 0;
+};
+
+/// `model` is null for probabilities and logits. Both keep a reference to `saved`.
+std::unique_ptr<Engine> make_full(const Saved& saved, std::shared_ptr<const Model> model);
+std::unique_ptr<Engine> make_split(const Saved& saved, std::shared_ptr<const Model> model);
+
+/// Null if there is no solver.
+std::shared_ptr<const Model> fit_model(const Saved& saved);
+
+class Fitted {
+ public:
+  /// `model` spares the work of fitting it again.
+  explicit Fitted(Saved state, std::shared_ptr<const Model> model = nullptr);
+
+  /// Built on first use, since inspecting a predictor should not invert its matrix.
+  const Engine& engine() const;
+
+  const Saved saved;
+  const Sketches sketches;
+
+ private:
+  std::shared_ptr<const Model> model_;
+  mutable std::once_flag built_;
+  mutable std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace coverset

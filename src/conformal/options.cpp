@@ -1,0 +1,85 @@
+#include "coverset/options.h"
+
+#include "coverset/limits.h"
+#include "data/classes.h"
+#include "data/fail.h"
+#include "data/text.h"
+#include "scores/score.h"
+
+namespace coverset {
+
+Alpha Alpha::parse(std::string_view text, double otherwise) {
+  Alpha alpha(otherwise);
+  bool has_overall = false;
+  std::string name;  // Grows when a class's name has commas.
+  for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
+    end = std::min(text.find(',', begin), text.size());
+    const std::string_view part = text.substr(begin, end - begin);
+    const std::size_t equals = part.rfind('=');
+    const bool named = equals != std::string_view::npos;
+    const auto rate = parse_number(trimmed(named ? part.substr(equals + 1) : part));
+    if (rate && named) {
+      name += part.substr(0, equals);
+      if (!alpha.by_class.emplace(trimmed(name), *rate).second) {
+        fail<OptionError>("alpha is '{}'; it names {} twice", text, name);
+      }
+      name.clear();
+    } else if (rate && !has_overall && name.empty()) {
+      alpha.overall = *rate;
+      has_overall = true;
+    } else {
+      name += fmt::format("{},", part);
+    }
+  }
+  if (!name.empty()) {
+    fail<OptionError>("alpha is '{}'; write it like 0.1 or 0.1,mel=0.02", text);
+  }
+  return alpha;
+}
+
+std::string Alpha::text() const {
+  std::string result = fmt::format("{}", overall);
+  for (const auto& [name, rate] : by_class) result += fmt::format(",{}={}", name, rate);
+  return result;
+}
+
+void Alpha::validate(Guarantee guarantee) const {
+  const auto is_rate = [](double rate) { return rate > 0 && rate < 1; };
+  bool valid = is_rate(overall);
+  for (const auto& [name, rate] : by_class) valid = valid && is_rate(rate);
+  if (!valid) fail<OptionError>("alpha is {}; a rate must be above 0 and below 1", text());
+  if (!by_class.empty() && guarantee != Guarantee::per_class) {
+    fail<OptionError>("alpha is {}; a rate for one class needs the class guarantee, not {}", text(),
+                      name_of(guarantee));
+  }
+}
+
+std::vector<double> Alpha::resolve(std::span<const std::string> classes) const {
+  std::vector<double> rates(classes.size(), overall);
+  std::vector<bool> named(classes.size());
+  const ClassIndex index(classes);
+  for (const auto& [name, rate] : by_class) {
+    const auto found = index.find(name);
+    if (!found) fail("alpha names the unknown class '{}'; the classes are {}", name, listed(classes));
+    if (named[*found]) fail<OptionError>("alpha is {}; it names {} twice", text(), name);
+    named[*found] = true;
+    rates[*found] = rate;
+  }
+  return rates;
+}
+
+void FitOptions::validate() const {
+  alpha.validate(guarantee);
+  if (!(visual_weight >= 0 && visual_weight <= limits::visual_weight)) {
+    fail<OptionError>("the visual weight is {}; it must be from 0 to {}", visual_weight,
+                      limits::visual_weight);
+  }
+  if (visual_weight != 1 && solver != Solver::ss_text) {
+    fail<OptionError>("the visual weight is {}; only the ss-text solver has one", visual_weight);
+  }
+  if (!randomised && !rule_for(score).takes_draw) {
+    fail<OptionError>("the {} score has no randomness to turn off", name_of(score));
+  }
+}
+
+}  // namespace coverset

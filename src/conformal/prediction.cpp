@@ -1,0 +1,33 @@
+#include "coverset/prediction.h"
+
+#include <algorithm>
+
+#include "data/fail.h"
+
+namespace coverset {
+
+std::vector<std::int32_t> Prediction::set(std::size_t row, double alpha) const {
+  return set(row, SetRule{.alpha = std::vector<double>(p_values.cols(), alpha)}).labels;
+}
+
+LabelSet Prediction::set(std::size_t row, const SetRule& rule) const {
+  if (row >= size() || rule.alpha.size() != p_values.cols()) {
+    fail<OptionError>("asked for row {} with {} alphas, of {} rows and {} classes", row,
+                      rule.alpha.size(), size(), p_values.cols());
+  }
+  LabelSet set;
+  set.labels.reserve(p_values.cols());
+  for (std::int32_t c = 0; const double p : p_values.row(row)) {
+    if (kept(p, rule.alpha[c])) set.labels.push_back(c);
+    ++c;
+  }
+  if (best[row] == unreadable) return set;
+  std::ranges::sort(set.labels, {}, [&](std::int32_t c) {
+    return std::tuple(-p_values(row, c), -probabilities(row, c), c);
+  });
+  set.forced = set.labels.empty() && rule.never_empty;
+  if (set.forced) set.labels.push_back(best[row]);
+  return set;
+}
+
+}  // namespace coverset

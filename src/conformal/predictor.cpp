@@ -1,0 +1,182 @@
+#include "coverset/predictor.h"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_pipeline.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "conformal/fitted.h"
+#include "coverset/threads.h"
+#include "data/classes.h"
+#include "data/fail.h"
+#include "data/text.h"
+#include "kernels/blas.h"
+
+namespace coverset {
+namespace {
+
+using kernels::tile_rows;
+
+/// The rows that a stream may have under way at once take about this much.
+constexpr std::size_t stream_bytes = std::size_t{32} << 20;
+
+/// Where each of the predictor's classes is among a classifier's named columns.
+std::vector<std::size_t> column_order(const Schema& schema, std::span<const std::string> classes) {
+  std::vector<std::size_t> order;
+  if (schema.content == Content::features || schema.classes.empty()) return order;
+  const ClassIndex index(schema.classes);
+  for (const std::string& name : classes) {
+    const auto column = index.find(name);
+    if (!column || schema.classes.size() != classes.size()) {
+      fail("{}: its classes ({}) are not the predictor's ({})", schema.origin,
+           listed(schema.classes), listed(classes));
+    }
+    order.push_back(static_cast<std::size_t>(*column));
+  }
+  if (std::ranges::is_sorted(order)) order.clear();
+  return order;
+}
+
+/// The rows with their columns in `order`, and a harmless stand-in for each unreadable one.
+Matrix<float> rearranged(const Rows& rows, std::span<const std::size_t> order) {
+  Matrix<float> values = rows.values;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t c = 0; c < order.size(); ++c) values(i, c) = rows.values(i, order[c]);
+    if (!rows.readable(i)) std::ranges::fill(values.row(i), 1);
+  }
+  return values;
+}
+
+/// Nothing if a feature row is bad. Finding that out is a by-product of normalising.
+std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Content content,
+                              const PredictOptions& options) {
+  const Engine& engine = fitted.engine();
+  const std::size_t classes = fitted.saved.summary.classes.size();
+  Prediction prediction{.p_values = Matrix<double>::uninitialised(rows.rows, classes),
+                        .probabilities = Matrix<float>::uninitialised(rows.rows, classes),
+                        .best = std::vector<std::int32_t>(rows.rows),
+                        .familiarity = std::vector<double>(rows.rows)};
+  const blas::SingleThreaded once_for_all_tiles;
+  std::atomic<bool> sound = true;
+  tbb::parallel_for(std::size_t{0}, rows.rows, tile_rows, [&](std::size_t first) {
+    const auto tile = rows.slice(first, std::min(tile_rows, rows.rows - first));
+    if (sound && !engine.predict(tile, content, options, prediction, first)) sound = false;
+  });
+  if (!sound) return std::nullopt;
+  return prediction;
+}
+
+}  // namespace
+
+Predictor::Predictor(std::shared_ptr<const Fitted> fitted) : fitted_(std::move(fitted)) {}
+
+const Summary& Predictor::summary() const { return fitted_->saved.summary; }
+
+bool Predictor::in_support(std::span<const float> features) const {
+  return features.size() == summary().width && fitted_->sketches.find(features).has_value();
+}
+
+std::optional<std::string> Predictor::check(const Schema& schema) const {
+  const Summary& own = summary();
+  if ((schema.content == Content::features) != (own.content == Content::features)) {
+    fail("{}: it holds {}, and the predictor was fitted on {}", schema.origin,
+         name_of(schema.content), name_of(own.content));
+  }
+  if (schema.encoder && own.encoder && !schema.encoder->gives_same_features(*own.encoder)) {
+    fail("{}: its features are from another encoder: {} (weights {:.12}), where the predictor has "
+         "{} (weights {:.12}){}",
+         schema.origin, schema.encoder->name, schema.encoder->weights, own.encoder->name,
+         own.encoder->weights,
+         schema.encoder->weights == own.encoder->weights ? ", with other preprocessing" : "");
+  }
+  if (schema.width != own.width) {
+    fail("{}: every row has width {}, and the predictor needs width {}", schema.origin,
+         schema.width, own.width);
+  }
+  if (schema.encoder.has_value() == own.encoder.has_value()) return std::nullopt;
+  return fmt::format(
+      "{} does not say which encoder made its features. The sets mean nothing unless that was {}, "
+      "with the same preprocessing.",
+      own.encoder ? schema.origin : "the predictor",
+      (own.encoder ? own.encoder : schema.encoder).value_or(EncoderIdentity{}).name);
+}
+
+Prediction Predictor::predict(const Schema& schema, const Rows& rows,
+                              const PredictOptions& options) const {
+  check_shape(schema, rows);
+  check(schema);
+  if (schema.content != Content::features) check_values(schema, rows);
+  const auto order = column_order(schema, classes());
+  const bool as_given = order.empty() && rows.problems.empty();
+  const Matrix<float> copy = as_given ? Matrix<float>() : rearranged(rows, order);
+
+  auto prediction = run(*fitted_, as_given ? rows.values : copy, schema.content, options);
+  if (!prediction) {
+    check_values(schema, rows);
+    fail("{}: a row's features have no direction", schema.origin);
+  }
+  for (std::size_t i = 0; i < rows.problems.size(); ++i) {
+    if (rows.readable(i)) continue;
+    std::ranges::fill(prediction->p_values.row(i), 1);
+    std::ranges::fill(prediction->probabilities.row(i), NAN);
+    prediction->best[i] = Prediction::unreadable;
+    prediction->familiarity[i] = NAN;
+  }
+  return std::move(*prediction);
+}
+
+Prediction Predictor::predict(const Dataset& batch, const PredictOptions& options) const {
+  return predict(batch.schema, batch.rows, options);
+}
+
+Prediction Predictor::predict(MatrixView<float> batch, const PredictOptions& options) const {
+  const Schema schema{.origin = "the batch", .content = summary().content, .width = batch.cols};
+  if (schema.content == Content::features) {
+    check(schema);
+    if (auto prediction = run(*fitted_, batch, schema.content, options)) return std::move(*prediction);
+  }
+  Rows rows{.values = Matrix<float>::uninitialised(batch.rows, batch.cols)};
+  std::copy_n(batch.data, batch.rows * batch.cols, rows.values.data());
+  return predict(schema, rows, options);
+}
+
+void Predictor::predict(RowSource& source, const PredictOptions& options, const Sink& sink) const {
+  struct Batch {
+    Rows rows;
+    Prediction prediction = {};
+    std::exception_ptr error = {};  // Held back, so that the first bad row is the one reported.
+  };
+  using BatchPointer = std::shared_ptr<Batch>;
+  check(source.schema());
+  const std::size_t batch_bytes = tile_rows * (4 * summary().width + 12 * classes().size());
+  const std::size_t batches =
+      std::clamp<std::size_t>(stream_bytes / batch_bytes, 2, 4 * ThreadLimit::current());
+
+  const auto read = [&](tbb::flow_control& control) {
+    auto batch = std::make_shared<Batch>(Batch{source.read(tile_rows)});
+    if (batch->rows.size() == 0) control.stop();
+    return batch;
+  };
+  const auto answer = [&](BatchPointer batch) {
+    try {
+      batch->prediction = predict(source.schema(), batch->rows, options);
+    } catch (const InputError&) {
+      batch->error = std::current_exception();
+    }
+    return batch;
+  };
+  const auto deliver = [&](const BatchPointer& batch) {
+    if (batch->error) std::rethrow_exception(batch->error);
+    sink(batch->rows, batch->prediction);
+  };
+  using tbb::filter_mode;
+  const blas::SingleThreaded once_for_all_batches;
+  tbb::parallel_pipeline(
+      batches, tbb::make_filter<void, BatchPointer>(filter_mode::serial_in_order, read) &
+                   tbb::make_filter<BatchPointer, BatchPointer>(filter_mode::parallel, answer) &
+                   tbb::make_filter<BatchPointer, void>(filter_mode::serial_in_order, deliver));
+}
+
+}  // namespace coverset

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "coverset/matrix.h"
+
+namespace coverset {
+
+/// Recognises a feature row after rescaling, float16 storage or another machine's rounding, from
+/// eight random projections of it. Those are too few to give the row back.
+class Sketches {
+ public:
+  static constexpr std::size_t length = 8;
+
+  /// Sorted, as the constructor needs them.
+  static Matrix<float> of(MatrixView<float> rows);
+  Sketches(MatrixView<float> sorted, std::size_t width);
+
+  /// The first sketch that is this row's. Copies of a row all get the same answer.
+  std::optional<std::size_t> find(std::span<const float> row) const;
+
+ private:
+  std::array<float, length> sketch(std::span<const float> row) const;
+
+  MatrixView<float> sorted_;
+  Matrix<float> directions_;
+};
+
+}  // namespace coverset

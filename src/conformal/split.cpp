@@ -1,0 +1,61 @@
+// Split conformal: a new row's scores are ranked among those of rows that the model never saw.
+#include <algorithm>
+#include <cmath>
+
+#include "conformal/classifier.h"
+#include "conformal/fitted.h"
+#include "data/draws.h"
+#include "scores/score.h"
+
+namespace coverset {
+namespace {
+
+class Split final : public Engine {
+ public:
+  Split(const Saved& saved, std::shared_ptr<const Model> model)
+      : options_(saved.summary.options),
+        classifier_(std::move(model)),
+        scores_(saved.scores, saved.ranked.labels,
+                {saved.ranked, saved.training.classes, options_.guarantee, options_.count}),
+        novelty_(saved.novelty, saved.ranked.labels,
+                 {saved.ranked, saved.training.classes, Guarantee::marginal, Count::images}) {}
+
+  bool predict(MatrixView<float> rows, Content content, const PredictOptions& options,
+               Prediction& out, std::size_t first) const override {
+    const auto answers = classifier_.answer(rows, content);
+    if (!answers) return false;
+    std::ranges::copy(answers->probabilities.flat(), &out.probabilities(first, 0));
+    std::ranges::copy(answers->best, &out.best[first]);
+
+    const double tolerance = classifier_.tolerance();
+    std::vector<Strangeness> scores(answers->logits.cols());
+    for (std::size_t t = 0; t < rows.rows; ++t) {
+      rule_for(options_.score).score(answers->logits.row(t), score_draw(rows.row(t), options_), scores);
+      const double draw =
+          options.smooth ? random_uniform(rows.row(t), options.seed, Purpose::smoothing) : 1;
+      for (std::size_t y = 0; y < scores.size(); ++y) {
+        const Rank rank = scores_.rank(y, scores[y].value, tolerance * scores[y].sensitivity);
+        out.p_values(first + t, y) = options.smooth ? rank.smoothed_p_value(draw) : rank.p_value();
+      }
+      out.familiarity[first + t] = NAN;
+      if (answers->novelty.empty()) continue;
+      const double novelty = answers->novelty[t];
+      out.familiarity[first + t] = novelty_.rank(0, novelty, tolerance * novelty).p_value();
+    }
+    return true;
+  }
+
+ private:
+  const FitOptions& options_;
+  Classifier classifier_;
+  SortedScores scores_;
+  SortedScores novelty_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_split(const Saved& saved, std::shared_ptr<const Model> model) {
+  return std::make_unique<Split>(saved, std::move(model));
+}
+
+}  // namespace coverset

@@ -1,0 +1,193 @@
+#include "conformal/support.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "coverset/limits.h"
+#include "coverset/predictor.h"
+#include "data/draws.h"
+#include "data/fail.h"
+#include "solvers/solver.h"
+
+namespace coverset {
+namespace {
+
+void check_prototypes(const Schema& schema) {
+  if (schema.prototypes.empty()) return;
+  if (schema.prototypes.cols() != schema.width) {
+    fail("{}: its prototypes have width {}, and its features have width {}", schema.origin,
+         schema.prototypes.cols(), schema.width);
+  }
+  check_values({.origin = schema.origin + ": prototypes"}, {.values = schema.prototypes});
+  if (!(schema.logit_scale > 0 && schema.logit_scale <= limits::logit_scale)) {
+    fail("{}: its logit scale is {}; it must be above 0 and at most {}", schema.origin,
+         schema.logit_scale, limits::logit_scale);
+  }
+}
+
+std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int32_t> labels,
+                                      std::uint64_t seed) {
+  std::vector<std::uint64_t> keys(rows.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    keys[i] = random_bits(rows.values.row(i), seed, Purpose::order);
+  }
+  std::vector<std::size_t> order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return std::pair(keys[i], labels[i]); });
+  return order;
+}
+
+/// The first row of each group and class, standing for the others.
+Roles thinned(const Support& support) {
+  Roles roles;
+  const auto cell = [&](std::size_t i) {
+    return std::pair(support.groups.of_row[i], support.labels[i]);
+  };
+  for (const std::size_t i : support.order) {
+    if (roles.ranked.empty() || cell(i) != cell(roles.ranked.back())) {
+      roles.ranked.push_back(i);
+      roles.shares.push_back(0);
+    }
+    ++roles.shares.back();
+  }
+  roles.training = roles.ranked;
+  return roles;
+}
+
+template <class Trains>
+Roles parted(const Support& support, const Trains& trains) {
+  Roles roles;
+  for (const std::size_t i : support.order) (trains(i) ? roles.training : roles.ranked).push_back(i);
+  roles.shares.assign(roles.ranked.size(), 1);
+  return roles;
+}
+
+/// Groups take turns to calibrate and to train. For the class guarantee they do so within each
+/// class. For the marginal one they must not, since calibration has to be a plain random sample.
+Roles halved(const Support& support, Guarantee guarantee) {
+  const auto& group_of = support.groups.of_row;
+  if (guarantee == Guarantee::marginal) {
+    return parted(support, [&](std::size_t i) { return group_of[i] % 2 == 1; });
+  }
+  std::vector<std::size_t> groups_seen(support.classes.size());
+  std::int32_t group = -1;
+  bool trains = false;
+  return parted(support, [&](std::size_t i) {
+    if (std::exchange(group, group_of[i]) != group_of[i]) {
+      trains = groups_seen[support.labels[i]]++ % 2 == 1;
+    }
+    return trains;
+  });
+}
+
+}  // namespace
+
+FitOptions resolve_options(const Schema& schema, FitOptions options) {
+  options.validate();
+  if (schema.content != Content::features) {
+    if (options.solver || options.procedure == Procedure::full) {
+      fail("{}: it holds {}, which take split conformal and no solver; solvers need features",
+           schema.origin, name_of(schema.content));
+    }
+    options.procedure = Procedure::split;
+    return options;
+  }
+  const Solver solver = options.solver.value_or(Solver::ridge);
+  if (rule_for(solver).needs_prototypes && schema.prototypes.empty()) {
+    fail("{}: the {} solver needs text prototypes. Give --prompts, or a `prototypes` array",
+         schema.origin, name_of(solver));
+  }
+  options.solver = solver;
+  options.procedure =
+      rule_for(solver).trains ? options.procedure.value_or(Procedure::full) : Procedure::split;
+  return options;
+}
+
+void check_support(const Schema& schema, std::size_t rows, const FitOptions& given) {
+  const FitOptions options = resolve_options(schema, given);
+  if (rows == 0) fail("{}: it has no rows", schema.origin);
+  if (schema.width == 0 || schema.width > limits::width) {
+    fail("{}: its width is {}; the limits are 1 and {}", schema.origin, schema.width, limits::width);
+  }
+  check_prototypes(schema);
+  if (options.solver) {
+    const bool halved = options.procedure == Procedure::split;
+    rule_for(*options.solver).check_size(schema, halved ? rows / 2 : rows);
+  }
+  const std::size_t most = options.solver ? limits::feature_support_rows : limits::rows;
+  if (rows > most) {
+    fail("{}: {} rows pass the limit of {} for a support of {}. Use a random sample of the groups",
+         schema.origin, rows, most, name_of(schema.content));
+  }
+}
+
+Support::Support(const Dataset& dataset, const FitOptions& options) {
+  const auto& [schema, rows] = dataset;
+  check_shape(schema, rows);
+  check_support(schema, rows.size(), options);
+  classes = support_classes(schema, rows);
+  labels = label_indices(schema, rows, classes);
+  options.alpha.resolve(classes);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!rows.readable(i)) fail("{}: {}", locate(schema, rows, i), rows.problems[i]);
+  }
+  check_values(schema, rows);
+
+  order = random_order(rows, labels, options.seed);
+  // Equal probabilities, such as shares of a vote, do not make two images the same.
+  const auto features = schema.content == Content::features ? rows.values.view() : MatrixView<float>{};
+  sketches = Sketches::of(features);
+  groups = find_groups(options.ignore_groups ? std::span<const std::string>() : rows.groups,
+                       features, Sketches(sketches, features.cols), order);
+  if (groups.count < 2) {
+    fail("{}: all its rows are one group{}, which says nothing about a new patient or slide",
+         schema.origin, groups.joined_rows > 0 ? " once duplicates are joined" : "");
+  }
+
+  std::vector<std::int32_t> group_class(groups.count, -1);
+  for (const std::size_t i : order) {
+    if (group_class[groups.of_row[i]] < 0) group_class[groups.of_row[i]] = labels[i];
+  }
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+    const std::int32_t leading = group_class[groups.of_row[i]];
+    return std::tuple(leading, groups.of_row[i], labels[i] != leading, labels[i]);
+  });
+}
+
+std::vector<std::string> support_classes(const Schema& schema, const Rows& rows) {
+  std::vector<std::string> classes = class_names(schema, rows);
+  const auto labels = label_indices(schema, rows, classes);
+  if (std::ranges::min(labels) == std::ranges::max(labels)) {
+    fail("{}: it has only one class, '{}'; a support needs at least two", schema.origin,
+         classes[labels[0]]);
+  }
+  if (labels.size() * classes.size() > limits::support_rows_by_classes) {
+    fail("{}: {} rows x {} classes pass the limit of {}", schema.origin, labels.size(),
+         classes.size(), limits::support_rows_by_classes);
+  }
+  return classes;
+}
+
+Roles assign_roles(const Support& support, const FitOptions& options) {
+  if (!options.solver || !rule_for(*options.solver).trains) {
+    return parted(support, [](std::size_t) { return false; });
+  }
+  if (options.procedure == Procedure::split) return halved(support, options.guarantee);
+  if (!rule_for(*options.solver).leaves_groups_out) return thinned(support);
+  return {support.order, support.order, std::vector<std::int32_t>(support.order.size(), 1)};
+}
+
+Roles roles_as_given(const Dataset& dataset, const Support& support, std::size_t training_rows) {
+  const auto& group_of = support.groups.of_row;
+  const std::set<std::int32_t> trained(group_of.data(), group_of.data() + training_rows);
+  for (std::size_t i = training_rows; i < group_of.size(); ++i) {
+    if (!trained.contains(group_of[i])) continue;
+    fail("{}: calibration row {} (counting from 0) is, copies or shares a group with a training "
+         "row. A model looks too good on rows that it was fitted on, so the sets would be too small",
+         dataset.schema.origin, i - training_rows);
+  }
+  return parted(support, [&](std::size_t i) { return i < training_rows; });
+}
+
+}  // namespace coverset

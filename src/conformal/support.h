@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "conformal/groups.h"
+#include "conformal/reference.h"
+#include "coverset/dataset.h"
+#include "coverset/options.h"
+
+namespace coverset {
+
+/// Fills in the solver and procedure. Throws if the options do not suit this kind of data.
+FitOptions resolve_options(const Schema& schema, FitOptions options);
+
+/// Labelled rows, checked and grouped, in an order that does not depend on the input's.
+struct Support {
+  Support(const Dataset& dataset, const FitOptions& options);
+
+  std::vector<std::string> classes;
+  std::vector<std::int32_t> labels;
+  Matrix<float> sketches;
+  Grouping groups;
+  /// Random within a class, with a group's rows adjacent. A group goes with its first row's class.
+  std::vector<std::size_t> order;
+};
+
+/// Which rows do what, each list in the support's order.
+struct Roles {
+  std::vector<std::size_t> training;
+  std::vector<std::size_t> ranked;
+  std::vector<std::int32_t> shares;  ///< For the ranked rows; see RankedRows.
+};
+
+Roles assign_roles(const Support& support, const FitOptions& options);
+
+/// The first `training_rows` rows train and the others calibrate. Throws InputError if that
+/// parts a group.
+Roles roles_as_given(const Dataset& dataset, const Support& support, std::size_t training_rows);
+
+}  // namespace coverset

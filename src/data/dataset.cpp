@@ -1,0 +1,94 @@
+#include "coverset/dataset.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "coverset/limits.h"
+#include "data/fail.h"
+#include "data/vectors.h"
+
+namespace coverset {
+namespace {
+
+std::string fault_in(std::span<const float> row, Content content) {
+  const auto bad = std::ranges::find_if(row, [&](float value) {
+    const bool masked_logit = content == Content::logits && value < 0;
+    return !std::isfinite(value) && !masked_logit;
+  });
+  if (bad != row.end()) {
+    return fmt::format("column {} is {}", bad - row.begin(),
+                       std::isnan(*bad) ? "NaN" : "infinite, or too large for float32");
+  }
+  const auto [low, high] = std::ranges::minmax(row);
+  if (content == Content::features && low == 0 && high == 0) {
+    return "the features are all zero, so they have no direction";
+  }
+  if (content == Content::logits && std::isinf(high)) return "every logit is minus infinity";
+  if (content == Content::probabilities) {
+    if (low < 0) return fmt::format("a probability is negative ({}); are these logits?", low);
+    // Wide enough for probabilities that were rounded to two places.
+    const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+    if (std::abs(sum - 1) > 0.03) return fmt::format("the probabilities sum to {:.4g}, not 1", sum);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string Rows::id(std::size_t row) const {
+  return ids.empty() ? std::to_string(first + row) : ids[row];
+}
+
+Dataset read_all(RowSource& source) {
+  const Schema& schema = source.schema();
+  if (source.size() > limits::rows || source.size() * schema.width > limits::values) {
+    fail("{}: {} rows of {} values pass the limits of {} rows and {} values in memory",
+         schema.origin, source.size(), schema.width, limits::rows, limits::values);
+  }
+  return {.schema = schema, .rows = source.read(source.size())};
+}
+
+Rows select(const Rows& rows, std::span<const std::size_t> indices) {
+  return {.values = pick(rows.values, indices),
+          .labels = pick(rows.labels, indices),
+          .groups = pick(rows.groups, indices),
+          .sources = pick(rows.sources, indices),
+          .ids = pick(rows.ids, indices),
+          .problems = pick(rows.problems, indices),
+          .table_rows = pick(rows.table_rows, indices)};
+}
+
+void check_shape(const Schema& schema, const Rows& rows) {
+  if (rows.size() > 0 && rows.values.cols() != schema.width) {
+    fail("{}: its rows have width {}, and its schema says {}", schema.origin, rows.values.cols(),
+         schema.width);
+  }
+  for (const std::size_t size : {rows.labels.size(), rows.groups.size(), rows.sources.size(),
+                                 rows.ids.size(), rows.problems.size(), rows.table_rows.size()}) {
+    if (size != 0 && size != rows.size()) {
+      fail("{}: it has {} rows, and a column of {} entries", schema.origin, rows.size(), size);
+    }
+  }
+}
+
+std::string locate(const Schema& schema, const Rows& rows, std::size_t row) {
+  if (!rows.table_rows.empty()) {
+    return fmt::format("{}, row {} ({})", schema.origin, rows.table_rows[row], rows.id(row));
+  }
+  if (!rows.ids.empty()) {
+    return fmt::format("{}, row {} (counting from 0; id {})", schema.origin, rows.first + row,
+                       rows.ids[row]);
+  }
+  return fmt::format("{}, row {} (counting from 0)", schema.origin, rows.first + row);
+}
+
+void check_values(const Schema& schema, const Rows& rows) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!rows.readable(i)) continue;
+    const std::string fault = fault_in(rows.values.row(i), schema.content);
+    if (!fault.empty()) fail("{}: {}", locate(schema, rows, i), fault);
+  }
+}
+
+}  // namespace coverset

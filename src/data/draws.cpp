@@ -1,0 +1,19 @@
+#include "data/draws.h"
+
+#include <xxhash.h>
+
+#include <array>
+
+namespace coverset {
+
+std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpose purpose) {
+  const std::array<std::uint64_t, 3> parts{XXH3_64bits(row.data(), row.size_bytes()), seed,
+                                           static_cast<std::uint64_t>(purpose)};
+  return XXH3_64bits(parts.data(), sizeof parts);
+}
+
+float random_uniform(std::span<const float> row, std::uint64_t seed, Purpose purpose) {
+  return (static_cast<float>(random_bits(row, seed, purpose) >> 41) + 0.5F) * 0x1p-23F;
+}
+
+}  // namespace coverset

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+// Everything random is a function of the seed and a row's own numbers, so that a row's answer
+// cannot depend on its batch. Saved predictors rely on these functions never changing.
+namespace coverset {
+
+/// Each purpose gets draws that are independent of the others'.
+enum class Purpose : std::uint64_t { score = 1, smoothing = 2, order = 3, sketch = 4 };
+
+std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpose purpose);
+
+/// In (0, 1), and exact as a float.
+float random_uniform(std::span<const float> row, std::uint64_t seed, Purpose purpose);
+
+}  // namespace coverset

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace coverset {
+
+/// A nameless file for output that is not final yet. Nothing is left if the process dies.
+class Spool {
+ public:
+  /// On the disk of `destination` or, if that is empty, in the temporary folder.
+  explicit Spool(const std::filesystem::path& destination = {});
+
+  void append(std::span<const std::byte> bytes);
+  void append(std::string_view text) { append(std::as_bytes(std::span(text))); }
+  void overwrite(std::size_t offset, std::string_view text);
+  void read(std::size_t offset, std::span<std::byte> bytes);
+  std::size_t size() const { return size_; }
+
+  /// Copies everything to `out`, which messages call `name`.
+  void copy_to(std::FILE* out, const std::string& name);
+  /// Hands over the stream, flushed and at its start.
+  std::FILE* release();
+
+ private:
+  void seek(std::size_t offset);
+
+  struct Close {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+  };
+  std::string name_;
+  std::unique_ptr<std::FILE, Close> file_;
+  std::size_t size_ = 0;
+};
+
+/// Has `write` fill a temporary file, then puts that in the place of `path` in one step.
+void replace_file(const std::filesystem::path& path,
+                  const std::function<void(const std::filesystem::path& temporary)>& write);
+void replace_file(const std::filesystem::path& path, Spool& content);
+
+/// Throws unless `replace_file` can be expected to work.
+void check_replaceable(const std::filesystem::path& path);
+
+/// Nothing if this is a regular file that can be read.
+std::optional<std::string> why_unreadable(const std::filesystem::path& path);
+/// Throws that as an InputError.
+void check_readable(const std::filesystem::path& path);
+
+}  // namespace coverset

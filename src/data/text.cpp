@@ -1,0 +1,52 @@
+#include "data/text.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+namespace coverset {
+
+std::string_view trimmed(std::string_view text) {
+  static constexpr std::array<std::string_view, 5> spaces{" ", "\t", "\r", "\n", "\xC2\xA0"};
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const auto space : spaces) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
+  return text;
+}
+
+std::string folded(std::string_view text) {
+  std::string result(trimmed(text));
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+std::string extension_of(const std::filesystem::path& path) {
+  return folded(path.extension().string());
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  double value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::string listed(std::span<const std::string> items) {
+  const std::size_t shown = std::min<std::size_t>(items.size(), 12);
+  std::string text = fmt::to_string(fmt::join(items.first(shown), ", "));
+  if (shown < items.size()) text += fmt::format(" and {} more", items.size() - shown);
+  return text;
+}
+
+}  // namespace coverset

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "coverset/matrix.h"
+
+namespace coverset {
+
+template <class T>
+double squared_length(std::span<T> row) {
+  double sum = 0;
+  for (const double value : row) sum += value * value;
+  return sum;
+}
+
+/// Each row scaled to unit length. No row may be zero.
+template <class T>
+Matrix<T> unit_rows(MatrixView<float> rows) {
+  auto unit = Matrix<T>::uninitialised(rows.rows, rows.cols);
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    const double scale = 1 / std::sqrt(squared_length(rows.row(i)));
+    std::ranges::transform(rows.row(i), unit.row(i).begin(),
+                           [&](double value) { return static_cast<T>(value * scale); });
+  }
+  return unit;
+}
+
+/// `top` above `bottom`, rounded to float. Either may have no rows.
+template <class T>
+Matrix<float> stacked(const Matrix<T>& top, const Matrix<T>& bottom = {}) {
+  auto both = Matrix<float>::uninitialised(top.rows() + bottom.rows(),
+                                           std::max(top.cols(), bottom.cols()));
+  const auto round = [](T value) { return static_cast<float>(value); };
+  float* const middle = std::ranges::transform(top.flat(), both.data(), round).out;
+  std::ranges::transform(bottom.flat(), middle, round);
+  return both;
+}
+
+/// The given entries, or none of an empty column.
+template <class T>
+std::vector<T> pick(const std::vector<T>& column, std::span<const std::size_t> indices) {
+  std::vector<T> picked;
+  if (column.empty()) return picked;
+  picked.reserve(indices.size());
+  for (const std::size_t i : indices) picked.push_back(column.at(i));
+  return picked;
+}
+
+inline Matrix<float> pick(const Matrix<float>& rows, std::span<const std::size_t> indices) {
+  if (rows.empty()) return {};
+  auto picked = Matrix<float>::uninitialised(indices.size(), rows.cols());
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    std::ranges::copy(rows.row(indices[i]), picked.row(i).begin());
+  }
+  return picked;
+}
+
+template <class T>
+std::int32_t index_of_largest(std::span<T> values) {
+  return static_cast<std::int32_t>(std::ranges::max_element(values) - values.begin());
+}
+
+}  // namespace coverset

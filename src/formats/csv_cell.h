@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace coverset {
+
+/// Quoted where CSV needs it.
+std::string csv_quoted(std::string_view text);
+
+/// Also with an apostrophe in front of anything that a spreadsheet would run as a formula.
+std::string csv_cell(std::string_view text);
+
+}  // namespace coverset

@@ -1,0 +1,36 @@
+#include "coverset/formats.h"
+#include "coverset/options.h"
+#include "data/encoder_identity.h"
+#include "data/fail.h"
+#include "data/npz_writer.h"
+
+namespace coverset {
+
+void write_features(RowSource& source, const std::filesystem::path& path) {
+  constexpr std::size_t batch_rows = 1024;
+  const Schema& schema = source.schema();
+  NpzWriter file(path);
+  for (std::size_t done = 0; done < source.size(); done += batch_rows) {
+    const Rows rows = source.read(batch_rows);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (!rows.readable(i)) fail("{}: {}", locate(schema, rows, i), rows.problems[i]);
+    }
+    file.append(std::string(name_of(schema.content)), rows.values);
+    if (!rows.ids.empty()) file.append("ids", rows.ids);
+    if (!rows.groups.empty()) file.append("group", rows.groups);
+    if (!rows.sources.empty()) file.append("source", rows.sources);
+    if (!rows.labels.empty()) file.append("labels", rows.labels);
+  }
+  if (!schema.classes.empty()) file.append("classes", schema.classes);
+  if (!schema.prototypes.empty()) {
+    file.append("prototypes", schema.prototypes);
+    file.add_scalar("logit_scale", schema.logit_scale);
+  }
+  if (schema.encoder) {
+    const auto replace = nlohmann::json::error_handler_t::replace;
+    file.append("encoder", {nlohmann::json(*schema.encoder).dump(-1, ' ', false, replace)});
+  }
+  file.commit();
+}
+
+}  // namespace coverset

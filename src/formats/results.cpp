@@ -1,0 +1,158 @@
+// Writers of predict's results.
+#include <fmt/compile.h>
+
+#include <nlohmann/json.hpp>
+
+#include "coverset/formats.h"
+#include "data/fail.h"
+#include "data/npz_writer.h"
+#include "data/text.h"
+#include "formats/csv_cell.h"
+
+namespace coverset {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Destination {
+  fs::path path;  // Empty for standard output.
+  std::vector<std::string> classes;
+  SetRule rule;
+};
+
+/// Empty if there is nothing to say.
+std::string_view flag_of(const Prediction& prediction, std::size_t row, const LabelSet& set) {
+  if (prediction.best[row] == Prediction::unreadable) return "unreadable";
+  if (set.forced) return "never-empty";
+  return set.labels.empty() ? "empty" : "";
+}
+
+class CsvResults final : public ResultWriter {
+ public:
+  explicit CsvResults(Destination to) : to_(std::move(to)), spool_(to_.path) {
+    spool_.append("id,prediction,set,size,flags");
+    for (const std::string& name : to_.classes) spool_.append("," + csv_cell("pvalue_" + name));
+    spool_.append("\n");
+  }
+
+  void write(const Rows& rows, const Prediction& prediction) override {
+    fmt::memory_buffer text;
+    const fmt::appender out(text);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const LabelSet set = prediction.set(i, to_.rule);
+      std::string labels;
+      for (const std::int32_t c : set.labels) (labels += labels.empty() ? "" : "|") += to_.classes[c];
+      fmt::format_to(out, FMT_COMPILE("{},{},{},{},{}"), csv_cell(rows.id(i)),
+                     rows.readable(i) ? csv_cell(to_.classes[prediction.best[i]]) : "",
+                     csv_cell(labels), set.labels.size(), flag_of(prediction, i, set));
+      for (const double p : prediction.p_values.row(i)) fmt::format_to(out, FMT_COMPILE(",{:.6g}"), p);
+      text.push_back('\n');
+    }
+    spool_.append(std::string_view(text.data(), text.size()));
+  }
+
+  void commit() override {
+    to_.path.empty() ? spool_.copy_to(stdout, "standard output") : replace_file(to_.path, spool_);
+  }
+
+ private:
+  Destination to_;
+  Spool spool_;
+};
+
+class JsonResults final : public ResultWriter {
+ public:
+  explicit JsonResults(Destination to) : to_(std::move(to)), spool_(to_.path) {
+    spool_.append(fmt::format(R"({{"classes": {}, "alpha": {}, "rows": [)", text_of(to_.classes),
+                              text_of(to_.rule.alpha)));
+  }
+
+  void write(const Rows& rows, const Prediction& prediction) override {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const LabelSet set = prediction.set(i, to_.rule);
+      Json row{{"id", rows.id(i)},
+               {"prediction", rows.readable(i) ? Json(to_.classes[prediction.best[i]]) : Json()},
+               {"set", Json::array()},
+               {"size", set.labels.size()},
+               {"flags", Json::array()},
+               {"p_values", prediction.p_values.row(i)},
+               {"probabilities", prediction.probabilities.row(i)},
+               {"familiarity", prediction.familiarity[i]}};
+      for (const std::int32_t c : set.labels) row["set"].push_back(to_.classes[c]);
+      if (const auto flag = flag_of(prediction, i, set); !flag.empty()) row["flags"].push_back(flag);
+      spool_.append(std::exchange(separator_, ",\n"));
+      spool_.append(text_of(row));
+    }
+  }
+
+  void commit() override {
+    spool_.append("\n]}\n");
+    replace_file(to_.path, spool_);
+  }
+
+ private:
+  using Json = nlohmann::ordered_json;
+
+  static std::string text_of(const Json& json) {
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  }
+
+  Destination to_;
+  Spool spool_;
+  std::string_view separator_ = "\n";
+};
+
+class NpzResults final : public ResultWriter {
+ public:
+  explicit NpzResults(Destination to) : to_(std::move(to)), file_(to_.path) {
+    file_.append("classes", to_.classes);
+    file_.append("alpha", to_.rule.alpha);
+    // So that input with no rows still gives every array.
+    write({}, {.p_values = {0, to_.classes.size()}, .probabilities = {0, to_.classes.size()}});
+  }
+
+  void write(const Rows& rows, const Prediction& prediction) override {
+    Matrix<std::uint8_t> sets(rows.size(), to_.classes.size());
+    std::vector<std::string> ids(rows.size());
+    std::vector<std::string> flags(rows.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const LabelSet set = prediction.set(i, to_.rule);
+      for (const std::int32_t c : set.labels) sets(i, c) = 1;
+      ids[i] = rows.id(i);
+      flags[i] = flag_of(prediction, i, set);
+    }
+    file_.append("ids", ids);
+    file_.append("flags", flags);
+    file_.append("sets", sets);
+    file_.append("p_values", prediction.p_values);
+    file_.append("probabilities", prediction.probabilities);
+    file_.append("prediction", prediction.best);
+    file_.append("familiarity", prediction.familiarity);
+  }
+
+  void commit() override { file_.commit(); }
+
+ private:
+  Destination to_;
+  NpzWriter file_;
+};
+
+}  // namespace
+
+std::unique_ptr<ResultWriter> open_results(const fs::path& path, std::vector<std::string> classes,
+                                           SetRule rule) {
+  Destination to{path, std::move(classes), std::move(rule)};
+  if (path.empty()) return std::make_unique<CsvResults>(std::move(to));
+  const std::string type = extension_of(path);
+  if (type != ".csv" && type != ".json" && type != ".npz") {
+    fail<OptionError>("the output is {}; its name must end in .csv, .json or .npz", path.string());
+  }
+  check_output(path);
+  if (type == ".csv") return std::make_unique<CsvResults>(std::move(to));
+  if (type == ".json") return std::make_unique<JsonResults>(std::move(to));
+  return std::make_unique<NpzResults>(std::move(to));
+}
+
+void check_output(const fs::path& path) { check_replaceable(path); }
+
+}  // namespace coverset

@@ -1,0 +1,75 @@
+// Prompt embeddings. coverset-export keeps each in a file named by a hash of its text, in the
+// encoder's folder or in the user's cache, so a prompt needs PyTorch only once.
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "data/fail.h"
+#include "data/files.h"
+#include "formats/csv_cell.h"
+#include "images/encoder_folder.h"
+#include "images/exporter.h"
+
+namespace coverset {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path prompt_file(const fs::path& folder, const std::string& text) {
+  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+  return folder / "prompts" / fmt::format("{:016x}{:016x}.json", hash.high64, hash.low64);
+}
+
+fs::path prompt_cache(const EncoderFolder& encoder) {
+  const std::string& weights = encoder.identity.weights;
+  return cache_folder() / "text" / fmt::format("{:016x}", XXH3_64bits(weights.data(), weights.size()));
+}
+
+fs::path stored_at(const EncoderFolder& encoder, const std::string& text) {
+  const fs::path own = prompt_file(encoder.path, text);
+  return fs::exists(own) ? own : prompt_file(prompt_cache(encoder), text);
+}
+
+void embed_new_prompts(const EncoderFolder& encoder, const Prompts& prompts) {
+  std::string rows;
+  for (const auto& texts : prompts.texts) {
+    for (const std::string& text : texts) {
+      if (!fs::exists(stored_at(encoder, text))) rows += csv_quoted(text) + '\n';
+    }
+  }
+  if (rows.empty()) return;
+  const fs::path cache = prompt_cache(encoder);
+  fs::create_directories(cache);
+  const fs::path request = cache / fmt::format("request-{}.csv", ::getpid());
+  const std::unique_ptr<const char, int (*)(const char*)> remove_at_end(request.c_str(), ::unlink);
+  Spool table(request);
+  table.append("prompt\n" + rows);
+  replace_file(request, table);
+  run_exporter({encoder.path, "--prompts", request, "-o", cache}, "embedding the prompts");
+}
+
+}  // namespace
+
+Matrix<float> embed_prompts(const EncoderFolder& encoder, const Prompts& prompts) {
+  embed_new_prompts(encoder, prompts);
+  Matrix<float> prototypes(prompts.texts.size(), encoder.width);
+  for (std::size_t c = 0; c < prototypes.rows(); ++c) {
+    for (const std::string& text : prompts.texts[c]) {
+      const fs::path path = stored_at(encoder, text);
+      const auto embedding = nlohmann::json::parse(std::ifstream(path), nullptr, false);
+      const auto is_number = [](const nlohmann::json& value) { return value.is_number(); };
+      if (!embedding.is_array() || embedding.size() != encoder.width ||
+          !std::all_of(embedding.begin(), embedding.end(), is_number)) {
+        fail("{}: this embedding of the prompt {:?} is damaged. Delete it", path.string(), text);
+      }
+      for (std::size_t k = 0; k < encoder.width; ++k) {
+        prototypes(c, k) += embedding[k].get<float>() / static_cast<float>(prompts.texts[c].size());
+      }
+    }
+  }
+  return prototypes;
+}
+
+}  // namespace coverset

@@ -1,0 +1,94 @@
+// Pillow's arithmetic: a filter widened when shrinking, weights of 22 bits, the horizontal pass
+// first, and rounding to 8 bits after each pass.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "images/picture.h"
+
+namespace coverset {
+namespace {
+
+constexpr int weight_bits = 22;
+constexpr std::int32_t one_half = 1 << (weight_bits - 1);
+
+double radius_of(Filter filter) {
+  if (filter == Filter::bilinear) return 1;
+  return filter == Filter::bicubic ? 2 : 3;
+}
+
+double sinc(double x) { return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x); }
+
+double weight_at(Filter filter, double x) {
+  x = std::abs(x);
+  if (x >= radius_of(filter)) return 0;
+  if (filter == Filter::bilinear) return 1 - x;
+  if (filter == Filter::lanczos) return sinc(x) * sinc(x / 3);
+  // Keys' cubic with a = -1/2.
+  return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * -0.5;
+}
+
+/// The input pixels that make one output pixel.
+struct Taps {
+  std::size_t first;
+  std::vector<std::int32_t> weights;
+};
+
+/// For the middle `kept` pixels of a line of `from` that is scaled to `to`.
+std::vector<Taps> taps_for(std::size_t from, std::size_t to, std::size_t kept, Filter filter) {
+  const double step = static_cast<double>(from) / static_cast<double>(to);
+  const double widening = std::max(step, 1.0);
+  const double reach = radius_of(filter) * widening;
+  std::vector<Taps> all;
+  for (std::size_t out = (to - kept) / 2; all.size() < kept; ++out) {
+    const double centre = (static_cast<double>(out) + 0.5) * step;
+    const auto first = static_cast<std::size_t>(std::max(std::floor(centre - reach + 0.5), 0.0));
+    const auto end = std::min(static_cast<std::size_t>(std::floor(centre + reach + 0.5)), from);
+    std::vector<double> weights;
+    for (std::size_t in = first; in < end; ++in) {
+      weights.push_back(weight_at(filter, (static_cast<double>(in) - centre + 0.5) * (1 / widening)));
+    }
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    Taps& taps = all.emplace_back(Taps{first, {}});
+    for (const double weight : weights) {
+      taps.weights.push_back(static_cast<std::int32_t>(std::lround(weight / total * (1 << weight_bits))));
+    }
+  }
+  return all;
+}
+
+/// One channel of one output pixel, from inputs that lie `stride` bytes apart.
+std::uint8_t blend(const std::uint8_t* first, std::size_t stride, const Taps& taps) {
+  std::int32_t sum = one_half;
+  for (std::size_t k = 0; k < taps.weights.size(); ++k) sum += first[k * stride] * taps.weights[k];
+  return static_cast<std::uint8_t>(std::clamp(sum >> weight_bits, 0, 255));
+}
+
+}  // namespace
+
+Picture resample(const Picture& picture, Size scaled, Size crop, Filter filter) {
+  const auto across = taps_for(picture.size.width, scaled.width, crop.width, filter);
+  const auto down = taps_for(picture.size.height, scaled.height, crop.height, filter);
+  const std::size_t top = down.front().first;
+  const std::size_t bottom = down.back().first + down.back().weights.size();
+  const std::size_t line = 3 * crop.width;
+
+  std::vector<std::uint8_t> narrowed;
+  narrowed.reserve((bottom - top) * line);
+  for (std::size_t y = top; y < bottom; ++y) {
+    for (const Taps& taps : across) {
+      const std::uint8_t* const first = &picture.pixels[3 * (y * picture.size.width + taps.first)];
+      for (std::size_t c = 0; c < 3; ++c) narrowed.push_back(blend(first + c, 3, taps));
+    }
+  }
+  Picture result{crop, {}};
+  result.pixels.reserve(crop.height * line);
+  for (const Taps& taps : down) {
+    const std::uint8_t* const first = &narrowed[(taps.first - top) * line];
+    for (std::size_t x = 0; x < line; ++x) result.pixels.push_back(blend(first + x, line, taps));
+  }
+  return result;
+}
+
+}  // namespace coverset

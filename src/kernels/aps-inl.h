@@ -1,0 +1,109 @@
+// APS and RAPS, swept over support rows whose logits move by one column.
+#if defined(COVERSET_KERNELS_APS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef COVERSET_KERNELS_APS_INL_H
+#undef COVERSET_KERNELS_APS_INL_H
+#else
+#define COVERSET_KERNELS_APS_INL_H
+#endif
+
+#include <cmath>
+
+#include "kernels/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace coverset::kernels::HWY_NAMESPACE {
+
+/// Compares tails, 1 - APS, which keep their precision where APS rounds to 1.
+/// A Row is as for LacByOdds.
+class ApsByOdds {
+ public:
+  static constexpr std::size_t columns = 4;
+
+  HWY_INLINE ApsByOdds(const Images& images, const Sweep& sweep, Scratch& scratch, Counts counts)
+      : classes_(images.classes),
+        penalty_(sweep.rank_penalty),
+        row_factor_(1 - sweep.tolerance / 2),
+        tails_(scratch.take(classes_)),
+        ranks_(scratch.take(classes_)),
+        above_before_(scratch.take(classes_)),
+        below_before_(scratch.take(classes_)),
+        counts_(counts) {
+    const Vec floor = all(std::copysign(std::exp2(-compared_range), sweep.tolerance));
+    for (std::size_t y = 0; y < classes_; ++y) {
+      Sums sums;
+      for (std::size_t c = 0; c < classes_; ++c) {
+        if (c != y) sums.add(exp2(images.logits[c] - images.moved[y]));
+      }
+      const Vec tail = (sums.below + images.draw) / sums.total();
+      tails_.set(y, hn::MulAdd(tail, all(1 + sweep.tolerance / 2), floor));
+      ranks_.set(y, sums.rank);
+    }
+  }
+
+  template <class Row>
+  HWY_INLINE void count_own(const Row& row, std::int32_t weight, float draw) const {
+    Sums sums;
+    for (std::size_t c = 0; c < classes_; ++c) {
+      if (c != row.label) sums.add(row.own_odds(c));
+    }
+    counts_.add(row.label, is_stranger(sums, draw, row.label), weight);
+  }
+
+  template <class Row>
+  HWY_INLINE void count_others(const Row& row, std::int32_t weight, float draw) const {
+    // Sums before and after each column, since taking it off a total would cancel.
+    Sums whole;
+    for (std::size_t c = 0; c < classes_; ++c) {
+      if (c == row.label) continue;
+      above_before_.set(c, whole.above);
+      below_before_.set(c, whole.below);
+      whole.add(row.odds(c));
+    }
+    Sums after;
+    for (std::size_t y = classes_; y-- > 0;) {
+      if (y == row.label) continue;
+      const Vec odds = row.odds(y);
+      Sums moved{.above = above_before_[y] + after.above,
+                 .below = below_before_[y] + after.below,
+                 .rank = hn::MaskedSubOr(whole.rank, odds > all(1), whole.rank, all(1))};
+      moved.add(row.moved_odds(y));
+      counts_.add(y, is_stranger(moved, draw, y), weight);
+      after.add(odds);
+    }
+  }
+
+ private:
+  /// The odds of the classes that outrank the label and of those that do not.
+  struct Sums {
+    Vec above = all(0);
+    Vec below = all(0);
+    Vec rank = all(0);
+
+    HWY_INLINE void add(Vec odds) {
+      const Mask outranks = odds > all(1);
+      above = hn::MaskedAddOr(above, outranks, above, odds);
+      below = hn::MaskedAddOr(below, hn::Not(outranks), below, odds);
+      rank = hn::MaskedAddOr(rank, outranks, rank, all(1));
+    }
+    HWY_INLINE Vec total() const { return above + below + all(1); }
+  };
+
+  HWY_INLINE Mask is_stranger(const Sums& row, float draw, std::size_t y) const {
+    const Vec largest_tail = hn::MulAdd(all(penalty_), row.rank - ranks_[y], tails_[y]);
+    return (row.below + all(draw)) * all(row_factor_) <= largest_tail * row.total();
+  }
+
+  std::size_t classes_;
+  float penalty_;
+  float row_factor_;
+  Column tails_;
+  Column ranks_;
+  Column above_before_;
+  Column below_before_;
+  Counts counts_;
+};
+
+}  // namespace coverset::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,97 @@
+#include "kernels/blas.h"
+
+#include <cblas.h>
+
+#include <mutex>
+
+#include "data/fail.h"
+
+// Fortran passes each string's length after the other arguments.
+extern "C" {
+void dpotrf_(const char* triangle, const blasint* n, double* a, const blasint* stride,
+             blasint* info, std::size_t length);
+void dpotri_(const char* triangle, const blasint* n, double* a, const blasint* stride,
+             blasint* info, std::size_t length);
+}
+
+namespace coverset::blas {
+namespace {
+
+struct ThreadSetting {
+  std::mutex mutex;
+  int holders = 0;
+  int original = 1;
+} thread_setting;
+
+blasint dim(std::size_t size) { return static_cast<blasint>(size); }
+
+void mirror_lower_triangle(Matrix<double>& matrix) {
+  for (std::size_t i = 0; i < matrix.rows(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) matrix(j, i) = matrix(i, j);
+  }
+}
+
+Matrix<double> general_product(MatrixView<double> a, MatrixView<double> b, CBLAS_TRANSPOSE b_form) {
+  Matrix<double> out(a.rows, b_form == CblasTrans ? b.rows : b.cols);
+  if (out.empty()) return out;
+  const SingleThreaded single;
+  cblas_dgemm(CblasRowMajor, CblasNoTrans, b_form, dim(a.rows), dim(out.cols()), dim(a.cols), 1,
+              a.data, dim(a.cols), b.data, dim(b.cols), 0, out.data(), dim(out.cols()));
+  return out;
+}
+
+}  // namespace
+
+SingleThreaded::SingleThreaded() {
+  const std::scoped_lock lock(thread_setting.mutex);
+  if (thread_setting.holders++ > 0) return;
+  thread_setting.original = openblas_get_num_threads();
+  openblas_set_num_threads(1);
+}
+
+SingleThreaded::~SingleThreaded() {
+  const std::scoped_lock lock(thread_setting.mutex);
+  if (--thread_setting.holders == 0) openblas_set_num_threads(thread_setting.original);
+}
+
+void multiply_transposed(MatrixView<float> a, MatrixView<float> b, Matrix<float>& out) {
+  const SingleThreaded single;
+  cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, dim(a.rows), dim(b.rows), dim(a.cols), 1,
+              a.data, dim(a.cols), b.data, dim(b.cols), 0, out.data(), dim(out.cols()));
+}
+
+void multiply(MatrixView<float> a, MatrixView<float> b, std::size_t cols, Matrix<float>& out) {
+  const SingleThreaded single;
+  cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, dim(a.rows), dim(cols), dim(a.cols), 1,
+              a.data, dim(a.cols), b.data, dim(b.cols), 0, out.data(), dim(out.cols()));
+}
+
+Matrix<double> product(MatrixView<double> a, MatrixView<double> b) {
+  return general_product(a, b, CblasNoTrans);
+}
+
+Matrix<double> dot_products(MatrixView<double> a, MatrixView<double> b) {
+  return general_product(a, b, CblasTrans);
+}
+
+Matrix<double> gram(MatrixView<double> a) {
+  Matrix<double> out(a.rows, a.rows);
+  const SingleThreaded single;
+  cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, dim(a.rows), dim(a.cols), 1, a.data,
+              dim(a.cols), 0, out.data(), dim(a.rows));
+  mirror_lower_triangle(out);
+  return out;
+}
+
+void invert(Matrix<double>& matrix) {
+  const SingleThreaded single;
+  const blasint n = dim(matrix.rows());
+  blasint info = 0;
+  // Fortran's upper triangle is the lower one here.
+  dpotrf_("U", &n, matrix.data(), &n, &info, 1);
+  if (info == 0) dpotri_("U", &n, matrix.data(), &n, &info, 1);
+  if (info != 0) fail<Error>("LAPACK could not invert a {0} x {0} matrix (code {1})", n, info);
+  mirror_lower_triangle(matrix);
+}
+
+}  // namespace coverset::blas

@@ -1,0 +1,145 @@
+// Vector types and arithmetic. Like every -inl.h file, it is compiled once for each target.
+#if defined(COVERSET_KERNELS_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef COVERSET_KERNELS_LANES_INL_H
+#undef COVERSET_KERNELS_LANES_INL_H
+#else
+#define COVERSET_KERNELS_LANES_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <numbers>
+#include <utility>
+
+#include "kernels/tile.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace coverset::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::CappedTag<float, max_lanes>;
+using Ints = hn::RebindToSigned<Floats>;
+using Vec = hn::Vec<Floats>;
+using IntVec = hn::Vec<Ints>;
+using Mask = hn::Mask<Floats>;
+
+constexpr std::size_t lanes = hn::MaxLanes(Floats{});
+constexpr float bits_per_nat = std::numbers::log2e_v<float>;
+
+HWY_INLINE Vec all(float value) { return hn::Set(Floats{}, value); }
+HWY_INLINE Vec load(const float* at) { return hn::LoadU(Floats{}, at); }
+HWY_INLINE void store(Vec value, float* at) { hn::StoreU(value, Floats{}, at); }
+
+HWY_INLINE IntVec add_where(Mask mask, IntVec sum, std::int32_t amount) {
+  return hn::MaskedAddOr(sum, hn::RebindMask(Ints{}, mask), sum, hn::Set(Ints{}, amount));
+}
+
+/// 2^x within 3e-6, and exactly 1 at 0. The polynomial is a minimax fit on [-1/2, 1/2].
+HWY_INLINE Vec exp2(Vec x) {
+  x = hn::Clamp(x, all(-exp2_range), all(exp2_range));
+  // Adding 1.5 x 2^23 rounds to an integer and leaves it in the low bits.
+  const Vec shifted = x + all(0x1.8p23F);
+  const Vec fraction = x - (shifted - all(0x1.8p23F));
+  Vec power = hn::MulAdd(all(0.0095828664F), fraction, all(0.055906459F));
+  power = hn::MulAdd(power, fraction, all(0.24024099F));
+  power = hn::MulAdd(power, fraction, all(0.69312419F));
+  power = hn::MulAdd(power, fraction, all(1));
+  return hn::BitCast(Floats{},
+                     hn::BitCast(Ints{}, power) + hn::ShiftLeft<23>(hn::BitCast(Ints{}, shifted)));
+}
+
+/// A vector for each class or support row: the same images in each.
+struct Column {
+  float* data;
+  std::size_t stride;
+
+  HWY_INLINE Vec operator[](std::size_t i) const { return load(data + i * stride); }
+  HWY_INLINE void set(std::size_t i, Vec value) const { store(value, data + i * stride); }
+  HWY_INLINE Column from(std::size_t i) const { return {data + i * stride, stride}; }
+};
+
+HWY_INLINE Column column_of(Matrix<float>& matrix, std::size_t image) {
+  return {matrix.data() + image, tile_stride};
+}
+
+/// Deals out columns of a tile's scratch space.
+class Scratch {
+ public:
+  Scratch(Tile& tile, std::size_t vectors) {
+    tile.scratch.resize((vectors + 1) * max_lanes);
+    const auto address = reinterpret_cast<std::uintptr_t>(tile.scratch.data());
+    next_ = tile.scratch.data() + (max_lanes - address / sizeof(float) % max_lanes);
+  }
+  Column take(std::size_t vectors) { return {std::exchange(next_, next_ + vectors * lanes), lanes}; }
+
+ private:
+  float* next_;
+};
+
+/// The weight of the support rows that are at least as strange, for each candidate label.
+struct Counts {
+  std::int32_t* data;
+
+  HWY_INLINE void add(std::size_t label, Mask stranger, std::int32_t weight) const {
+    std::int32_t* const at = data + label * tile_stride;
+    hn::StoreU(add_where(stranger, hn::LoadU(Ints{}, at), weight), Ints{}, at);
+  }
+};
+
+/// The new images as a score sees them.
+struct Images {
+  std::size_t classes;
+  Column logits;
+  Column moved;  ///< Logit y when the candidate is y.
+  Vec draw;
+};
+
+/// |a - factor b|^2, for where the expanded form would cancel.
+HWY_INLINE float squared_distance(std::span<const float> a, std::span<const float> b,
+                                  float factor = 1) {
+  Vec sum = all(0);
+  for (std::size_t k = 0; k < a.size(); k += lanes) {
+    const Vec difference = hn::NegMulAdd(all(factor), hn::LoadN(Floats{}, &b[k], a.size() - k),
+                                         hn::LoadN(Floats{}, &a[k], a.size() - k));
+    sum = hn::MulAdd(difference, difference, sum);
+  }
+  return hn::ReduceSum(Floats{}, sum);
+}
+
+/// Where `squared` has cancelled to under 1% of `scale`, replaces it by `exact(lane)`.
+template <class Exact>
+HWY_INLINE Vec mend_cancelled(Vec squared, Vec scale, const Exact& exact) {
+  const Vec limit = all(0.01F) * scale;
+  if (HWY_LIKELY(hn::AllFalse(Floats{}, squared < limit))) return squared;
+  std::array<float, lanes> values;
+  std::array<float, lanes> limits;
+  store(squared, values.data());
+  store(limit, limits.data());
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    if (values[lane] < limits[lane]) values[lane] = exact(lane);
+  }
+  return load(values.data());
+}
+
+HWY_INLINE Vec largest(Column values, std::size_t count) {
+  Vec top = values[0];
+  for (std::size_t c = 1; c < count; ++c) top = hn::Max(top, values[c]);
+  return top;
+}
+
+/// `out` may be `logits`.
+HWY_INLINE void softmax_of(Column logits, std::size_t classes, Column out) {
+  const Vec top = largest(logits, classes);
+  Vec total = all(0);
+  for (std::size_t c = 0; c < classes; ++c) {
+    out.set(c, exp2(logits[c] - top));
+    total += out[c];
+  }
+  for (std::size_t c = 0; c < classes; ++c) out.set(c, out[c] / total);
+}
+
+}  // namespace coverset::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

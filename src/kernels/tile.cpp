@@ -1,0 +1,99 @@
+#include "kernels/tile.h"
+
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/tile.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace coverset::kernels::HWY_NAMESPACE {
+namespace {
+
+HWY_INLINE float squared_length(std::span<const float> row) {
+  Vec even = all(0);
+  Vec odd = all(0);
+  std::size_t k = 0;
+  for (; k + 2 * lanes <= row.size(); k += 2 * lanes) {
+    const Vec a = load(&row[k]);
+    const Vec b = load(&row[k + lanes]);
+    even = hn::MulAdd(a, a, even);
+    odd = hn::MulAdd(b, b, odd);
+  }
+  for (; k < row.size(); k += lanes) {
+    const Vec a = hn::LoadN(Floats{}, &row[k], row.size() - k);
+    even = hn::MulAdd(a, a, even);
+  }
+  return hn::ReduceSum(Floats{}, even + odd);
+}
+
+/// For a row whose squares overflow or underflow in float.
+bool normalise_in_double(std::span<const float> row, std::span<const float> centre,
+                         std::span<float> out) {
+  double squared = 0;
+  for (const double value : row) squared += value * value;
+  if (squared == 0 || !std::isfinite(squared)) return false;
+  for (std::size_t k = 0; k < row.size(); ++k) {
+    out[k] = static_cast<float>(row[k] / std::sqrt(squared)) - centre[k];
+  }
+  return true;
+}
+
+bool normalise_rows(MatrixView<float> rows, std::span<const float> centre, Tile& tile) {
+  tile.count = rows.rows;
+  for (std::size_t t = 0; t < rows.rows; ++t) {
+    const auto row = rows.row(t);
+    const auto out = tile.unit.row(t);
+    const float squared = squared_length(row);
+    if (HWY_LIKELY(squared > 1e-25F && squared < 1e25F)) {
+      const Vec scale = all(1 / std::sqrt(squared));
+      std::size_t k = 0;
+      for (; k + lanes <= row.size(); k += lanes) {
+        store(hn::MulSub(load(&row[k]), scale, load(&centre[k])), &out[k]);
+      }
+      for (; k < row.size(); ++k) out[k] = row[k] * hn::GetLane(scale) - centre[k];
+    } else if (!normalise_in_double(row, centre, out)) {
+      return false;
+    }
+    tile.norms[t] = squared_length(out);
+  }
+  return true;
+}
+
+void softmax_tile(Tile& tile) {
+  const std::size_t classes = tile.probabilities.rows();
+  for (std::size_t t = 0; t < tile.count; t += lanes) {
+    const Column values = column_of(tile.probabilities, t);
+    const Vec top = largest(values, classes);
+    IntVec best = hn::Zero(Ints{});
+    for (std::size_t c = classes; c-- > 0;) {
+      best = hn::IfThenElse(hn::RebindMask(Ints{}, values[c] == top),
+                            hn::Set(Ints{}, static_cast<std::int32_t>(c)), best);
+    }
+    hn::StoreU(best, Ints{}, &tile.best[t]);
+    softmax_of(values, classes, values);
+  }
+}
+
+}  // namespace
+}  // namespace coverset::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace coverset::kernels {
+
+HWY_EXPORT(normalise_rows);
+HWY_EXPORT(softmax_tile);
+
+bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile) {
+  return HWY_DYNAMIC_DISPATCH(normalise_rows)(rows, centre, tile);
+}
+
+void softmax(Tile& tile) { HWY_DYNAMIC_DISPATCH(softmax_tile)(tile); }
+
+std::vector<std::int64_t> targets() { return hwy::SupportedAndGeneratedTargets(); }
+
+}  // namespace coverset::kernels
+#endif

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "coverset/matrix.h"
+
+// Each SIMD lane is one new image, and loops run over support rows and classes. So nothing is
+// summed across lanes, no class needs padding, and an image's answer cannot depend on its
+// neighbours. Logits in this folder are in bits (base 2), which saves a multiplication per exp.
+namespace coverset::kernels {
+
+/// The BLAS always multiplies this many rows, however few are in use, because its rounding depends
+/// on the shape. Every micro-kernel's width divides it, so every position is rounded alike.
+inline constexpr std::size_t tile_rows = 192;
+inline constexpr std::size_t max_lanes = 16;
+/// An odd number of cache lines, so that walking down a column uses every cache set.
+inline constexpr std::size_t tile_stride = tile_rows + max_lanes;
+
+/// Exponentials saturate here, which leaves room to add up 10,000 of them and to scale the sum.
+inline constexpr float exp2_range = 100;
+/// Comparisons saturate well inside that range, so a saturated value ties and never loses.
+inline constexpr float compared_range = 80;
+
+template <class T>
+using PerImage = std::array<T, tile_rows>;
+
+/// One thread's workspace. In matrices that are `tile_stride` wide, a column is an image.
+struct Tile {
+  Tile(std::size_t width, std::size_t vectors, std::size_t classes)
+      : unit(tile_rows, width),
+        products(vectors, tile_stride),
+        logits(classes, tile_stride),
+        probabilities(classes, tile_stride) {}
+
+  std::size_t count = 0;  ///< Images in use.
+
+  Matrix<float> unit;            ///< tile_rows x width: unit features, less the model's centre.
+  PerImage<float> norms{};       ///< Their squared lengths.
+  Matrix<float> products;        ///< Their dot products with the model's vectors.
+  Matrix<float> logits;          ///< Classes x stride: what a score sees.
+  Matrix<float> probabilities;   ///< Classes x stride.
+  PerImage<std::int32_t> best{};
+  PerImage<float> draws{};       ///< The score's U.
+  std::vector<float> scratch;
+
+  // `ridge` only.
+  Matrix<float> solved;               ///< u, then f.
+  PerImage<std::int32_t> nearest{};   ///< The closest support row.
+  PerImage<float> novelty{};          ///< q.
+  PerImage<std::int32_t> more_novel{};  ///< Support rows whose own q is at least as large.
+};
+
+/// How to compare a tile's images with the support rows, for each candidate label.
+struct Sweep {
+  enum class Family { lac, aps };
+  Family family = Family::lac;
+  float rank_penalty = 0;  ///< RAPS's addition to APS.
+  /// Whether a row meets every candidate, or only its own label.
+  bool all_candidates = false;
+  /// A row counts unless it is less strange than the image by more than this, in nats. A negative
+  /// value counts only the rows that are clearly stranger.
+  float tolerance = 0;
+  std::span<const std::int32_t> weights;  ///< What each support row adds to a count.
+  std::span<const float> draws;           ///< Each support row's U.
+};
+
+/// Fills `count`, `unit` and `norms`. False if a row is zero or not finite.
+bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile);
+
+/// Turns the logits held in `probabilities` into their softmax, and fills `best`.
+void softmax(Tile& tile);
+
+/// The Highway targets that are compiled in and that this processor runs, best first.
+std::vector<std::int64_t> targets();
+
+}  // namespace coverset::kernels
