@@ -28,6 +28,11 @@ demo: $(if $(IMAGES),exporter,build)
 test: build
 	@$(IN_ENV) cmake --build build --target tests
 	build/bin/core_tests --gtest_brief=1
+	@# Each OpenBLAS kernel rounds in its own way, so try the common ones that this processor runs.
+	@for kernel in Haswell:avx2 SkylakeX:avx512vl; do \
+		grep -qw $${kernel#*:} /proc/cpuinfo || continue; \
+		OPENBLAS_CORETYPE=$${kernel%:*} build/bin/core_tests --gtest_brief=1 \
+			--gtest_filter='Exact.*:Invariant.*' || exit 1; done
 	build/bin/data_tests --gtest_brief=1
 	$(PYTHON) -m pytest tests/cli
 

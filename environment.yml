@@ -35,4 +35,5 @@ dependencies:
   - onnx
   - pillow
   - pytest
+  - python-xxhash
   - tifffile

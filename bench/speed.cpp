@@ -1,12 +1,11 @@
-// Time to predict, against one sgemm of the same rows with the support. The cases take turns, and
-// each reports its best round, so that a busy moment affects none of the ratios.
+// Time to predict, against one sgemm of the same rows with the support. Each ratio is the median
+// over pairs of runs made back to back, so that a busy moment affects both of its terms.
 #include <cblas.h>
 #include <fmt/format.h>
 #include <hwy/targets.h>
 
 #include <algorithm>
 #include <chrono>
-#include <functional>
 #include <random>
 
 #include "coverset/predictor.h"
@@ -20,7 +19,7 @@ constexpr int classes = 16;
 constexpr int support_rows = 256;
 constexpr int width = 512;
 constexpr int new_rows = 24'000;
-constexpr int rounds = 25;
+constexpr int rounds = 21;
 
 /// Like an encoder's features: one strong common direction, weaker classes, and noise.
 Matrix<float> features(int rows, float noise, unsigned seed) {
@@ -38,23 +37,17 @@ Matrix<float> features(int rows, float noise, unsigned seed) {
   return values;
 }
 
-struct Case {
-  std::string name;
-  std::function<void()> run;
-  int threads = 1;
-  double seconds = 1e9;
-};
+template <class Work>
+double seconds_for(int threads, const Work& work) {
+  const ThreadLimit limit(threads);
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
 
-void time_in_turns(std::vector<Case>& cases) {
-  for (int round = 0; round < rounds; ++round) {
-    for (Case& one : cases) {
-      const ThreadLimit limit(one.threads);
-      const auto start = std::chrono::steady_clock::now();
-      one.run();
-      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      one.seconds = std::min(one.seconds, taken.count());
-    }
-  }
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
 }
 
 void run() {
@@ -65,39 +58,38 @@ void run() {
   Matrix<float> products(new_rows, support_rows);
 
   openblas_set_num_threads(1);
-  std::vector<Case> cases{{"sgemm", [&] {
-                             cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, new_rows,
-                                         support_rows, width, 1, rows.data(), width,
-                                         support.rows.values.data(), width, 0, products.data(),
-                                         support_rows);
-                           }}};
-  for (const Solver solver : {Solver::ss_text, Solver::ridge}) {
-    for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal}) {
-      for (const Score score : {Score::lac, Score::aps, Score::raps}) {
-        const Predictor predictor =
-            fit(support, {.solver = solver, .score = score, .guarantee = guarantee});
-        const std::string name =
-            fmt::format("{} {} {}", name_of(solver), name_of(guarantee), name_of(score));
-        for (const int threads : {1, 2}) {
-          cases.push_back({name, [predictor, &rows] { predictor.predict(rows); }, threads});
-        }
-      }
-    }
-  }
-  time_in_turns(cases);
+  const auto product = [&] {
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, new_rows, support_rows, width, 1,
+                rows.data(), width, support.rows.values.data(), width, 0, products.data(),
+                support_rows);
+  };
 
   fmt::print("C = {}, N = {}, D = {}; OpenBLAS kernel {}, Highway target {}\n", classes,
              support_rows, width, openblas_get_corename(), hwy::TargetName(kernels::targets()[0]));
   fmt::print("{:<22} {:>9} {:>8} {:>6} {:>20}\n", "", "us a row", "x sgemm", "x LAC",
              "two threads' speed");
-  fmt::print("{:<22} {:>9.2f}\n", cases[0].name, 1e6 * cases[0].seconds / new_rows);
-  double lac_seconds = 0;
-  for (std::size_t i = 1; i < cases.size(); i += 2) {
-    const double seconds = cases[i].seconds;
-    if (cases[i].name.ends_with("lac")) lac_seconds = seconds;
-    fmt::print("{:<22} {:>9.2f} {:>8.2f} {:>6.2f} {:>20.2f}\n", cases[i].name,
-               1e6 * seconds / new_rows, seconds / cases[0].seconds, seconds / lac_seconds,
-               seconds / cases[i + 1].seconds);
+  for (const Solver solver : {Solver::ss_text, Solver::ridge}) {
+    for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal}) {
+      double lac_ratio = 0;
+      for (const Score score : {Score::lac, Score::aps, Score::raps}) {
+        const Predictor predictor =
+            fit(support, {.solver = solver, .score = score, .guarantee = guarantee});
+        const auto predict = [&] { predictor.predict(rows); };
+        std::vector<double> times;
+        std::vector<double> ratios;
+        std::vector<double> speedups;
+        for (int round = 0; round < rounds; ++round) {
+          const double floor = seconds_for(1, product);
+          times.push_back(seconds_for(1, predict));
+          ratios.push_back(times.back() / floor);
+          speedups.push_back(times.back() / seconds_for(2, predict));
+        }
+        if (score == Score::lac) lac_ratio = median(ratios);
+        fmt::print("{:<8} {:<8} {:<4} {:>9.2f} {:>8.2f} {:>6.2f} {:>20.2f}\n", name_of(solver),
+                   name_of(guarantee), name_of(score), 1e6 * median(times) / new_rows,
+                   median(ratios), median(ratios) / lac_ratio, median(speedups));
+      }
+    }
   }
 }
 

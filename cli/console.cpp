@@ -49,9 +49,10 @@ struct Progress::Bar {
 Progress::Progress(std::string activity, std::size_t total, bool quiet) {
   if (quiet || ::isatty(STDERR_FILENO) == 0) return;
   namespace option = indicators::option;
-  bar_.reset(new Bar{total, indicators::ProgressBar(
-                                option::Stream{std::cerr}, option::PrefixText{std::move(activity) + " "},
-                                option::BarWidth{25}, option::MaxProgress{total})});
+  bar_.reset(
+      new Bar{total, indicators::ProgressBar(option::Stream{std::cerr},
+                                             option::PrefixText{std::move(activity) + " "},
+                                             option::BarWidth{25}, option::MaxProgress{total})});
 }
 
 Progress::~Progress() {

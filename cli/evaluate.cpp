@@ -60,11 +60,13 @@ std::string as_text(const Evaluation& result, const Deployment& deployment) {
     text += fmt::format("Mean coverage of the {} groups: {}; intervals count a group once\n",
                         overall.groups, percent(result.coverage_by_group));
   }
-  text += fmt::format("Set size: mean {:.2f} of {} labels, median {}; {} hold one label, {} are empty\n",
-                      overall.size, summary.classes.size(), result.median_size,
-                      percent(result.singleton_rate), percent(result.empty_rate));
+  text += fmt::format(
+      "Set size: mean {:.2f} of {} labels, median {}; {} hold one label, {} are empty\n",
+      overall.size, summary.classes.size(), result.median_size, percent(result.singleton_rate),
+      percent(result.empty_rate));
   text += fmt::format("Balanced accuracy: {}\n", percent(result.balanced_accuracy));
-  text += fmt::format("Mean gap between a class's coverage and its target (CCV): {:.1f} points\n", result.ccv);
+  text += fmt::format("Mean gap between a class's coverage and its target (CCV): {:.1f} points\n",
+                      result.ccv);
 
   std::vector<TextRow> classes{{"class", "rows", "coverage", "95% interval", "size"}};
   for (std::size_t c = 0; const Coverage& part : result.by_class) {
@@ -72,9 +74,11 @@ std::string as_text(const Evaluation& result, const Deployment& deployment) {
     if (part.rows > 0) classes.back().push_back(fmt::format("{:.2f}", part.size));
   }
   std::vector<TextRow> sizes{{"set size", "rows", "coverage", "95% interval"}};
-  for (const auto& [size, part] : result.by_size) sizes.push_back(table_row(std::to_string(size), part));
-  return fmt::format("{}\n{}\n{}\nNothing is guaranteed by set size: a one-label set can be wrong.\n",
-                     text, table_text(classes), table_text(sizes));
+  for (const auto& [size, part] : result.by_size)
+    sizes.push_back(table_row(std::to_string(size), part));
+  return fmt::format(
+      "{}\n{}\n{}\nNothing is guaranteed by set size: a one-label set can be wrong.\n", text,
+      table_text(classes), table_text(sizes));
 }
 
 }  // namespace
@@ -90,7 +94,8 @@ ExitStatus run_evaluate(const Arguments& arguments) {
                  : fmt::print("{}", as_text(result, deployment));
   if (result.unreadable.empty()) return done;
   for (const std::string& problem : result.unreadable) report_error(problem);
-  report_error(fmt::format("{} images cannot be read, and were left out", result.unreadable.size()));
+  report_error(
+      fmt::format("{} images cannot be read, and were left out", result.unreadable.size()));
   return failed;
 }
 

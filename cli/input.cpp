@@ -38,7 +38,8 @@ std::unique_ptr<RowSource> encode_watched(const Arguments& arguments, ImageList 
 
 std::string encoder_for(const Summary& summary, const Arguments& arguments) {
   if (summary.content != Content::features) {
-    throw InputError(arguments.data.string() + ": it names images, and the predictor was fitted on " +
+    throw InputError(arguments.data.string() +
+                     ": it names images, and the predictor was fitted on " +
                      std::string(name_of(summary.content)));
   }
   if (!arguments.encoder.empty()) return arguments.encoder;
@@ -73,7 +74,8 @@ Encoder prepare_encoder(const Arguments& arguments, ImageList& images) {
   return encoder;
 }
 
-std::unique_ptr<RowSource> encode_all(const Arguments& arguments, ImageList images, Encoder encoder) {
+std::unique_ptr<RowSource> encode_all(const Arguments& arguments, ImageList images,
+                                      Encoder encoder) {
   check_images(images, ticker("checking", images, arguments));
   return encode_watched(arguments, std::move(images), std::move(encoder));
 }

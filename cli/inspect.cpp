@@ -64,7 +64,8 @@ std::string as_text(const Summary& summary, std::span<const double> alphas) {
       by_class ? "in the likely range above" : ranges[1]));
   text += fmt::format("Input: {} of width {}", name_of(summary.content), summary.width);
   if (const auto& encoder = summary.encoder) {
-    text += fmt::format(", or images through {} (weights {:.12})", encoder->location, encoder->weights);
+    text +=
+        fmt::format(", or images through {} (weights {:.12})", encoder->location, encoder->weights);
   }
   return text + '\n' + paragraph("Privacy: " + describe_contents(summary));
 }
@@ -76,7 +77,8 @@ ExitStatus run_inspect(const Arguments& arguments) {
   const Summary& summary = predictor.summary();
   const std::vector<double> alphas = summary.options.alpha.resolve(summary.classes);
   warn_of_weaknesses(summary);
-  arguments.json ? print_json(as_json(summary, alphas)) : fmt::print("{}", as_text(summary, alphas));
+  arguments.json ? print_json(as_json(summary, alphas))
+                 : fmt::print("{}", as_text(summary, alphas));
   return done;
 }
 

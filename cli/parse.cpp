@@ -61,8 +61,11 @@ CLI::App& add_fit(CLI::App& parent, Arguments& to) {
       "  coverset fit manifest.csv --prompts prompts.csv --alpha 0.1,mel=0.02 -o skin.cset\n"
       "  coverset fit features.npz --solver ss-text --guarantee marginal -o fca.cset");
   add_path(app, "SUPPORT", to.data, fmt::format("Labelled rows: {}", data_forms));
-  app.add_option("-o,--output", to.output, "The predictor file to write")->required()->option_text("FILE");
-  app.add_option("--alpha", to.alpha, "Miss rate, such as 0.05 or 0.1,mel=0.02 [0.1]")->option_text("RATE");
+  app.add_option("-o,--output", to.output, "The predictor file to write")
+      ->required()
+      ->option_text("FILE");
+  app.add_option("--alpha", to.alpha, "Miss rate, such as 0.05 or 0.1,mel=0.02 [0.1]")
+      ->option_text("RATE");
   add_choice<Guarantee>(app, "--guarantee", to.fit.guarantee,
                         "Cover each class, or only all classes together");
   add_encoding(app, to);
@@ -72,17 +75,20 @@ CLI::App& add_fit(CLI::App& parent, Arguments& to) {
   add_choice<Procedure>(app, "--procedure", to.fit.procedure,
                         "Use every row twice, or half to train and half to calibrate");
   add_choice<Score>(app, "--score", to.fit.score, "How strange a label is");
-  app.add_flag_callback("--deterministic", [&to] { to.fit.randomised = false; },
-                        "APS and RAPS without their random term");
+  app.add_flag_callback(
+      "--deterministic", [&to] { to.fit.randomised = false; },
+      "APS and RAPS without their random term");
   add_choice<Count>(app, "--count", to.fit.count, "What counts once; images is only approximate");
-  app.add_flag("--ignore-groups", to.fit.ignore_groups, "Drop the group column, to reproduce a paper");
+  app.add_flag("--ignore-groups", to.fit.ignore_groups,
+               "Drop the group column, to reproduce a paper");
   return app;
 }
 
 CLI::App& add_predict(CLI::App& parent, Arguments& to) {
-  CLI::App& app = add_command(parent, "predict", "List the labels that cannot be ruled out",
-                              "  coverset predict cells.cset new/\n"
-                              "  coverset predict cells.cset features.npz --alpha 0.05 -o sets.npz");
+  CLI::App& app =
+      add_command(parent, "predict", "List the labels that cannot be ruled out",
+                  "  coverset predict cells.cset new/\n"
+                  "  coverset predict cells.cset features.npz --alpha 0.05 -o sets.npz");
   add_predictor(app, to);
   add_path(app, "INPUT", to.data, fmt::format("One image, {}", data_forms));
   app.add_option("-o,--output", to.output, "A .csv, .json or .npz file [CSV on standard output]")
@@ -103,9 +109,10 @@ CLI::App& add_evaluate(CLI::App& parent, Arguments& to) {
 }
 
 CLI::App& add_inspect(CLI::App& parent, Arguments& to) {
-  CLI::App& app = add_command(parent, "inspect", "Show what a predictor was fitted on and guarantees",
-                              "  coverset inspect cells.cset\n"
-                              "  coverset inspect cells.cset --json");
+  CLI::App& app =
+      add_command(parent, "inspect", "Show what a predictor was fitted on and guarantees",
+                  "  coverset inspect cells.cset\n"
+                  "  coverset inspect cells.cset --json");
   add_predictor(app, to);
   app.add_flag("--json", to.json, "Print JSON");
   return app;
@@ -117,13 +124,17 @@ CLI::App& add_embed(CLI::App& parent, Arguments& to) {
                   "  coverset embed labelled/ --prompts prompts.csv -o features.npz\n"
                   "  coverset embed manifest.csv --encoder facebook/dinov2-small -o features.npz");
   add_path(app, "IMAGES", to.data, "One image, a folder of images, or a CSV manifest");
-  app.add_option("-o,--output", to.output, "The .npz file to write")->required()->option_text("FILE");
+  app.add_option("-o,--output", to.output, "The .npz file to write")
+      ->required()
+      ->option_text("FILE");
   add_encoding(app, to);
   return app;
 }
 
 void add_shared(CLI::App& app, Arguments& to) {
-  app.add_option("--threads", to.threads, "[every core]")->check(CLI::Range(1, 65536))->option_text("N");
+  app.add_option("--threads", to.threads, "[every core]")
+      ->check(CLI::Range(1, 65536))
+      ->option_text("N");
   app.add_option("--seed", to.seed, "For everything random [0]")
       ->check(CLI::NonNegativeNumber)
       ->option_text("N");

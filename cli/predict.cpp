@@ -7,7 +7,8 @@ namespace coverset::cli {
 
 ExitStatus run_predict(const Arguments& arguments) {
   const Deployment deployment(arguments);
-  const auto results = open_results(arguments.output, deployment.predictor.classes(), deployment.rule);
+  const auto results =
+      open_results(arguments.output, deployment.predictor.classes(), deployment.rule);
   const auto source = deployment.open(arguments, false);
   std::size_t unreadable = 0;
   deployment.predictor.predict(

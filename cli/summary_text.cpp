@@ -41,7 +41,8 @@ void warn_of_weaknesses(const Summary& summary) {
   if (!summary.ways_out.empty()) {
     std::string text =
         describe_shortage(summary, summary.options.alpha)
-            .value_or("the sets will be nearly full, since these rows hardly tell the classes apart.");
+            .value_or(
+                "the sets will be nearly full, since these rows hardly tell the classes apart.");
     text += fmt::format("\n  Sets will hold about {:.1f} of the {} labels. The ways out:",
                         summary.estimated_size, summary.classes.size());
     for (const WayOut& way : summary.ways_out) text += "\n    " + describe(way, summary);
@@ -63,12 +64,13 @@ std::string summary_text(const Summary& summary, const TextRow& extra) {
   if (summary.encoder) text += fmt::format("Encoder: {}\n", summary.encoder->name);
   text += '\n' + table_text(table) + '\n';
   for (const std::string& note : describe_rows(summary)) text += paragraph(note);
-  text += fmt::format("Left-out accuracy: {:.1f}% (mean over classes)\n", 100 * summary.left_out_accuracy);
+  text += fmt::format("Left-out accuracy: {:.1f}% (mean over classes)\n",
+                      100 * summary.left_out_accuracy);
   if (summary.zero_shot_accuracy) {
     text += fmt::format("Zero-shot accuracy: {:.1f}%\n", 100 * *summary.zero_shot_accuracy);
   }
-  text += fmt::format("Estimated set size: {:.2f} of {} labels at alpha {}\n", summary.estimated_size,
-                      summary.classes.size(), summary.options.alpha.text());
+  text += fmt::format("Estimated set size: {:.2f} of {} labels at alpha {}\n",
+                      summary.estimated_size, summary.classes.size(), summary.options.alpha.text());
   return text + paragraph("Guarantee: " + describe_guarantee(summary, summary.options.alpha));
 }
 

@@ -8,10 +8,13 @@ dependencies:
   - torchvision * cpu*
   - transformers >=5
   - onnx
-  - onnxscript
   - onnxruntime * *cpu*
   - pillow
   - python-xxhash
   - protobuf
   - sentencepiece
   - pytest
+  - pip
+  - pip:
+      # conda-forge's build is too old for its PyTorch.
+      - onnxscript>=0.6

@@ -47,12 +47,13 @@ std::optional<Classifier::Answers> Classifier::answer(MatrixView<float> rows,
   if (!model_->predict(rows, tile)) return std::nullopt;
   auto answers = answers_for(rows.rows, tile.logits.rows());
   for (std::size_t t = 0; t < rows.rows; ++t) {
+    const std::size_t place = tile.begin + t;
     for (std::size_t c = 0; c < tile.logits.rows(); ++c) {
-      answers.logits(t, c) = tile.logits(c, t) * std::numbers::ln2;
-      answers.probabilities(t, c) = tile.probabilities(c, t);
+      answers.logits(t, c) = tile.logits(c, place) * std::numbers::ln2;
+      answers.probabilities(t, c) = tile.probabilities(c, place);
     }
-    answers.best[t] = tile.best[t];
-    if (model_->has_novelty()) answers.novelty.push_back(tile.novelty[t]);
+    answers.best[t] = tile.best[place];
+    if (model_->has_novelty()) answers.novelty.push_back(tile.novelty[place]);
   }
   return answers;
 }

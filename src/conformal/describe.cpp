@@ -35,7 +35,8 @@ std::string describe_method(const Summary& summary) {
   const FitOptions& options = summary.options;
   std::string model = options.solver ? std::string(name_of(*options.solver))
                                      : fmt::format("your own {}", name_of(summary.content));
-  if (options.visual_weight != 1) model += fmt::format(" (visual weight {})", options.visual_weight);
+  if (options.visual_weight != 1)
+    model += fmt::format(" (visual weight {})", options.visual_weight);
   if (options.solver == Solver::ridge && summary.has_prototypes) model += " with text prototypes";
   std::string score(name_of(options.score));
   std::ranges::transform(score, score.begin(), [](unsigned char c) { return std::toupper(c); });
@@ -80,10 +81,10 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
   const std::string_view halves =
       halved ? " Only half calibrate under --procedure split; under full, all do." : "";
   if (summary.options.guarantee == Guarantee::marginal) {
-    return fmt::format("too few {0} for alpha {1}, so every set holds every label: {2} {0} "
-                       "calibrate, and {3:.0f} are needed.{4}",
-                       unit, alpha.text(), summary.by_class[0].ranked, rows_needed(alpha.overall),
-                       halves);
+    return fmt::format(
+        "too few {0} for alpha {1}, so every set holds every label: {2} {0} "
+        "calibrate, and {3:.0f} are needed.{4}",
+        unit, alpha.text(), summary.by_class[0].ranked, rows_needed(alpha.overall), halves);
   }
   return fmt::format("too few {} for alpha {}, so {} can never be ruled out: {}.{}", unit,
                      alpha.text(),
@@ -163,6 +164,11 @@ std::vector<std::string> describe_rows(const Summary& summary) {
         "{} of {} scores are tied. Ties keep a label, so coverage may be well above the target.",
         summary.tied_rows, summary.ranked_rows));
   }
+  if (summary.estimated_size < 1) {
+    notes.emplace_back(
+        "The best label alone is right more often than alpha asks, so some sets will be empty. A "
+        "smaller --alpha, or --never-empty when predicting, fills them.");
+  }
   return notes;
 }
 
@@ -173,10 +179,10 @@ std::string describe_contents(const Summary& summary) {
         "The file holds the features and labels of {} support rows: treat it as patient data. {}",
         summary.stored_rows, never);
   }
-  return fmt::format("The file holds a label and a score{} for each of {} support rows, and no "
-                     "features. {}",
-                     summary.content == Content::features ? " and a short fingerprint" : "",
-                     summary.rows, never);
+  return fmt::format(
+      "The file holds a label and a score{} for each of {} support rows, and no "
+      "features. {}",
+      summary.content == Content::features ? " and a short fingerprint" : "", summary.rows, never);
 }
 
 }  // namespace coverset

@@ -87,8 +87,8 @@ void estimate_sizes(const Rehearsal& rehearsal, const RankedRows& ranked, Summar
     }
   };
   const bool by_class = summary.options.guarantee == Guarantee::per_class;
-  const bool groups_repeat =
-      summary.options.count == Count::groups && summary.groups_given && summary.groups < summary.rows;
+  const bool groups_repeat = summary.options.count == Count::groups && summary.groups_given &&
+                             summary.groups < summary.rows;
   offer(Change::more_labels);
   offer(Change::smooth);
   offer(Change::alpha,

@@ -32,7 +32,8 @@ HeldOut hold_out(const std::shared_ptr<const Model>& model, const Dataset& datas
   return held;
 }
 
-Rehearsal rehearse(HeldOut held_out, const Dataset& dataset, const Roles& roles, const Saved& saved) {
+Rehearsal rehearse(HeldOut held_out, const Dataset& dataset, const Roles& roles,
+                   const Saved& saved) {
   const FitOptions& options = saved.summary.options;
   Rehearsal rehearsal{std::move(held_out), {}, {}};
   std::vector<Strangeness> scores(saved.training.classes);
@@ -54,7 +55,8 @@ std::size_t count_tied(std::vector<double> scores) {
   return tied;
 }
 
-double zero_shot_accuracy(const Dataset& dataset, const Support& support, const Training& training) {
+double zero_shot_accuracy(const Dataset& dataset, const Support& support,
+                          const Training& training) {
   const Training prototypes_only{.classes = training.classes,
                                  .prototypes = training.prototypes,
                                  .logit_scale = training.logit_scale};

@@ -30,9 +30,7 @@ std::int64_t weight_unit(const Reference& reference) {
 class Full final : public Engine {
  public:
   Full(const Saved& saved, std::shared_ptr<const Model> model)
-      : options_(saved.summary.options),
-        model_(std::move(model)),
-        workspaces_([this] {
+      : options_(saved.summary.options), model_(std::move(model)), workspaces_([this] {
           const Matrix<std::int32_t> counts(totals_.size(), kernels::tile_stride);
           return Workspace{model_->make_tile(), counts, counts};
         }) {
@@ -40,7 +38,8 @@ class Full final : public Engine {
                               options_.count);
     const std::int64_t unit = weight_unit(reference);
     unit_ = static_cast<double>(unit);
-    for (const std::size_t size : reference.sizes) totals_.push_back(unit_ * static_cast<double>(size));
+    for (const std::size_t size : reference.sizes)
+      totals_.push_back(unit_ * static_cast<double>(size));
     for (std::size_t i = 0; const auto& [numerator, denominator] : reference.weights) {
       weights_.push_back(static_cast<std::int32_t>((numerator * unit - 1) / denominator + 1));
       draws_.push_back(score_draw(saved.training.features.row(i++), options_));
@@ -57,25 +56,27 @@ class Full final : public Engine {
                Prediction& out, std::size_t first) const override {
     auto& [tile, at_least, above] = workspaces_.local();
     if (!model_->predict(rows, tile)) return false;
-    for (std::size_t t = 0; t < rows.rows; ++t) tile.draws[t] = score_draw(rows.row(t), options_);
+    for (std::size_t t = 0; t < rows.rows; ++t)
+      tile.draws[tile.begin + t] = score_draw(rows.row(t), options_);
     count(tile, tie_tolerance, at_least);
     if (options.smooth) count(tile, -tie_tolerance, above);
 
     for (std::size_t t = 0; t < rows.rows; ++t) {
       const double draw =
           options.smooth ? random_uniform(rows.row(t), options.seed, Purpose::smoothing) : 1;
+      const std::size_t place = tile.begin + t;
       const auto p_values = out.p_values.row(first + t);
       const auto probabilities = out.probabilities.row(first + t);
       for (std::size_t y = 0; y < totals_.size(); ++y) {
-        Rank rank{.at_least = std::min<double>(at_least(y, t), totals_[y]),
+        Rank rank{.at_least = std::min<double>(at_least(y, place), totals_[y]),
                   .total = totals_[y],
                   .own = unit_};
-        if (options.smooth) rank.above = std::min<double>(above(y, t), rank.at_least);
+        if (options.smooth) rank.above = std::min<double>(above(y, place), rank.at_least);
         p_values[y] = options.smooth ? rank.smoothed_p_value(draw) : rank.p_value();
-        probabilities[y] = tile.probabilities(y, t);
+        probabilities[y] = tile.probabilities(y, place);
       }
-      out.best[first + t] = tile.best[t];
-      const Rank novelty{.at_least = static_cast<double>(tile.more_novel[t]),
+      out.best[first + t] = tile.best[place];
+      const Rank novelty{.at_least = static_cast<double>(tile.more_novel[place]),
                          .total = static_cast<double>(weights_.size())};
       out.familiarity[first + t] = model_->has_novelty() ? novelty.p_value() : NAN;
     }

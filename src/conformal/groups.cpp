@@ -49,7 +49,8 @@ class Points {
     for (std::size_t i = 0; i < size(); ++i) {
       const auto unit = unit_rows<float>(features.slice(order[i], 1));
       std::ranges::copy(unit.flat(), rows_.row(i).begin());
-      for (std::size_t k = 0; k < mean.size(); ++k) mean[k] += unit(0, k) / static_cast<double>(size());
+      for (std::size_t k = 0; k < mean.size(); ++k)
+        mean[k] += unit(0, k) / static_cast<double>(size());
     }
     for (std::size_t i = 0; i < size(); ++i) {
       for (std::size_t k = 0; k < mean.size(); ++k) rows_(i, k) -= static_cast<float>(mean[k]);

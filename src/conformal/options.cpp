@@ -60,7 +60,8 @@ std::vector<double> Alpha::resolve(std::span<const std::string> classes) const {
   const ClassIndex index(classes);
   for (const auto& [name, rate] : by_class) {
     const auto found = index.find(name);
-    if (!found) fail("alpha names the unknown class '{}'; the classes are {}", name, listed(classes));
+    if (!found)
+      fail("alpha names the unknown class '{}'; the classes are {}", name, listed(classes));
     if (named[*found]) fail<OptionError>("alpha is {}; it names {} twice", text(), name);
     named[*found] = true;
     rates[*found] = rate;

@@ -85,11 +85,12 @@ std::optional<std::string> Predictor::check(const Schema& schema) const {
          name_of(schema.content), name_of(own.content));
   }
   if (schema.encoder && own.encoder && !schema.encoder->gives_same_features(*own.encoder)) {
-    fail("{}: its features are from another encoder: {} (weights {:.12}), where the predictor has "
-         "{} (weights {:.12}){}",
-         schema.origin, schema.encoder->name, schema.encoder->weights, own.encoder->name,
-         own.encoder->weights,
-         schema.encoder->weights == own.encoder->weights ? ", with other preprocessing" : "");
+    fail(
+        "{}: its features are from another encoder: {} (weights {:.12}), where the predictor has "
+        "{} (weights {:.12}){}",
+        schema.origin, schema.encoder->name, schema.encoder->weights, own.encoder->name,
+        own.encoder->weights,
+        schema.encoder->weights == own.encoder->weights ? ", with other preprocessing" : "");
   }
   if (schema.width != own.width) {
     fail("{}: every row has width {}, and the predictor needs width {}", schema.origin,
@@ -135,7 +136,8 @@ Prediction Predictor::predict(MatrixView<float> batch, const PredictOptions& opt
   const Schema schema{.origin = "the batch", .content = summary().content, .width = batch.cols};
   if (schema.content == Content::features) {
     check(schema);
-    if (auto prediction = run(*fitted_, batch, schema.content, options)) return std::move(*prediction);
+    if (auto prediction = run(*fitted_, batch, schema.content, options))
+      return std::move(*prediction);
   }
   Rows rows{.values = Matrix<float>::uninitialised(batch.rows, batch.cols)};
   std::copy_n(batch.data, batch.rows * batch.cols, rows.values.data());

@@ -98,7 +98,8 @@ bool is_consistent(const Saved& saved) {
          has_shape(sketches, features ? summary.rows : 0, Sketches::length) &&
          within(training.labels, stored, 0, classes) &&
          within(training.groups, stored, 0, summary.rows) &&
-         within(ranked.labels, count, 0, classes) && within(ranked.groups, count, 0, summary.rows) &&
+         within(ranked.labels, count, 0, classes) &&
+         within(ranked.groups, count, 0, summary.rows) &&
          within(ranked.shares, count, 1, summary.rows + 1) &&
          (full ? ranked.labels == training.labels : scores.size() == count) &&
          std::ranges::none_of(scores, [](double x) { return std::isnan(x); }) &&

@@ -8,7 +8,9 @@ namespace coverset {
 
 Reference::Reference(const RankedRows& rows, std::size_t classes, Guarantee guarantee, Count count)
     : pooled(guarantee == Guarantee::marginal), weights(rows.labels.size()), sizes(classes) {
-  const auto pool = [&](std::size_t i) { return pooled ? 0 : static_cast<std::size_t>(rows.labels[i]); };
+  const auto pool = [&](std::size_t i) {
+    return pooled ? 0 : static_cast<std::size_t>(rows.labels[i]);
+  };
   if (count == Count::images) {
     for (std::size_t i = 0; i < weights.size(); ++i) ++sizes[pool(i)];
   } else {

@@ -24,7 +24,9 @@ struct Reference {
   struct Fraction {
     std::int64_t numerator = 1;
     std::int64_t denominator = 1;
-    double value() const { return static_cast<double>(numerator) / static_cast<double>(denominator); }
+    double value() const {
+      return static_cast<double>(numerator) / static_cast<double>(denominator);
+    }
   };
 
   bool pooled;                     ///< Whether each label meets all rows, or only its own.

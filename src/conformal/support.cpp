@@ -58,7 +58,8 @@ Roles thinned(const Support& support) {
 template <class Trains>
 Roles parted(const Support& support, const Trains& trains) {
   Roles roles;
-  for (const std::size_t i : support.order) (trains(i) ? roles.training : roles.ranked).push_back(i);
+  for (const std::size_t i : support.order)
+    (trains(i) ? roles.training : roles.ranked).push_back(i);
   roles.shares.assign(roles.ranked.size(), 1);
   return roles;
 }
@@ -108,7 +109,8 @@ void check_support(const Schema& schema, std::size_t rows, const FitOptions& giv
   const FitOptions options = resolve_options(schema, given);
   if (rows == 0) fail("{}: it has no rows", schema.origin);
   if (schema.width == 0 || schema.width > limits::width) {
-    fail("{}: its width is {}; the limits are 1 and {}", schema.origin, schema.width, limits::width);
+    fail("{}: its width is {}; the limits are 1 and {}", schema.origin, schema.width,
+         limits::width);
   }
   check_prototypes(schema);
   if (options.solver) {
@@ -136,7 +138,8 @@ Support::Support(const Dataset& dataset, const FitOptions& options) {
 
   order = random_order(rows, labels, options.seed);
   // Equal probabilities, such as shares of a vote, do not make two images the same.
-  const auto features = schema.content == Content::features ? rows.values.view() : MatrixView<float>{};
+  const auto features =
+      schema.content == Content::features ? rows.values.view() : MatrixView<float>{};
   sketches = Sketches::of(features);
   groups = find_groups(options.ignore_groups ? std::span<const std::string>() : rows.groups,
                        features, Sketches(sketches, features.cols), order);
@@ -183,9 +186,10 @@ Roles roles_as_given(const Dataset& dataset, const Support& support, std::size_t
   const std::set<std::int32_t> trained(group_of.data(), group_of.data() + training_rows);
   for (std::size_t i = training_rows; i < group_of.size(); ++i) {
     if (!trained.contains(group_of[i])) continue;
-    fail("{}: calibration row {} (counting from 0) is, copies or shares a group with a training "
-         "row. A model looks too good on rows that it was fitted on, so the sets would be too small",
-         dataset.schema.origin, i - training_rows);
+    fail(
+        "{}: calibration row {} (counting from 0) is, copies or shares a group with a training "
+        "row. A model looks too good on rows that it was fitted on, so the sets would be too small",
+        dataset.schema.origin, i - training_rows);
   }
   return parted(support, [&](std::size_t i) { return i < training_rows; });
 }

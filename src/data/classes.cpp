@@ -21,7 +21,8 @@ std::vector<std::string> name_columns(const Schema& schema, std::vector<std::str
   std::vector<std::string> numbers(columns);
   for (std::size_t c = 0; c < columns; ++c) numbers[c] = std::to_string(c);
   const ClassIndex index(numbers);
-  if (!std::ranges::all_of(labels, [&](const auto& label) { return index.find(label).has_value(); })) {
+  if (!std::ranges::all_of(labels,
+                           [&](const auto& label) { return index.find(label).has_value(); })) {
     fail("{}: the {} labels ({}) do not match the {} classes of the {}; add a `classes` array",
          schema.origin, labels.size(), listed(labels), columns,
          schema.content == Content::features ? "prototypes" : "columns");

@@ -81,10 +81,9 @@ NpyHeader NpyHeader::parse(std::string_view dictionary, const std::string& where
 
 std::string NpyHeader::serialise() const {
   constexpr std::size_t length = written_size - magic.size() - 4;
-  const std::string dictionary =
-      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
-                  item_size == 1 ? '|' : '<', kind,
-                  kind == 'U' ? item_size / sizeof(char32_t) : item_size, shape_text());
+  const std::string dictionary = fmt::format(
+      "{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}", item_size == 1 ? '|' : '<',
+      kind, kind == 'U' ? item_size / sizeof(char32_t) : item_size, shape_text());
   const std::string version_and_length{1, 0, length, 0};
   return fmt::format("{}{}{:<{}}\n", magic, version_and_length, dictionary, length - 1);
 }

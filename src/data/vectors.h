@@ -32,8 +32,8 @@ Matrix<T> unit_rows(MatrixView<float> rows) {
 /// `top` above `bottom`, rounded to float. Either may have no rows.
 template <class T>
 Matrix<float> stacked(const Matrix<T>& top, const Matrix<T>& bottom = {}) {
-  auto both = Matrix<float>::uninitialised(top.rows() + bottom.rows(),
-                                           std::max(top.cols(), bottom.cols()));
+  auto both =
+      Matrix<float>::uninitialised(top.rows() + bottom.rows(), std::max(top.cols(), bottom.cols()));
   const auto round = [](T value) { return static_cast<float>(value); };
   float* const middle = std::ranges::transform(top.flat(), both.data(), round).out;
   std::ranges::transform(bottom.flat(), middle, round);

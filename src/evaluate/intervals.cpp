@@ -28,7 +28,8 @@ Interval likely_coverage(std::size_t ranked, double alpha) {
   const auto places = static_cast<double>(ranked + 1);
   const double missed = std::min(std::floor((alpha + 1e-9) * places), places - 1);
   if (missed == 0) return {1, 1};
-  return {beta_quantile(0.05, places - missed, missed), beta_quantile(0.95, places - missed, missed)};
+  return {beta_quantile(0.05, places - missed, missed),
+          beta_quantile(0.95, places - missed, missed)};
 }
 
 }  // namespace coverset

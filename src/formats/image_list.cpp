@@ -15,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr auto path_names = std::to_array<std::string_view>(
-    {"path", "imagepath", "filepath", "filename", "file", "image"});
+constexpr auto path_names =
+    std::to_array<std::string_view>({"path", "imagepath", "filepath", "filename", "file", "image"});
 constexpr auto id_names = std::to_array<std::string_view>({"id"});
 constexpr auto source_names = std::to_array<std::string_view>({"source"});
 
@@ -93,14 +93,16 @@ ImageList list_folder(const fs::path& root) {
 
 ImageList list_manifest(const fs::path& path) {
   const Table table(path, path_names);
-  ImageList list{.schema = {.origin = path.string()},
-                 .rows = {.labels = table.column(label_column_names()),
-                          .groups = table.column(group_column_names()),
-                          .sources = table.column(source_names),
-                          .ids = table.column(table.find(id_names) ? Table::Names(id_names) : path_names),
-                          .table_rows = table.row_numbers()}};
+  ImageList list{
+      .schema = {.origin = path.string()},
+      .rows = {.labels = table.column(label_column_names()),
+               .groups = table.column(group_column_names()),
+               .sources = table.column(source_names),
+               .ids = table.column(table.find(id_names) ? Table::Names(id_names) : path_names),
+               .table_rows = table.row_numbers()}};
   if (const auto name = table.find(group_column_names()); name && column_key(*name) != "group") {
-    list.schema.warnings.push_back(fmt::format("{}: `{}` is taken as the group", path.string(), *name));
+    list.schema.warnings.push_back(
+        fmt::format("{}: `{}` is taken as the group", path.string(), *name));
   }
   for (std::string& image : table.column(path_names)) {
     std::error_code ignored;

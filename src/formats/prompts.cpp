@@ -35,8 +35,9 @@ Prompts read_prompts(const std::filesystem::path& path, std::span<const std::str
          listed(sorted_distinct(labels)));
   }
   if (!unused.empty()) {
-    prompts.warnings.push_back(fmt::format("{}: these labels have no rows, so they are not classes: {}",
-                                           origin, listed(sorted_distinct(unused))));
+    prompts.warnings.push_back(
+        fmt::format("{}: these labels have no rows, so they are not classes: {}", origin,
+                    listed(sorted_distinct(unused))));
   }
   return prompts;
 }

@@ -41,11 +41,13 @@ class CsvResults final : public ResultWriter {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const LabelSet set = prediction.set(i, to_.rule);
       std::string labels;
-      for (const std::int32_t c : set.labels) (labels += labels.empty() ? "" : "|") += to_.classes[c];
+      for (const std::int32_t c : set.labels)
+        (labels += labels.empty() ? "" : "|") += to_.classes[c];
       fmt::format_to(out, FMT_COMPILE("{},{},{},{},{}"), csv_cell(rows.id(i)),
                      rows.readable(i) ? csv_cell(to_.classes[prediction.best[i]]) : "",
                      csv_cell(labels), set.labels.size(), flag_of(prediction, i, set));
-      for (const double p : prediction.p_values.row(i)) fmt::format_to(out, FMT_COMPILE(",{:.6g}"), p);
+      for (const double p : prediction.p_values.row(i))
+        fmt::format_to(out, FMT_COMPILE(",{:.6g}"), p);
       text.push_back('\n');
     }
     spool_.append(std::string_view(text.data(), text.size()));
@@ -79,7 +81,8 @@ class JsonResults final : public ResultWriter {
                {"probabilities", prediction.probabilities.row(i)},
                {"familiarity", prediction.familiarity[i]}};
       for (const std::int32_t c : set.labels) row["set"].push_back(to_.classes[c]);
-      if (const auto flag = flag_of(prediction, i, set); !flag.empty()) row["flags"].push_back(flag);
+      if (const auto flag = flag_of(prediction, i, set); !flag.empty())
+        row["flags"].push_back(flag);
       spool_.append(std::exchange(separator_, ",\n"));
       spool_.append(text_of(row));
     }

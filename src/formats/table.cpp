@@ -72,7 +72,8 @@ Header find_header(std::string_view text, Table::Names anchor, const std::string
         header.separator = separator;
       }
     }
-    if (header.columns > most_columns) fail("{}: it passes the limit of {} columns", origin, most_columns);
+    if (header.columns > most_columns)
+      fail("{}: it passes the limit of {} columns", origin, most_columns);
     if (header.columns > 0) return header;
     header.offset = end + (text.substr(end, 2) == "\r\n" ? 2 : 1);
   }
@@ -100,9 +101,10 @@ std::shared_ptr<arrow::Table> parse(std::string_view text, const Header& header,
       skipped.insert(number);
       return arrow::csv::InvalidRowResult::Skip;
     }
-    fault = fmt::format("{}, row {}: it has {} cells, and the header has {}. Quote any cell that "
-                        "holds a {:?}",
-                        origin, number, row.actual_columns, row.expected_columns, header.separator);
+    fault = fmt::format(
+        "{}, row {}: it has {} cells, and the header has {}. Quote any cell that "
+        "holds a {:?}",
+        origin, number, row.actual_columns, row.expected_columns, header.separator);
     return arrow::csv::InvalidRowResult::Error;
   };
   const auto input = std::make_shared<arrow::io::BufferReader>(

@@ -34,7 +34,8 @@ VImage load(const std::filesystem::path& path) {
   };
   const auto failing_on = [](VipsFailOn level) { return VImage::option()->set("fail_on", level); };
   // libjpeg only warns of corrupt data, and paints the rest grey.
-  if (is_a("jpegload_source")) return VImage::jpegload_source(source, failing_on(VIPS_FAIL_ON_WARNING));
+  if (is_a("jpegload_source"))
+    return VImage::jpegload_source(source, failing_on(VIPS_FAIL_ON_WARNING));
   if (is_a("pngload_source")) return VImage::pngload_source(source, failing_on(VIPS_FAIL_ON_ERROR));
   if (!is_a("tiffload_source")) fail("it is not a JPEG, PNG or TIFF image");
 
@@ -53,7 +54,8 @@ VImage colour_bands(const VImage& image) {
   if (image.interpretation() == VIPS_INTERPRETATION_CMYK ||
       image.interpretation() == VIPS_INTERPRETATION_LABQ ||
       image.interpretation() == VIPS_INTERPRETATION_LABS) {
-    return image.colourspace(VIPS_INTERPRETATION_sRGB).extract_band(0, VImage::option()->set("n", 3));
+    return image.colourspace(VIPS_INTERPRETATION_sRGB)
+        .extract_band(0, VImage::option()->set("n", 3));
   }
   if (image.bands() > 4) fail("it has {} channels; only grey and colour are read", image.bands());
   return image.extract_band(0, VImage::option()->set("n", image.bands() < 3 ? 1 : 3));
@@ -74,7 +76,8 @@ VImage eight_bit(const VImage& image) {
 
 Picture read_picture(const std::filesystem::path& path) {
   VImage image = load(path);
-  if (static_cast<std::size_t>(image.width()) * static_cast<std::size_t>(image.height()) > limits::pixels) {
+  if (static_cast<std::size_t>(image.width()) * static_cast<std::size_t>(image.height()) >
+      limits::pixels) {
     fail("its {} x {} pixels pass the limit of {}", image.width(), image.height(), limits::pixels);
   }
   image = eight_bit(colour_bands(image.autorot()));

@@ -46,14 +46,15 @@ std::vector<float> Encoder::encode(const std::filesystem::path& image) const {
   const Preprocessing& preprocessing = parts_->folder.preprocessing;
   std::vector<float> pixels = preprocessing.apply(decode(image));
   std::vector<float> feature(width());
-  const std::array<std::int64_t, 4> pixels_shape{1, 3,
-                                                 static_cast<std::int64_t>(preprocessing.crop.height),
-                                                 static_cast<std::int64_t>(preprocessing.crop.width)};
+  const std::array<std::int64_t, 4> pixels_shape{
+      1, 3, static_cast<std::int64_t>(preprocessing.crop.height),
+      static_cast<std::int64_t>(preprocessing.crop.width)};
   const std::array<std::int64_t, 2> feature_shape{1, std::ssize(feature)};
   try {
     const auto memory = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
     const auto tensor = [&](std::vector<float>& values, const auto& shape) {
-      return Ort::Value::CreateTensor(memory, values.data(), values.size(), shape.data(), shape.size());
+      return Ort::Value::CreateTensor(memory, values.data(), values.size(), shape.data(),
+                                      shape.size());
     };
     const Ort::Value input = tensor(pixels, pixels_shape);
     Ort::Value output = tensor(feature, feature_shape);

@@ -23,7 +23,8 @@ constexpr int encoder_format = 1;
 /// owner/model.
 bool is_hub_name(std::string_view name) {
   const auto allowed = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("/-_.").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("/-_.").find(static_cast<char>(c)) != std::string_view::npos;
   };
   const auto starts_word = [&](std::size_t at) {
     return at < name.size() && std::isalnum(static_cast<unsigned char>(name[at])) != 0;
@@ -75,7 +76,8 @@ EncoderFolder read_folder(const fs::path& folder, const std::string& location) {
   // The identity describes the exported weights, so it is only true while these files are intact.
   for (const auto& [name, checksum] : json.at("checksums").items()) {
     if (file_checksum(folder / name) == checksum.get<std::string>()) continue;
-    fail("{}: it is cut or altered. Delete the folder and export it again", (folder / name).string());
+    fail("{}: it is cut or altered. Delete the folder and export it again",
+         (folder / name).string());
   }
   EncoderFolder encoder{.path = folder,
                         .identity = {.name = json.at("name"),
@@ -98,15 +100,17 @@ EncoderFolder open_encoder_folder(const std::string& folder_or_hub_name) {
   const std::string& name = folder_or_hub_name;
   const bool is_folder = fs::is_directory(name);
   if (!is_folder && !is_hub_name(name)) {
-    fail("{}: there is no such encoder folder, and it is not a hub name like owner/model. If the "
-         "folder moved, give its new place with --encoder",
-         name);
+    fail(
+        "{}: there is no such encoder folder, and it is not a hub name like owner/model. If the "
+        "folder moved, give its new place with --encoder",
+        name);
   }
   const fs::path folder = is_folder ? fs::canonical(name) : cached_export(name);
   if (!fs::exists(folder / "encoder.json")) {
-    fail("{0}: it has no encoder.json. If it is a transformers model, run: coverset-export {0} -o "
-         "NEW_FOLDER",
-         name);
+    fail(
+        "{0}: it has no encoder.json. If it is a transformers model, run: coverset-export {0} -o "
+        "NEW_FOLDER",
+        name);
   }
   try {
     return read_folder(folder, is_folder ? folder.string() : name);

@@ -18,7 +18,8 @@ fs::path cache_folder() {
     const char* const value = std::getenv(name);
     return fs::path(value == nullptr ? "" : value);
   };
-  if (const fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute()) return cache / "coverset";
+  if (const fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute())
+    return cache / "coverset";
   if (const fs::path home = variable("HOME"); home.is_absolute()) return home / ".cache/coverset";
   fail<Error>("there is no cache folder, since neither XDG_CACHE_HOME nor HOME is set");
 }
@@ -31,14 +32,16 @@ void run_exporter(std::vector<std::string> arguments, const std::string& purpose
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);  // stdout is for results.
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO,
+                                   STDOUT_FILENO);  // stdout is for results.
   pid_t child = 0;
   const int error = posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    fail<Error>("{} needs coverset-export. To install it, run `make exporter` in coverset's "
-                "source folder",
-                purpose);
+    fail<Error>(
+        "{} needs coverset-export. To install it, run `make exporter` in coverset's "
+        "source folder",
+        purpose);
   }
   int status = 0;
   while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {

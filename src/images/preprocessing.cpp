@@ -17,7 +17,8 @@ std::vector<float> Preprocessing::apply(const Picture& picture) const {
   if (short_side > 0) {
     // transformers rounds the long side down.
     const std::size_t shorter = std::min(picture.size.width, picture.size.height);
-    target = {picture.size.width * short_side / shorter, picture.size.height * short_side / shorter};
+    target = {picture.size.width * short_side / shorter,
+              picture.size.height * short_side / shorter};
   }
   const Picture input = resample(picture, target, crop, filter);
   const std::size_t area = crop.width * crop.height;

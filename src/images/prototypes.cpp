@@ -24,7 +24,8 @@ fs::path prompt_file(const fs::path& folder, const std::string& text) {
 
 fs::path prompt_cache(const EncoderFolder& encoder) {
   const std::string& weights = encoder.identity.weights;
-  return cache_folder() / "text" / fmt::format("{:016x}", XXH3_64bits(weights.data(), weights.size()));
+  return cache_folder() / "text" /
+         fmt::format("{:016x}", XXH3_64bits(weights.data(), weights.size()));
 }
 
 fs::path stored_at(const EncoderFolder& encoder, const std::string& text) {

@@ -18,7 +18,9 @@ double radius_of(Filter filter) {
   return filter == Filter::bicubic ? 2 : 3;
 }
 
-double sinc(double x) { return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x); }
+double sinc(double x) {
+  return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
+}
 
 double weight_at(Filter filter, double x) {
   x = std::abs(x);
@@ -47,12 +49,14 @@ std::vector<Taps> taps_for(std::size_t from, std::size_t to, std::size_t kept, F
     const auto end = std::min(static_cast<std::size_t>(std::floor(centre + reach + 0.5)), from);
     std::vector<double> weights;
     for (std::size_t in = first; in < end; ++in) {
-      weights.push_back(weight_at(filter, (static_cast<double>(in) - centre + 0.5) * (1 / widening)));
+      weights.push_back(
+          weight_at(filter, (static_cast<double>(in) - centre + 0.5) * (1 / widening)));
     }
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
     Taps& taps = all.emplace_back(Taps{first, {}});
     for (const double weight : weights) {
-      taps.weights.push_back(static_cast<std::int32_t>(std::lround(weight / total * (1 << weight_bits))));
+      taps.weights.push_back(
+          static_cast<std::int32_t>(std::lround(weight / total * (1 << weight_bits))));
     }
   }
   return all;

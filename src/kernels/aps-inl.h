@@ -14,7 +14,10 @@ HWY_BEFORE_NAMESPACE();
 namespace coverset::kernels::HWY_NAMESPACE {
 
 /// Compares tails, 1 - APS, which keep their precision where APS rounds to 1.
-/// A Row is as for LacByOdds.
+/// A Row gives odds relative to its own label:
+///   odds(c)        class c's, before any move
+///   moved_odds(c)  class c's when it is the candidate
+///   own_odds(c)    class c's when the row's own label is the candidate
 class ApsByOdds {
  public:
   static constexpr std::size_t columns = 4;
@@ -24,8 +27,8 @@ class ApsByOdds {
         penalty_(sweep.rank_penalty),
         row_factor_(1 - sweep.tolerance / 2),
         tails_(scratch.take(classes_)),
-        ranks_(scratch.take(classes_)),
-        above_before_(scratch.take(classes_)),
+        beaten_(scratch.take(classes_)),
+        total_before_(scratch.take(classes_)),
         below_before_(scratch.take(classes_)),
         counts_(counts) {
     const Vec floor = all(std::copysign(std::exp2(-compared_range), sweep.tolerance));
@@ -34,14 +37,14 @@ class ApsByOdds {
       for (std::size_t c = 0; c < classes_; ++c) {
         if (c != y) sums.add(exp2(images.logits[c] - images.moved[y]));
       }
-      const Vec tail = (sums.below + images.draw) / sums.total();
+      const Vec tail = (sums.below + images.draw) / (sums.total + all(1));
       tails_.set(y, hn::MulAdd(tail, all(1 + sweep.tolerance / 2), floor));
-      ranks_.set(y, sums.rank);
+      beaten_.set(y, sums.beaten);
     }
   }
 
   template <class Row>
-  HWY_INLINE void count_own(const Row& row, std::int32_t weight, float draw) const {
+  HWY_INLINE void count_own(const Row& row, IntVec weight, float draw) const {
     Sums sums;
     for (std::size_t c = 0; c < classes_; ++c) {
       if (c != row.label) sums.add(row.own_odds(c));
@@ -50,12 +53,12 @@ class ApsByOdds {
   }
 
   template <class Row>
-  HWY_INLINE void count_others(const Row& row, std::int32_t weight, float draw) const {
+  HWY_INLINE void count_others(const Row& row, IntVec weight, float draw) const {
     // Sums before and after each column, since taking it off a total would cancel.
     Sums whole;
     for (std::size_t c = 0; c < classes_; ++c) {
       if (c == row.label) continue;
-      above_before_.set(c, whole.above);
+      total_before_.set(c, whole.total);
       below_before_.set(c, whole.below);
       whole.add(row.odds(c));
     }
@@ -63,9 +66,9 @@ class ApsByOdds {
     for (std::size_t y = classes_; y-- > 0;) {
       if (y == row.label) continue;
       const Vec odds = row.odds(y);
-      Sums moved{.above = above_before_[y] + after.above,
+      Sums moved{.total = total_before_[y] + after.total,
                  .below = below_before_[y] + after.below,
-                 .rank = hn::MaskedSubOr(whole.rank, odds > all(1), whole.rank, all(1))};
+                 .beaten = whole.beaten - hn::IfThenElseZero(odds <= all(1), all(1))};
       moved.add(row.moved_odds(y));
       counts_.add(y, is_stranger(moved, draw, y), weight);
       after.add(odds);
@@ -73,32 +76,31 @@ class ApsByOdds {
   }
 
  private:
-  /// The odds of the classes that outrank the label and of those that do not.
+  /// Over the other classes. `below` and `beaten` cover those no likelier than the label.
   struct Sums {
-    Vec above = all(0);
+    Vec total = all(0);
     Vec below = all(0);
-    Vec rank = all(0);
+    Vec beaten = all(0);
 
     HWY_INLINE void add(Vec odds) {
-      const Mask outranks = odds > all(1);
-      above = hn::MaskedAddOr(above, outranks, above, odds);
-      below = hn::MaskedAddOr(below, hn::Not(outranks), below, odds);
-      rank = hn::MaskedAddOr(rank, outranks, rank, all(1));
+      const Mask is_below = odds <= all(1);
+      total += odds;
+      below += hn::IfThenElseZero(is_below, odds);
+      beaten += hn::IfThenElseZero(is_below, all(1));
     }
-    HWY_INLINE Vec total() const { return above + below + all(1); }
   };
 
   HWY_INLINE Mask is_stranger(const Sums& row, float draw, std::size_t y) const {
-    const Vec largest_tail = hn::MulAdd(all(penalty_), row.rank - ranks_[y], tails_[y]);
-    return (row.below + all(draw)) * all(row_factor_) <= largest_tail * row.total();
+    const Vec largest_tail = hn::MulAdd(all(penalty_), beaten_[y] - row.beaten, tails_[y]);
+    return (row.below + all(draw)) * all(row_factor_) <= largest_tail * (row.total + all(1));
   }
 
   std::size_t classes_;
   float penalty_;
   float row_factor_;
   Column tails_;
-  Column ranks_;
-  Column above_before_;
+  Column beaten_;
+  Column total_before_;
   Column below_before_;
   Counts counts_;
 };

@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 
+#include <algorithm>
 #include <mutex>
 
 #include "data/fail.h"
@@ -52,6 +53,28 @@ SingleThreaded::SingleThreaded() {
 SingleThreaded::~SingleThreaded() {
   const std::scoped_lock lock(thread_setting.mutex);
   if (--thread_setting.holders == 0) openblas_set_num_threads(thread_setting.original);
+}
+
+std::size_t margin() {
+  static const std::size_t columns = [] {
+    constexpr std::size_t size = 48;
+    Matrix<float> different(size, size);
+    Matrix<float> copies(size, size);
+    for (std::size_t i = 0; i < size; ++i) {
+      for (std::size_t k = 0; k < size; ++k) {
+        different(i, k) = 1 / static_cast<float>(1 + i + 3 * k);
+        copies(i, k) = 1 / static_cast<float>(7 + k);
+      }
+    }
+    Matrix<float> products(size, size);
+    multiply_transposed(different, copies, products);
+    for (std::size_t i = 0; i < size; ++i) {
+      if (std::ranges::min(products.row(i)) != std::ranges::max(products.row(i)))
+        return widest_margin;
+    }
+    return std::size_t{0};
+  }();
+  return columns;
 }
 
 void multiply_transposed(MatrixView<float> a, MatrixView<float> b, Matrix<float>& out) {

@@ -35,18 +35,16 @@ HWY_INLINE void lac_thresholds(const Images& images, const Sweep& sweep, Column 
   }
 }
 
-/// For a Row that gives odds relative to its own label:
-///   odds(c)        class c's, before any move
-///   moved_odds(c)  class c's when it is the candidate
-///   own_odds(c)    class c's when the row's own label is the candidate
+/// For a Row in which every candidate multiplies its own column's odds by the same `boost`.
+/// Relative to the row's own label, and before any move, it gives `odds(c)` and their `total`.
 class LacByOdds {
  public:
-  static constexpr std::size_t columns = 2;
+  static constexpr std::size_t columns = 1;
 
   HWY_INLINE LacByOdds(const Images& images, const Sweep& sweep, Scratch& scratch, Counts counts)
       : classes_(images.classes),
+        rounding_(1 + static_cast<float>(classes_) * 0x1p-24F),
         thresholds_(scratch.take(classes_)),
-        before_(scratch.take(classes_)),
         counts_(counts) {
     lac_thresholds(images, sweep, thresholds_);
     for (std::size_t y = 0; y < classes_; ++y) {
@@ -56,35 +54,26 @@ class LacByOdds {
   }
 
   template <class Row>
-  HWY_INLINE void count_own(const Row& row, std::int32_t weight, float /*draw*/) const {
-    Vec odds = all(0);
-    for (std::size_t c = 0; c < classes_; ++c) {
-      if (c != row.label) odds += row.own_odds(c);
-    }
-    counts_.add(row.label, odds >= thresholds_[row.label], weight);
+  HWY_INLINE void count_own(const Row& row, IntVec weight, float /*draw*/) const {
+    counts_.add(row.label, row.total >= thresholds_[row.label] * row.boost, weight);
   }
 
   template <class Row>
-  HWY_INLINE void count_others(const Row& row, std::int32_t weight, float /*draw*/) const {
-    // Sums before and after each column, since taking it off a total would cancel.
-    Vec sum = all(0);
-    for (std::size_t c = 0; c < classes_; ++c) {
-      if (c == row.label) continue;
-      before_.set(c, sum);
-      sum += row.odds(c);
-    }
-    Vec after = all(0);
-    for (std::size_t y = classes_; y-- > 0;) {
+  HWY_INLINE void count_others(const Row& row, IntVec weight, float /*draw*/) const {
+    // A boost far below 1 cancels against the total. Adding the most that the sum can have lost
+    // to rounding makes that err towards keeping the label.
+    const Vec total = row.total * all(rounding_);
+    const Vec change = row.boost - all(1);
+    for (std::size_t y = 0; y < classes_; ++y) {
       if (y == row.label) continue;
-      counts_.add(y, before_[y] + after + row.moved_odds(y) >= thresholds_[y], weight);
-      after += row.odds(y);
+      counts_.add(y, hn::MulAdd(row.odds(y), change, total) >= thresholds_[y], weight);
     }
   }
 
  private:
   std::size_t classes_;
+  float rounding_;
   Column thresholds_;
-  Column before_;
   Counts counts_;
 };
 
@@ -102,13 +91,13 @@ class LacByLogits {
   }
 
   template <class Row>
-  HWY_INLINE void count_own(const Row& row, std::int32_t weight, float /*draw*/) const {
+  HWY_INLINE void count_own(const Row& row, IntVec weight, float /*draw*/) const {
     const std::size_t y = row.label;
     counts_.add(y, row.log_rest(y) - row.moved_logit(y) >= thresholds_[y], weight);
   }
 
   template <class Row>
-  HWY_INLINE void count_others(const Row& row, std::int32_t weight, float /*draw*/) const {
+  HWY_INLINE void count_others(const Row& row, IntVec weight, float /*draw*/) const {
     for (std::size_t y = 0; y < classes_; ++y) {
       if (y == row.label) continue;
       counts_.add(y, log_sum_reaches(row.log_rest(y), row.moved_logit(y), thresholds_[y]), weight);
@@ -117,16 +106,14 @@ class LacByLogits {
 
  private:
   /// Whether log2(2^a + 2^b) >= threshold. That is max(a, b) + log2(1 + 2^-gap), and the second
-  /// term is within 3e-5 of the minimax ratio below, whose denominator is positive.
+  /// term is within 1.1e-4 of the minimax ratio below, whose denominator is positive.
   static HWY_INLINE Mask log_sum_reaches(Vec a, Vec b, Vec threshold) {
-    const Vec gap = hn::Min(hn::AbsDiff(a, b), all(15));
-    Vec numerator = hn::MulAdd(all(-0.00035357175F), gap, all(0.014505991F));
-    numerator = hn::MulAdd(numerator, gap, all(-0.20450041F));
-    numerator = hn::MulAdd(numerator, gap, all(0.99997844F));
-    Vec denominator = hn::MulAdd(all(0.0014784160F), gap, all(0.010759825F));
-    denominator = hn::MulAdd(denominator, gap, all(0.076800886F));
-    denominator = hn::MulAdd(denominator, gap, all(0.29507392F));
-    denominator = hn::MulAdd(denominator, gap, all(1));
+    const Vec gap = hn::Min(hn::AbsDiff(a, b), all(14));
+    Vec numerator = hn::MulAdd(all(-0.044703064F), gap, all(1.6094776F));
+    numerator = hn::MulAdd(numerator, gap, all(-19.809324F));
+    numerator = hn::MulAdd(numerator, gap, all(84.472412F));
+    Vec denominator = hn::MulAdd(gap + all(5.1572647F), gap, all(22.576965F));
+    denominator = hn::MulAdd(denominator, gap, all(84.463641F));
     return numerator >= (threshold - hn::Max(a, b)) * denominator;
   }
 

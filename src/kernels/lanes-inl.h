@@ -31,8 +31,12 @@ HWY_INLINE Vec all(float value) { return hn::Set(Floats{}, value); }
 HWY_INLINE Vec load(const float* at) { return hn::LoadU(Floats{}, at); }
 HWY_INLINE void store(Vec value, float* at) { hn::StoreU(value, Floats{}, at); }
 
-HWY_INLINE IntVec add_where(Mask mask, IntVec sum, std::int32_t amount) {
-  return hn::MaskedAddOr(sum, hn::RebindMask(Ints{}, mask), sum, hn::Set(Ints{}, amount));
+HWY_INLINE IntVec all_ints(std::size_t value) {
+  return hn::Set(Ints{}, static_cast<std::int32_t>(value));
+}
+
+HWY_INLINE IntVec add_where(Mask mask, IntVec sum, IntVec amount) {
+  return hn::MaskedAddOr(sum, hn::RebindMask(Ints{}, mask), sum, amount);
 }
 
 /// 2^x within 3e-6, and exactly 1 at 0. The polynomial is a minimax fit on [-1/2, 1/2].
@@ -71,7 +75,9 @@ class Scratch {
     const auto address = reinterpret_cast<std::uintptr_t>(tile.scratch.data());
     next_ = tile.scratch.data() + (max_lanes - address / sizeof(float) % max_lanes);
   }
-  Column take(std::size_t vectors) { return {std::exchange(next_, next_ + vectors * lanes), lanes}; }
+  Column take(std::size_t vectors) {
+    return {std::exchange(next_, next_ + vectors * lanes), lanes};
+  }
 
  private:
   float* next_;
@@ -81,7 +87,7 @@ class Scratch {
 struct Counts {
   std::int32_t* data;
 
-  HWY_INLINE void add(std::size_t label, Mask stranger, std::int32_t weight) const {
+  HWY_INLINE void add(std::size_t label, Mask stranger, IntVec weight) const {
     std::int32_t* const at = data + label * tile_stride;
     hn::StoreU(add_where(stranger, hn::LoadU(Ints{}, at), weight), Ints{}, at);
   }

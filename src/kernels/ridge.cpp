@@ -20,19 +20,19 @@ constexpr float novelty_tolerance = 1e-4F;
 struct RidgeRow {
   std::size_t label;
   Column base_odds;
+  Vec total;
   Vec boost;
-  Vec inverse_boost;
 
   HWY_INLINE Vec odds(std::size_t c) const { return base_odds[c]; }
   HWY_INLINE Vec moved_odds(std::size_t c) const { return base_odds[c] * boost; }
-  HWY_INLINE Vec own_odds(std::size_t c) const { return base_odds[c] * inverse_boost; }
+  HWY_INLINE Vec own_odds(std::size_t c) const { return base_odds[c] * (all(1) / boost); }
 };
 
 // The kernel row itself is nearly constant, so A k would cancel in float32. Its difference from
 // the nearest support row's is small, and that row's solution is known.
 void differences(const RidgeTables& tables, Tile& tile) {
   const std::size_t rows = tables.labels.size();
-  for (std::size_t t = 0; t < tile.count; t += lanes) {
+  for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
     const Column values = column_of(tile.products, t);
     const Vec image_norms = load(&tile.norms[t]);
     Vec least = all(hwy::HighestValue<float>());
@@ -43,14 +43,13 @@ void differences(const RidgeTables& tables, Tile& tile) {
           mend_cancelled(hn::NegMulAdd(all(2), values[i], norms), norms, [&](std::size_t lane) {
             return squared_distance(tables.vectors.row(i), tile.unit.row(t + lane));
           });
-      nearest = hn::IfThenElse(hn::RebindMask(Ints{}, squared < least),
-                               hn::Set(Ints{}, static_cast<std::int32_t>(i)), nearest);
+      nearest = hn::IfThenElse(hn::RebindMask(Ints{}, squared < least), all_ints(i), nearest);
       least = hn::Min(least, squared);
       values.set(i, hn::Sqrt(squared));
     }
     hn::StoreU(nearest, Ints{}, &tile.nearest[t]);
 
-    const IntVec row_starts = nearest * hn::Set(Ints{}, static_cast<std::int32_t>(rows));
+    const IntVec row_starts = nearest * all_ints(rows);
     for (std::size_t i = 0; i < rows; ++i) {
       values.set(i, hn::GatherIndex(Floats{}, tables.distances.data() + i, row_starts) - values[i]);
     }
@@ -82,7 +81,7 @@ HWY_INLINE void add_text_prior(const RidgeTables& tables, Column cosines, Column
 void logits(const RidgeTables& tables, Tile& tile) {
   const std::size_t rows = tables.labels.size();
   const std::size_t classes = tables.class_balance.size();
-  for (std::size_t t = 0; t < tile.count; t += lanes) {
+  for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
     const Column k = column_of(tile.products, t);
     const Column u = column_of(tile.solved, t);
     Vec explained = all(0);
@@ -93,7 +92,8 @@ void logits(const RidgeTables& tables, Tile& tile) {
       const auto j = static_cast<std::size_t>(tile.nearest[image]);
       tile.novelty[image] = std::max(-2 * tile.products(j, image) - tile.novelty[image], lambda);
       tile.solved(j, image) += 1;
-      for (std::size_t c = 0; c < classes; ++c) tile.solved(rows + c, image) += tables.targets(j, c);
+      for (std::size_t c = 0; c < classes; ++c)
+        tile.solved(rows + c, image) += tables.targets(j, c);
     }
 
     const Column f = u.from(rows);
@@ -129,10 +129,10 @@ template <class Score>
 void sweep_with(const RidgeTables& tables, const Sweep& sweep, Tile& tile,
                 Matrix<std::int32_t>& counts) {
   const std::size_t classes = tables.class_balance.size();
-  for (std::size_t t = 0; t < tile.count; t += lanes) {
+  for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
     Scratch scratch(tile, (2 + Score::columns) * classes + tables.largest_group);
     const Column h = scratch.take(tables.largest_group);
-    const Column outside = scratch.take(classes);
+    const Column partials = scratch.take(classes);
     const Column odds = scratch.take(classes);
     const Column image_logits = column_of(tile.logits, t);
     const Score score({classes, image_logits, image_logits, load(&tile.draws[t])}, sweep, scratch,
@@ -145,35 +145,50 @@ void sweep_with(const RidgeTables& tables, const Sweep& sweep, Tile& tile,
     const float* block = tables.blocks.data();
     std::size_t begin = 0;
     for (const std::size_t end : tables.group_ends) {
-      // The images' variance and fit, given only the rows outside this group.
+      // The images' variance and fit, given only the rows outside this group. The last row's term
+      // is left for the loop that needs it, so that a group of one takes no pass of its own.
       const std::size_t size = end - begin;
       Vec variance = q;
       for (std::size_t r = 0; r < size; ++r) {
-        const Vec u_i = u[begin + r];
         h.set(r, combine(block + r * size, u.from(begin), size));
-        variance = hn::MulAdd(u_i, h[r], variance);
-        const Column so_far = r == 0 ? f : outside;
-        const float* const e = &tables.residuals(begin + r, 0);
-        for (std::size_t c = 0; c < classes; ++c) {
-          outside.set(c, hn::NegMulAdd(u_i, all(e[c]), so_far[c]));
-        }
+        variance = hn::MulAdd(u[begin + r], h[r], variance);
       }
+      Column partial = f;
+      for (std::size_t j = begin; j + 1 < end; ++j) {
+        const float* const e = &tables.residuals(j, 0);
+        for (std::size_t c = 0; c < classes; ++c) {
+          partials.set(c, hn::NegMulAdd(u[j], all(e[c]), partial[c]));
+        }
+        partial = partials;
+      }
+      const Vec last_u = u[end - 1];
+      const float* const last_e = &tables.residuals(end - 1, 0);
+      const auto outside = [&](std::size_t c) HWY_ATTR {
+        return hn::NegMulAdd(last_u, all(last_e[c]), partial[c]);
+      };
+
       for (std::size_t r = 0; r < size; ++r) {
         const std::size_t i = begin + r;
         const Vec pull = h[r] / variance;
         const Vec row_novelty = hn::NegMulAdd(h[r], pull, all(block[r * size + r]));
-        more_novel = add_where(row_novelty >= q * all(1 - novelty_tolerance), more_novel, 1);
+        more_novel =
+            add_where(row_novelty >= q * all(1 - novelty_tolerance), more_novel, all_ints(1));
 
         const auto label = static_cast<std::size_t>(tables.labels[i]);
         const Vec shift = pull * all(gain);
         const float* const left_out = &tables.left_out(i, 0);
-        const Vec own = hn::NegMulAdd(shift, outside[label], all(left_out[label]));
+        const Vec own = hn::NegMulAdd(shift, outside(label), all(left_out[label]));
+        Vec total = all(0);
         for (std::size_t c = 0; c < classes; ++c) {
-          odds.set(c, exp2(hn::NegMulAdd(shift, outside[c], all(left_out[c]) - own)));
+          if (c == label) continue;
+          const Vec value = exp2(hn::NegMulAdd(shift, outside(c), all(left_out[c]) - own));
+          odds.set(c, value);
+          total += value;
         }
-        const RidgeRow row{label, odds, exp2(shift), exp2(hn::Neg(shift))};
-        score.count_own(row, sweep.weights[i], sweep.draws[i]);
-        if (sweep.all_candidates) score.count_others(row, sweep.weights[i], sweep.draws[i]);
+        const RidgeRow row{label, odds, total, exp2(shift)};
+        const IntVec weight = all_ints(sweep.weights[i]);
+        score.count_own(row, weight, sweep.draws[i]);
+        if (sweep.all_candidates) score.count_others(row, weight, sweep.draws[i]);
       }
       block += size * size;
       begin = end;

@@ -12,9 +12,9 @@ namespace coverset::kernels {
 
 namespace ridge {
 inline constexpr double lambda = 0.01;
-inline constexpr double gain = 5;               ///< Logits are gain x f + o.
-inline constexpr double offset_weight = 0.1;    ///< o = this x z.
-inline constexpr double prior_weight = 0.5;     ///< m = this x softmax(prior_sharpness x z).
+inline constexpr double gain = 5;             ///< Logits are gain x f + o.
+inline constexpr double offset_weight = 0.1;  ///< o = this x z.
+inline constexpr double prior_weight = 0.5;   ///< m = this x softmax(prior_sharpness x z).
 inline constexpr double prior_sharpness = 0.5;
 }  // namespace ridge
 

@@ -34,7 +34,7 @@ struct SsTextRow {
 };
 
 void cosine_logits(const SsTextTables& tables, Tile& tile) {
-  for (std::size_t t = 0; t < tile.count; t += lanes) {
+  for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
     const Column dots = column_of(tile.products, t).from(tables.labels.size());
     for (std::size_t c = 0; c < tables.lengths.size(); ++c) {
       const Vec logit = dots[c] * all(tables.scale / tables.lengths[c]);
@@ -65,7 +65,7 @@ template <class Score>
 void sweep_with(const SsTextTables& tables, const Sweep& sweep, Tile& tile,
                 Matrix<std::int32_t>& counts) {
   const std::size_t classes = tables.lengths.size();
-  for (std::size_t t = 0; t < tile.count; t += lanes) {
+  for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
     Scratch scratch(tile, (2 + Score::columns) * classes);
     const Column scales = scratch.take(classes);
     const Column moved = scratch.take(classes);
@@ -83,8 +83,9 @@ void sweep_with(const SsTextTables& tables, const Sweep& sweep, Tile& tile,
                           .moved_scales = scales,
                           .own_logit = all(tables.own_logits[i]),
                           .added = all(tables.visual_weight) * cosines[i]};
-      score.count_own(row, sweep.weights[i], sweep.draws[i]);
-      if (sweep.all_candidates) score.count_others(row, sweep.weights[i], sweep.draws[i]);
+      const IntVec weight = all_ints(sweep.weights[i]);
+      score.count_own(row, weight, sweep.draws[i]);
+      if (sweep.all_candidates) score.count_others(row, weight, sweep.draws[i]);
     }
   }
 }

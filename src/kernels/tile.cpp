@@ -1,6 +1,10 @@
 #include "kernels/tile.h"
 
+#include <hwy/cache_control.h>
+
 #include <cmath>
+
+#include "kernels/blas.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/tile.cpp"
@@ -41,36 +45,51 @@ bool normalise_in_double(std::span<const float> row, std::span<const float> cent
   return true;
 }
 
+/// out = scale x row - centre, and its squared length. Meanwhile `upcoming` comes from memory.
+HWY_INLINE float scale_and_centre(std::span<const float> row, float scale, const float* centre,
+                                  const float* upcoming, float* out) {
+  Vec sum = all(0);
+  std::size_t k = 0;
+  for (; k + lanes <= row.size(); k += lanes) {
+    hwy::Prefetch(upcoming + k);
+    const Vec value = hn::MulSub(load(&row[k]), all(scale), load(centre + k));
+    store(value, out + k);
+    sum += value * value;
+  }
+  float squared = hn::ReduceSum(Floats{}, sum);
+  for (; k < row.size(); ++k) {
+    out[k] = row[k] * scale - centre[k];
+    squared += out[k] * out[k];
+  }
+  return squared;
+}
+
 bool normalise_rows(MatrixView<float> rows, std::span<const float> centre, Tile& tile) {
-  tile.count = rows.rows;
+  tile.end = tile.begin + rows.rows;
   for (std::size_t t = 0; t < rows.rows; ++t) {
     const auto row = rows.row(t);
-    const auto out = tile.unit.row(t);
+    const auto out = tile.unit.row(tile.begin + t);
     const float squared = squared_length(row);
     if (HWY_LIKELY(squared > 1e-25F && squared < 1e25F)) {
-      const Vec scale = all(1 / std::sqrt(squared));
-      std::size_t k = 0;
-      for (; k + lanes <= row.size(); k += lanes) {
-        store(hn::MulSub(load(&row[k]), scale, load(&centre[k])), &out[k]);
-      }
-      for (; k < row.size(); ++k) out[k] = row[k] * hn::GetLane(scale) - centre[k];
-    } else if (!normalise_in_double(row, centre, out)) {
-      return false;
+      const float* const upcoming = rows.row(std::min(t + 2, rows.rows - 1)).data();
+      tile.norms[tile.begin + t] =
+          scale_and_centre(row, 1 / std::sqrt(squared), centre.data(), upcoming, out.data());
+    } else {
+      if (!normalise_in_double(row, centre, out)) return false;
+      tile.norms[tile.begin + t] = squared_length(out);
     }
-    tile.norms[t] = squared_length(out);
   }
   return true;
 }
 
 void softmax_tile(Tile& tile) {
   const std::size_t classes = tile.probabilities.rows();
-  for (std::size_t t = 0; t < tile.count; t += lanes) {
+  for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
     const Column values = column_of(tile.probabilities, t);
     const Vec top = largest(values, classes);
     IntVec best = hn::Zero(Ints{});
     for (std::size_t c = classes; c-- > 0;) {
-      best = hn::IfThenElse(hn::RebindMask(Ints{}, values[c] == top),
-                            hn::Set(Ints{}, static_cast<std::int32_t>(c)), best);
+      best = hn::IfThenElse(hn::RebindMask(Ints{}, values[c] == top), all_ints(c), best);
     }
     hn::StoreU(best, Ints{}, &tile.best[t]);
     softmax_of(values, classes, values);
@@ -86,6 +105,15 @@ namespace coverset::kernels {
 
 HWY_EXPORT(normalise_rows);
 HWY_EXPORT(softmax_tile);
+
+Tile::Tile(std::size_t width, std::size_t vectors, std::size_t classes)
+    : begin(blas::margin()),
+      unit(tile_rows + 2 * begin, width),
+      products(vectors, tile_stride),
+      logits(classes, tile_stride),
+      probabilities(classes, tile_stride) {
+  static_assert(tile_rows + 2 * blas::widest_margin <= tile_stride);
+}
 
 bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile) {
   return HWY_DYNAMIC_DISPATCH(normalise_rows)(rows, centre, tile);

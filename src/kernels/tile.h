@@ -14,7 +14,7 @@
 namespace coverset::kernels {
 
 /// The BLAS always multiplies this many rows, however few are in use, because its rounding depends
-/// on the shape. Every micro-kernel's width divides it, so every position is rounded alike.
+/// on the shape. Every micro-kernel's width divides it.
 inline constexpr std::size_t tile_rows = 192;
 inline constexpr std::size_t max_lanes = 16;
 /// An odd number of cache lines, so that walking down a column uses every cache set.
@@ -26,31 +26,29 @@ inline constexpr float exp2_range = 100;
 inline constexpr float compared_range = 80;
 
 template <class T>
-using PerImage = std::array<T, tile_rows>;
+using PerImage = std::array<T, tile_stride>;
 
 /// One thread's workspace. In matrices that are `tile_stride` wide, a column is an image.
 struct Tile {
-  Tile(std::size_t width, std::size_t vectors, std::size_t classes)
-      : unit(tile_rows, width),
-        products(vectors, tile_stride),
-        logits(classes, tile_stride),
-        probabilities(classes, tile_stride) {}
+  Tile(std::size_t width, std::size_t vectors, std::size_t classes);
 
-  std::size_t count = 0;  ///< Images in use.
+  /// Images take the places from `begin` to `end`. See blas::margin for why `begin` may not be 0.
+  std::size_t begin;
+  std::size_t end = 0;
 
-  Matrix<float> unit;            ///< tile_rows x width: unit features, less the model's centre.
-  PerImage<float> norms{};       ///< Their squared lengths.
-  Matrix<float> products;        ///< Their dot products with the model's vectors.
-  Matrix<float> logits;          ///< Classes x stride: what a score sees.
-  Matrix<float> probabilities;   ///< Classes x stride.
+  Matrix<float> unit;           ///< A row for each place: unit features, less the model's centre.
+  PerImage<float> norms{};      ///< Their squared lengths.
+  Matrix<float> products;       ///< Their dot products with the model's vectors.
+  Matrix<float> logits;         ///< Classes x stride: what a score sees.
+  Matrix<float> probabilities;  ///< Classes x stride.
   PerImage<std::int32_t> best{};
-  PerImage<float> draws{};       ///< The score's U.
+  PerImage<float> draws{};  ///< The score's U.
   std::vector<float> scratch;
 
   // `ridge` only.
-  Matrix<float> solved;               ///< u, then f.
-  PerImage<std::int32_t> nearest{};   ///< The closest support row.
-  PerImage<float> novelty{};          ///< q.
+  Matrix<float> solved;                 ///< u, then f.
+  PerImage<std::int32_t> nearest{};     ///< The closest support row.
+  PerImage<float> novelty{};            ///< q.
   PerImage<std::int32_t> more_novel{};  ///< Support rows whose own q is at least as large.
 };
 
@@ -68,7 +66,7 @@ struct Sweep {
   std::span<const float> draws;           ///< Each support row's U.
 };
 
-/// Fills `count`, `unit` and `norms`. False if a row is zero or not finite.
+/// Fills `end`, `unit` and `norms`. False if a row is zero or not finite.
 bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile);
 
 /// Turns the logits held in `probabilities` into their softmax, and fills `best`.

@@ -72,7 +72,7 @@ class Ridge final : public Model {
     if (!kernels::normalise(rows, tables_.centre, tile)) return false;
     blas::multiply_transposed(tables_.vectors, tile.unit, tile.products);
     kernels::ridge_differences(tables_, tile);
-    blas::multiply(tables_.solver, tile.products, kernels::tile_rows, tile.solved);
+    blas::multiply(tables_.solver, tile.products, tile.unit.rows(), tile.solved);
     kernels::ridge_logits(tables_, tile);
     kernels::softmax(tile);
     return true;
@@ -199,9 +199,7 @@ void check_ridge_size(const Schema& schema, std::size_t rows) {
 
 }  // namespace
 
-const SolverRule ridge_rule{.fit = fit_ridge,
-                            .check_size = check_ridge_size,
-                            .trains = true,
-                            .leaves_groups_out = true};
+const SolverRule ridge_rule{
+    .fit = fit_ridge, .check_size = check_ridge_size, .trains = true, .leaves_groups_out = true};
 
 }  // namespace coverset

@@ -88,7 +88,9 @@ class SsText final : public Model {
     std::vector<double> before(classes);
     for (std::size_t i = 0; i < dots.rows(); ++i) {
       const auto label = static_cast<std::size_t>(labels[i]);
-      const auto logit = [&](std::size_t c) { return tables_.scale * dots(i, c) / tables_.lengths[c]; };
+      const auto logit = [&](std::size_t c) {
+        return tables_.scale * dots(i, c) / tables_.lengths[c];
+      };
       tables_.own_logits.push_back(static_cast<float>(logit(label)));
       double sum = log_of_nothing;
       for (std::size_t c = 0; c < classes; ++c) {

@@ -53,16 +53,17 @@ def write_onnx(model: Model, path: Path) -> int:
     crop = model.preprocessing["crop"]
     generator = torch.Generator().manual_seed(0)
     traced, probe = torch.randn(2, 1, 3, crop["height"], crop["width"], generator=generator)
-    torch.onnx.export(
+    program = torch.onnx.export(
         model,
         (traced,),
-        path,
         input_names=["pixels"],
         output_names=["features"],
         dynamo=True,
-        external_data=True,
         verbose=False,
     )
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()  # Stack traces, with this machine's paths.
+    program.save(path, external_data=True)
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     exported = torch.from_numpy(session.run(None, {"pixels": probe.numpy()})[0])
     cosine = torch.cosine_similarity(exported.double(), model(probe).double()).item()

@@ -98,7 +98,9 @@ class Model(torch.nn.Module):
             # SigLIP reads its last position, so it needs the full, unmasked padding of training.
             tokens = tokenizer(text, padding="max_length", max_length=length, return_tensors="pt")
             if tokens["input_ids"].shape[1] > length:
-                raise ExportError(f"the prompt {text!r} passes the model's limit of {length} tokens")
+                raise ExportError(
+                    f"the prompt {text!r} passes the model's limit of {length} tokens"
+                )
             vector = self.network.get_text_features(input_ids=tokens["input_ids"]).pooler_output[0]
             embeddings.append((vector / vector.norm()).tolist())
         return embeddings

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "coverset/error.h"
+#include "coverset/evaluation.h"
+#include "coverset/predictor.h"
+
+namespace coverset::testing {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+/// Gaussian classes around a direction that they share, as an encoder's features are.
+struct WorldShape {
+  std::size_t classes = 3;
+  std::size_t width = 24;
+  float common = 1;
+  float separation = 0.35F;
+  float noise = 0.6F;
+  float patient = 0;  ///< The spread of an offset that a group's rows share.
+  bool prototypes = true;
+  double logit_scale = 100;
+};
+
+class World {
+ public:
+  World(WorldShape shape, std::uint64_t seed);
+
+  /// Adds one patient's rows, all of one class. They are a named group if there are several.
+  void add_patient(Rows& rows, std::size_t label, std::size_t images = 1);
+  /// `counts[c]` patients of class c.
+  Dataset stratified(const std::vector<std::size_t>& counts, std::size_t images = 1);
+  Dataset balanced(std::size_t each, std::size_t images = 1);
+  /// Patients whose classes are drawn with these relative frequencies.
+  Dataset sample(std::size_t patients, const std::vector<double>& prevalence,
+                 std::size_t images = 1);
+
+  std::mt19937_64 random;
+  Schema schema;
+
+ private:
+  std::vector<float> around(std::span<const float> centre, float spread);
+
+  WorldShape shape_;
+  std::vector<std::vector<float>> centres_;
+  std::size_t patients_ = 0;
+};
+
+void append_row(Rows& rows, std::span<const float> values, const std::string& label);
+Dataset subset(const Dataset& dataset, const std::vector<std::size_t>& rows);
+Dataset without(const Dataset& dataset, std::size_t row);
+Dataset repeated(const Dataset& dataset, std::size_t times);
+Matrix<float> matrix_of(const std::vector<std::vector<float>>& rows);
+
+/// The share of the rows whose set holds their label.
+double coverage_of(const Predictor& predictor, const Dataset& test, double alpha = 0.1,
+                   const PredictOptions& options = {});
+
+class MemorySource final : public RowSource {
+ public:
+  explicit MemorySource(Dataset dataset) : dataset_(std::move(dataset)) {}
+  const Schema& schema() const override { return dataset_.schema; }
+  std::size_t size() const override { return dataset_.rows.size(); }
+  Rows read(std::size_t count) override;
+
+ private:
+  Dataset dataset_;
+  std::size_t next_ = 0;
+};
+
+/// A new folder that is removed with this object.
+struct TemporaryFolder {
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  std::filesystem::path path;
+};
+
+/// The message that `action` throws.
+template <class Exception = InputError, class Action>
+std::string refusal(const Action& action) {
+  try {
+    action();
+  } catch (const Exception& error) {
+    return error.what();
+  }
+  return "nothing was thrown";
+}
+
+/// One of each way to fit features.
+std::vector<FitOptions> every_method();
+std::string name_for(const FitOptions& options);
+
+}  // namespace coverset::testing

@@ -1,0 +1,126 @@
+#include <fstream>
+#include <sstream>
+
+#include "conformal/fitted.h"
+#include "core/helpers.h"
+#include "data/npz_reader.h"
+
+namespace coverset::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string bytes_of(const fs::path& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+class PredictorFile : public ::testing::Test {
+ protected:
+  void overwrite(const std::string& bytes) const { std::ofstream(path, std::ios::binary) << bytes; }
+
+  TemporaryFolder folder;
+  fs::path path = folder.path / "model.cset";
+  World world{{.width = 16, .patient = 0.2F}, 1};
+  Dataset support = world.balanced(4, 2);
+  Dataset test = world.balanced(4);
+};
+
+TEST_F(PredictorFile, GivesTheSameAnswersAndTheSameBytesAgain) {
+  support.schema.encoder = {"name", "weights", "{}", "owner/model"};
+  for (FitOptions options : every_method()) {
+    SCOPED_TRACE(name_for(options));
+    options.seed = 0xFFFF'FFFF'FFFF'FFF1;
+    const Predictor predictor = fit(support, options);
+    predictor.save(path);
+    const std::string first = bytes_of(path);
+    const Predictor loaded = Predictor::load(path);
+    EXPECT_EQ(loaded.predict(test).p_values, predictor.predict(test).p_values);
+    EXPECT_EQ(loaded.predict(test).probabilities, predictor.predict(test).probabilities);
+    EXPECT_TRUE(loaded.in_support(support.rows.values.row(5)));
+    loaded.save(path);
+    EXPECT_EQ(bytes_of(path), first);
+  }
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path), {}), 1);
+}
+
+TEST_F(PredictorFile, IsRefusedWhereverItIsCut) {
+  fit(support).save(path);
+  const std::string whole = bytes_of(path);
+  for (std::size_t size = 0; size < whole.size(); size += 37) {
+    overwrite(whole.substr(0, size));
+    EXPECT_THAT(refusal([&] { Predictor::load(path); }), HasSubstr("model.cset")) << size;
+  }
+}
+
+TEST_F(PredictorFile, NeverGivesOtherAnswersAfterAByteChanges) {
+  const Predictor predictor = fit(support);
+  predictor.save(path);
+  const std::string whole = bytes_of(path);
+  std::size_t refused = 0;
+  for (std::size_t at = 0; at < whole.size(); at += 5) {
+    std::string altered = whole;
+    altered[at] = static_cast<char>(altered[at] ^ (1 << at % 8));
+    overwrite(altered);
+    try {
+      // Some bytes, such as a zip's dates, mean nothing.
+      EXPECT_EQ(Predictor::load(path).predict(test).probabilities,
+                predictor.predict(test).probabilities)
+          << at;
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, whole.size() / 5 * 3 / 4);
+}
+
+TEST_F(PredictorFile, IsRefusedIfItsPartsDisagreeUnderAValidChecksum) {
+  Saved saved;
+  saved.summary = fit(support).summary();
+  Predictor(std::make_shared<Fitted>(saved)).save(path);
+  EXPECT_THAT(refusal([&] { Predictor::load(path); }), HasSubstr("altered"));
+}
+
+TEST_F(PredictorFile, HoldsNoIdentifiers) {
+  support.schema.origin = "secret-folder";
+  support.rows.ids.assign(support.rows.size(), "secret-id");
+  support.rows.sources.assign(support.rows.size(), "secret-site");
+  for (std::string& group : support.rows.groups) group += "secret";
+  fit(support).save(path);
+  EXPECT_EQ(bytes_of(path).find("secret"), std::string::npos);
+  EXPECT_EQ(bytes_of(path).find(std::string("s\0\0\0e\0\0\0c", 9)), std::string::npos);
+}
+
+TEST_F(PredictorFile, KeepsTheLinkAndPermissionsOfWhatItReplaces) {
+  const fs::path target = folder.path / "target";
+  std::ofstream(target) << "old";
+  const auto owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(target, owner_only);
+  fs::create_symlink(target, path);
+  fit(support).save(path);
+  EXPECT_TRUE(fs::is_symlink(path));
+  EXPECT_EQ(fs::status(target).permissions(), owner_only);
+  EXPECT_EQ(Predictor::load(target).classes().size(), 3);
+}
+
+TEST_F(PredictorFile, OfEveryReleasedFormatStillGivesItsAnswers) {
+  const fs::path fixtures = fs::path(COVERSET_SOURCE_DIR) / "tests/fixtures/format-1";
+  const NpzReader expected(fixtures / "expected.npz", "an .npz");
+  for (const std::string name : {"ridge", "ridge-split", "ss-text", "zero-shot", "probabilities"}) {
+    SCOPED_TRACE(name);
+    const Predictor predictor = Predictor::load(fixtures / (name + ".cset"));
+    const bool features = predictor.summary().content == Content::features;
+    const Prediction prediction =
+        predictor.predict(expected.matrix(features ? "features" : "scores"));
+    const Matrix<float> p_values = expected.matrix(name);
+    ASSERT_EQ(p_values.flat().size(), prediction.p_values.flat().size());
+    for (std::size_t k = 0; k < p_values.flat().size(); ++k) {
+      EXPECT_NEAR(prediction.p_values.flat()[k], p_values.flat()[k], 1e-6);
+    }
+    EXPECT_EQ(predictor.in_support(expected.matrix("features").row(0)), features);
+  }
+}
+
+}  // namespace
+}  // namespace coverset::testing

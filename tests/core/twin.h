@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "coverset/dataset.h"
+#include "coverset/options.h"
+
+// The slow twin: full conformal as it is defined, in double, with a new fit for every candidate
+// label and, for ridge, for every row. It shares only the rows' random draws with the library.
+namespace coverset::testing {
+
+using Logits = std::vector<double>;
+
+struct Refit {
+  std::vector<Logits> logits;     ///< For each support row, then the new row.
+  std::vector<double> variances;  ///< Likewise; ridge only.
+  Logits point_logits;            ///< The new row's, for its probabilities.
+};
+
+/// Fits on the support and the new row, labelled `candidate`.
+Refit refit(const Dataset& support, std::span<const float> row, std::size_t candidate,
+            const FitOptions& options);
+
+/// The support rows count if they are less strange than the new row by at most `tolerance`.
+/// `draw` is the smoothing U.
+double twin_p_value(const Refit& fit, const Dataset& support, std::span<const float> row,
+                    std::size_t candidate, const FitOptions& options, double tolerance,
+                    double draw = 1);
+
+/// The definitions, with nothing done about saturation.
+double textbook_score(const Logits& logits, std::size_t label, Score score, double draw);
+Logits softmax(const Logits& logits);
+
+}  // namespace coverset::testing

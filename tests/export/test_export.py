@@ -1,0 +1,159 @@
+"""Exported encoders against the PyTorch models that they came from."""
+
+import json
+import shutil
+import string
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from command_line import BIN, ROOT, refused, run, shared_data
+from PIL import Image
+from samples import CLASSES, write_class_folders
+
+EXPORT = {"program": BIN / "coverset-export"}
+TOWER = {
+    "hidden_size": 32,
+    "intermediate_size": 48,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "initializer_range": 0.3,
+}
+VISION = TOWER | {"image_size": 32, "patch_size": 8}
+TEXT = TOWER | {
+    "vocab_size": 60,
+    "max_position_embeddings": 24,
+    "bos_token_id": 0,
+    "eos_token_id": 1,
+}
+STRETCH = {"size": {"height": 32, "width": 32}}
+CROP = {"size": {"shortest_edge": 37}, "crop_size": {"height": 32, "width": 32}}
+PROMPTS = {name: [f"a {name}", f'{name}, "seen" close'] for name in CLASSES}
+
+
+def tiny_model(kind):
+    torch.manual_seed(0)
+    t = transformers
+    towers = {"text_config": TEXT, "vision_config": VISION}
+    if kind == "siglip":
+        return t.SiglipModel(t.SiglipConfig(**towers)), t.SiglipImageProcessorPil(**STRETCH)
+    if kind == "clip":
+        model = t.CLIPModel(t.CLIPConfig(**towers, projection_dim=24))
+        return model, t.CLIPImageProcessorPil(**CROP)
+    if kind == "vit":
+        return t.ViTForImageClassification(t.ViTConfig(**VISION)), t.ViTImageProcessorPil(**STRETCH)
+    # As in the published model, its positions are learnt at another size than it is used at.
+    model = t.Dinov2Model(t.Dinov2Config(**VISION | {"image_size": 56}))
+    return model, t.BitImageProcessorPil(**CROP)
+
+
+def tiny_tokenizer():
+    letters = [letter + end for letter in string.ascii_lowercase + ',"' for end in ("", "</w>")]
+    words = ["<|startoftext|>", "<|endoftext|>", *letters]
+    return transformers.CLIPTokenizer(vocab={word: i for i, word in enumerate(words)}, merges=[])
+
+
+def save_tiny(kind, folder="model"):
+    model, processor = tiny_model(kind)
+    for part in (model, processor, tiny_tokenizer()):
+        part.save_pretrained(folder)
+    return model.eval(), processor
+
+
+def write_prompts():
+    rows = [
+        f'{name},"{text.replace(chr(34), 2 * chr(34))}"'
+        for name in CLASSES
+        for text in PROMPTS[name]
+    ]
+    Path("prompts.csv").write_text("\n".join(["label,prompt", *rows]))
+    return ("--prompts", "prompts.csv")
+
+
+def unit(vectors):
+    return torch.nn.functional.normalize(vectors.double(), dim=-1).numpy()
+
+
+@torch.no_grad()
+def torch_features(model, processor, paths):
+    pixels = processor([Image.open(path) for path in paths], return_tensors="pt")["pixel_values"]
+    if hasattr(model, "get_image_features"):
+        return unit(model.get_image_features(pixel_values=pixels).pooler_output)
+    return unit(model.base_model(pixels).last_hidden_state[:, 0])
+
+
+@pytest.mark.parametrize("kind", ["siglip", "clip", "vit", "dinov2"])
+def test_features_and_prototypes_match_pytorch(kind):
+    model, processor = save_tiny(kind)
+    images = write_class_folders("images", 3)
+    run("model", "-o", "encoder", **EXPORT)
+    assert str(ROOT).encode() not in Path("encoder/model.onnx").read_bytes()
+    embed = ("embed", images, "--encoder", "encoder", "-o", "out.npz")
+    if kind in ("vit", "dinov2"):
+        refused(*embed, *write_prompts(), saying=["no text tower"])
+        run(*embed)
+    else:
+        run(*embed, *write_prompts())
+    out = np.load("out.npz")
+    reference = torch_features(model, processor, [images / name for name in out["ids"]])
+    assert (out["features"] * reference).sum(1).min() >= 0.99999
+    assert (reference[0] * reference[1]).sum() < 0.999, "the model must tell images apart"
+
+    if "prototypes" in out:
+        padding = {"padding": "max_length", "max_length": 24, "return_tensors": "pt"}
+        for name, prototype in zip(CLASSES, out["prototypes"], strict=True):
+            tokens = tiny_tokenizer()(PROMPTS[name], **padding)["input_ids"]
+            embeddings = model.get_text_features(input_ids=tokens).pooler_output.detach()
+            np.testing.assert_allclose(prototype, unit(embeddings).mean(0), atol=1e-5)
+        assert out["logit_scale"] == pytest.approx(model.logit_scale.exp().item())
+
+
+def test_prompts_embedded_at_export_need_no_model_and_others_need_the_same_one():
+    model, _ = save_tiny("clip")
+    run("model", "-o", "encoder", *write_prompts(), **EXPORT)
+    shutil.rmtree("model")
+    embed = ("embed", write_class_folders("images", 1), "--encoder", "encoder", "-o", "out.npz")
+    run(*embed, *write_prompts())
+    assert np.load("out.npz")["prototypes"].shape == (3, 24)
+
+    save_tiny("clip")
+    model.logit_scale.data += 1
+    model.save_pretrained("model")
+    Path("prompts.csv").write_text("label,prompt\nbcc,x\nmel,y\nnv,z")
+    refused(*embed, "--prompts", "prompts.csv", saying=["weights have changed"])
+
+
+def test_a_failed_export_leaves_nothing():
+    save_tiny("clip")
+    Path("long.csv").write_text("label;prompt\nbcc;" + "word " * 30)
+    refused("model", "-o", "out", "--prompts", "long.csv", saying=["24 tokens"], **EXPORT)
+    refused("model", "-o", "model", saying=["not empty"], **EXPORT)
+    config = json.loads(Path("model/config.json").read_text())
+    config["vision_config"]["num_hidden_layers"] = 3
+    Path("model/config.json").write_text(json.dumps(config))
+    refused("model", "-o", "out", saying=["lacks"], **EXPORT)
+    transformers.ResNetConfig().save_pretrained("model")
+    refused("model", "-o", "out", saying=["resnet", "siglip, clip, vit, dinov2"], **EXPORT)
+    assert [path.name for path in Path().iterdir() if path.is_dir()] == ["model"]
+
+
+def test_the_default_encoder_gives_the_published_models_features():
+    blood = shared_data("blood")
+    name = "google/siglip-base-patch16-224"
+    try:
+        model = transformers.AutoModel.from_pretrained(name)
+    except OSError:
+        pytest.skip(f"needs {name} from the hub")
+    rows = [line.split(",") for line in (blood / "manifest.csv").read_text().splitlines()[1::300]]
+    lines = [f"{blood / path},{label}" for path, label, *_ in rows]
+    Path("few.csv").write_text("\n".join(["path,label", *lines]))
+    run("embed", "few.csv", "--prompts", blood / "prompts.csv", "-o", "out.npz")
+    out = np.load("out.npz")
+
+    processor = transformers.SiglipImageProcessorPil.from_pretrained(name)
+    assert (out["features"] * torch_features(model, processor, out["ids"])).sum(1).min() >= 0.99999
+    np.testing.assert_allclose(
+        out["prototypes"], np.load(blood / "siglip.npz")["prototypes"], atol=1e-4
+    )
