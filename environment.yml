@@ -27,6 +27,7 @@ dependencies:
   # the command line
   - cli11 >=2.6
   - indicators
+  - libdeflate
   # tests and benchmarks
   - gtest
   - gmock

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <chrono>
 #include <random>
+#include <thread>
 
 #include "coverset/predictor.h"
 #include "coverset/threads.h"
@@ -58,16 +59,23 @@ void run() {
   Matrix<float> products(new_rows, support_rows);
 
   openblas_set_num_threads(1);
-  const auto product = [&] {
+  const auto multiply_into = [&](Matrix<float>& out) {
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, new_rows, support_rows, width, 1,
-                rows.data(), width, support.rows.values.data(), width, 0, products.data(),
-                support_rows);
+                rows.data(), width, support.rows.values.data(), width, 0, out.data(), support_rows);
   };
+
+  const auto product = [&] { multiply_into(products); };
 
   fmt::print("C = {}, N = {}, D = {}; OpenBLAS kernel {}, Highway target {}\n", classes,
              support_rows, width, openblas_get_corename(), hwy::TargetName(kernels::targets()[0]));
-  fmt::print("{:<22} {:>9} {:>8} {:>6} {:>20}\n", "", "us a row", "x sgemm", "x LAC",
-             "two threads' speed");
+  fmt::print("{:<22} {:>9} {:>8} {:>6} {:>10} {:>16}\n", "", "us a row", "x sgemm", "x LAC",
+             "2 threads", "2 sgemms at once");
+  // What two cores give on this machine, right now, to work that shares nothing.
+  Matrix<float> other_products = products;
+  const auto two_products = [&] {
+    const std::jthread other([&] { multiply_into(other_products); });
+    product();
+  };
   for (const Solver solver : {Solver::ss_text, Solver::ridge}) {
     for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal}) {
       double lac_ratio = 0;
@@ -78,16 +86,19 @@ void run() {
         std::vector<double> times;
         std::vector<double> ratios;
         std::vector<double> speedups;
+        std::vector<double> ceilings;
         for (int round = 0; round < rounds; ++round) {
           const double floor = seconds_for(1, product);
           times.push_back(seconds_for(1, predict));
           ratios.push_back(times.back() / floor);
           speedups.push_back(times.back() / seconds_for(2, predict));
+          ceilings.push_back(2 * floor / seconds_for(2, two_products));
         }
         if (score == Score::lac) lac_ratio = median(ratios);
-        fmt::print("{:<8} {:<8} {:<4} {:>9.2f} {:>8.2f} {:>6.2f} {:>20.2f}\n", name_of(solver),
-                   name_of(guarantee), name_of(score), 1e6 * median(times) / new_rows,
-                   median(ratios), median(ratios) / lac_ratio, median(speedups));
+        fmt::print("{:<8} {:<8} {:<4} {:>9.2f} {:>8.2f} {:>6.2f} {:>10.2f} {:>16.2f}\n",
+                   name_of(solver), name_of(guarantee), name_of(score),
+                   1e6 * median(times) / new_rows, median(ratios), median(ratios) / lac_ratio,
+                   median(speedups), median(ceilings));
       }
     }
   }

@@ -48,7 +48,9 @@ Spool::Spool(const fs::path& destination) {
   if (descriptor < 0) fail_to_write(name_);
   ::unlink(pattern.c_str());
   file_.reset(::fdopen(descriptor, "w+b"));
-  if (!file_) fail_to_write(name_);
+  if (!file_ || std::setvbuf(file_.get(), buffer_.data(), _IOFBF, buffer_.size()) != 0) {
+    fail_to_write(name_);
+  }
 }
 
 void Spool::seek(std::size_t offset) {

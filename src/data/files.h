@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace coverset {
 
@@ -26,7 +27,7 @@ class Spool {
 
   /// Copies everything to `out`, which messages call `name`.
   void copy_to(std::FILE* out, const std::string& name);
-  /// Hands over the stream, flushed and at its start.
+  /// The stream, flushed and at its start, for the caller to close while this object lives.
   std::FILE* release();
 
  private:
@@ -36,6 +37,7 @@ class Spool {
     void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
   };
   std::string name_;
+  std::vector<char> buffer_ = std::vector<char>(std::size_t{1} << 18);
   std::unique_ptr<std::FILE, Close> file_;
   std::size_t size_ = 0;
 };
