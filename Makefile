@@ -48,7 +48,8 @@ lint: build/build.ninja .conda-lint/.ready
 	.conda-lint/bin/ruff format --check .
 	.conda-lint/bin/ruff check .
 	.conda-lint/bin/mypy
-	PATH="$(CURDIR)/.conda-lint/bin:$$PATH" run-clang-tidy -p build -quiet -hide-progress
+	PATH="$(CURDIR)/.conda-lint/bin:$$PATH" run-clang-tidy -p build -quiet -hide-progress \
+		-extra-arg=-idirafter"$(ENV)/include"
 
 format: .conda-lint/.ready
 	@.conda-lint/bin/clang-format -i $(CPP_FILES)

@@ -11,6 +11,7 @@
 namespace coverset::cli {
 namespace {
 
+namespace option = indicators::option;
 using Clock = std::chrono::steady_clock;
 
 void erase_line() noexcept {
@@ -38,21 +39,22 @@ void warn(std::span<const std::string> texts) {
 }
 
 struct Progress::Bar {
+  Bar(const std::string& activity, std::size_t steps)
+      : total(steps),
+        bar(option::Stream{std::cerr}, option::PrefixText{activity + " "}, option::BarWidth{25},
+            option::MaxProgress{steps}) {}
+
   std::size_t total;
   indicators::ProgressBar bar;
-  std::mutex mutex = {};
+  std::mutex mutex;
   std::size_t done = 0;
   Clock::time_point start = Clock::now();
   Clock::time_point next_drawing = start + std::chrono::milliseconds(300);
 };
 
-Progress::Progress(std::string activity, std::size_t total, bool quiet) {
+Progress::Progress(const std::string& activity, std::size_t total, bool quiet) {
   if (quiet || ::isatty(STDERR_FILENO) == 0) return;
-  namespace option = indicators::option;
-  bar_.reset(
-      new Bar{total, indicators::ProgressBar(option::Stream{std::cerr},
-                                             option::PrefixText{std::move(activity) + " "},
-                                             option::BarWidth{25}, option::MaxProgress{total})});
+  bar_ = std::make_unique<Bar>(activity, total);
 }
 
 Progress::~Progress() {
@@ -69,7 +71,7 @@ void Progress::advance(std::size_t count) {
   bar_->next_drawing = now + std::chrono::milliseconds(200);
   const auto left = std::chrono::ceil<std::chrono::seconds>(
       std::chrono::duration<double>(now - bar_->start) * (bar_->total - bar_->done) / bar_->done);
-  bar_->bar.set_option(indicators::option::PostfixText{fmt::format(
+  bar_->bar.set_option(option::PostfixText{fmt::format(
       "{}/{}, {}:{:02} left", bar_->done, bar_->total, left.count() / 60, left.count() % 60)});
   bar_->bar.set_progress(bar_->done);
 }

@@ -16,7 +16,7 @@ void warn(std::span<const std::string> texts);
 /// A bar with the time left. It shows only on a terminal, for work that lasts, and then goes away.
 class Progress {
  public:
-  Progress(std::string activity, std::size_t total, bool quiet);
+  Progress(const std::string& activity, std::size_t total, bool quiet);
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;

@@ -58,10 +58,10 @@ std::string as_text(const Summary& summary, std::span<const double> alphas) {
   }
   const bool by_class = summary.options.guarantee == Guarantee::per_class;
   std::string text = summary_text(summary, by_class ? ranges : TextRow{});
-  text += paragraph(fmt::format(
-      "This one support: Its own coverage is a matter of luck in which rows were labelled. For 9 "
-      "supports in 10, it is {}.",
-      by_class ? "in the likely range above" : ranges[1]));
+  text +=
+      paragraph(fmt::format("Likely coverage: one support can be luckier or less lucky than the "
+                            "average. For 9 supports in 10, coverage is {}.",
+                            by_class ? "in the range above" : ranges[1]));
   text += fmt::format("Input: {} of width {}", name_of(summary.content), summary.width);
   if (const auto& encoder = summary.encoder) {
     text +=

@@ -16,7 +16,7 @@ template <class Enum, class Field>
 void add_choice(CLI::App& app, const std::string& name, Field& field, const std::string& help) {
   const std::vector<std::string> names(names_of<Enum>.begin(), names_of<Enum>.end());
   const auto store = [&field](const std::string& value) {
-    if (const auto choice = from_name<Enum>(value)) field = *choice;
+    field = from_name<Enum>(value).value_or(Enum{});  // IsMember has passed it.
   };
   app.add_option_function<std::string>(name, store, fmt::format("{} [{}]", help, names[0]))
       ->check(CLI::IsMember(names))

@@ -50,6 +50,7 @@ std::string describe_method(const Summary& summary) {
 std::string describe_guarantee(const Summary& summary, const Alpha& alpha) {
   const FitOptions& options = summary.options;
   std::vector<std::string> exceptions;
+  exceptions.reserve(alpha.by_class.size());
   for (const auto& [name, rate] : alpha.by_class) {
     exceptions.push_back(fmt::format("{} for {}", coverage_text(rate), name));
   }

@@ -14,8 +14,8 @@
 namespace coverset {
 namespace {
 
-const std::string json_member = "predictor.json";
-const std::string checksum_member = "checksum.txt";
+constexpr const char* json_member = "predictor.json";
+constexpr const char* checksum_member = "checksum.txt";
 constexpr std::size_t largest_text = std::size_t{64} << 20;
 
 /// The arrays' names and order are the file format.

@@ -43,12 +43,12 @@ class NpzWriter {
   };
 
   template <class T>
-  static NpyHeader header_of(std::vector<std::size_t> shape) {
+  static NpyHeader header_of(const std::vector<std::size_t>& shape) {
     static_assert(std::is_signed_v<T> || sizeof(T) == 1);
     const char integer = std::is_signed_v<T> ? 'i' : 'b';
     return {.kind = std::is_floating_point_v<T> ? 'f' : integer,
             .item_size = sizeof(T),
-            .shape = std::move(shape)};
+            .shape = shape};
   }
 
   void append(const std::string& name, const NpyHeader& rows, std::span<const std::byte> bytes);

@@ -148,8 +148,7 @@ class NpzDataset final : public RowSource {
 
   /// With `classes` of text, a numeric label is a position in it. Otherwise it is its own name.
   void name_numeric_labels(Rows& rows) const {
-    for (std::size_t i = 0; i < rows.labels.size(); ++i) {
-      std::string& label = rows.labels[i];
+    for (std::string& label : rows.labels) {
       const auto number = parse_number(label);
       if (!number) {
         label.clear();

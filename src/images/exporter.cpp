@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 fs::path cache_folder() {
   const auto variable = [](const char* name) {
-    const char* const value = std::getenv(name);
+    const char* const value = ::secure_getenv(name);
     return fs::path(value == nullptr ? "" : value);
   };
   if (const fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute())

@@ -236,7 +236,7 @@ def test_a_terminal_gets_a_progress_bar_with_the_time_left():
         os.close(reader)
         return text.decode()
 
-    # The bar appears only once work has lasted, so there is more here than any machine does at once.
+    # The bar appears only for work that lasts, and this would on any machine.
     Image.new("RGB", (2000, 2000)).save("large.png")
     Path("slow.csv").write_text("path\n" + "large.png\n" * 20_000)
     assert re.search(r"checking \[.*\] \d+/20000, \d+:\d\d left", terminal_text())

@@ -244,6 +244,7 @@ TEST(Exact, ScoresAreTheTextbookOnesInAnotherScale) {
 /// Each of N + 1 rows, held out in turn, gives its true label this p-value times its pool's size.
 std::vector<double> held_out_ranks(const Dataset& all, const FitOptions& options, double pool) {
   std::vector<double> ranks;
+  ranks.reserve(all.rows.size());
   const auto labels = label_indices(all.schema, all.rows, all.schema.classes);
   for (std::size_t i = 0; i < labels.size(); ++i) {
     ranks.push_back(pool *
