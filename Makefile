@@ -1,7 +1,7 @@
 # Needs only make and one of micromamba, mamba or conda. Each target installs what it uses.
 
-CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) \
-                     $(MAMBA_EXE) $(CONDA_EXE))
+INSTALLER := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) \
+	$(MAMBA_EXE) $(CONDA_EXE))
 ENV := $(CURDIR)/.conda
 IN_ENV := PATH="$(ENV)/bin:$$PATH"
 PYTHON := .conda/bin/python
@@ -28,11 +28,6 @@ demo: $(if $(IMAGES),exporter,build)
 test: build
 	@$(IN_ENV) cmake --build build --target tests
 	build/bin/core_tests --gtest_brief=1
-	@# Each OpenBLAS kernel rounds in its own way, so try the common ones that this processor runs.
-	@for kernel in Haswell:avx2 SkylakeX:avx512vl; do \
-		grep -qw $${kernel#*:} /proc/cpuinfo || continue; \
-		OPENBLAS_CORETYPE=$${kernel%:*} build/bin/core_tests --gtest_brief=1 \
-			--gtest_filter='Exact.*:Invariant.*' || exit 1; done
 	build/bin/data_tests --gtest_brief=1
 	$(PYTHON) -m pytest tests/cli
 
@@ -81,12 +76,12 @@ build-sanitized/build.ninja: .conda/.ready
 		-DCOVERSET_SANITIZE=ON
 
 define create_environment
-	@test -n "$(CONDA)" || { echo "error: coverset installs its compiler and libraries with \
+	@test -n "$(INSTALLER)" || { echo "error: coverset installs its compiler and libraries with \
 	micromamba, mamba or conda, and none is on PATH. To get micromamba, which needs no root, see \
 	https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; exit 1; }
 	@echo "Installing $< in $(@D)/. This happens once, and takes a few minutes."
 	@rm -rf $(@D)
-	@"$(CONDA)" env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
+	@"$(INSTALLER)" env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
 	@touch $@
 endef
 

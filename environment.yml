@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - cxx-compiler
+  - sysroot_linux-64 2.28.*  # Later ones mark every program as needing x86-64-v2.
   - cmake >=3.25
   - ninja
   - pkg-config
@@ -15,6 +16,7 @@ dependencies:
   - libzip >=1.10
   - nlohmann_json
   - fmt >=11
+  - libutf8proc
   - utfcpp
   - xxhash
   # tables and images

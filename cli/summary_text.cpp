@@ -8,10 +8,20 @@
 
 namespace coverset::cli {
 
+namespace {
+
+/// On a terminal. fmt pads by display width, so its padding gives that away.
+std::size_t columns_of(const std::string& text) {
+  return 2 * text.size() - fmt::formatted_size("{:<{}}", text, text.size());
+}
+
+}  // namespace
+
 std::string table_text(const std::vector<TextRow>& rows) {
   std::vector<std::size_t> widths(rows[0].size());
   for (const TextRow& row : rows) {
-    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], row[c].size());
+    for (std::size_t c = 0; c < row.size(); ++c)
+      widths[c] = std::max(widths[c], columns_of(row[c]));
   }
   std::string text;
   for (const TextRow& row : rows) {

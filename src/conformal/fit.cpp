@@ -61,7 +61,7 @@ double zero_shot_accuracy(const Dataset& dataset, const Support& support,
                                  .prototypes = training.prototypes,
                                  .logit_scale = training.logit_scale};
   std::vector<double> no_novelty;
-  const HeldOut held = hold_out(rule_for(Solver::zero_shot).fit(prototypes_only, {}), dataset,
+  const HeldOut held = hold_out(rule_for(Solver::zero_shot).model(prototypes_only, {}), dataset,
                                 support.order, training.classes, no_novelty);
   return balanced_accuracy(held.best, pick(support.labels, support.order), training.classes);
 }
@@ -117,7 +117,8 @@ Predictor assemble(const Dataset& dataset, const Support& support, const Roles& 
   saved.sketches = support.sketches;
   Summary& summary = saved.summary = summarise_rows(dataset, support, saved, options);
 
-  std::shared_ptr<const Model> model = fit_model(saved);
+  if (options.solver) saved.training.solution = rule_for(*options.solver).solve(saved.training);
+  const std::shared_ptr<const Model> model = make_model(saved);
   const bool full = options.procedure == Procedure::full;
   const Rehearsal rehearsal =
       rehearse(full ? model->left_out()
@@ -132,7 +133,7 @@ Predictor assemble(const Dataset& dataset, const Support& support, const Roles& 
     summary.zero_shot_accuracy = zero_shot_accuracy(dataset, support, saved.training);
   }
   estimate_sizes(rehearsal, saved.ranked, summary);
-  return Predictor(std::make_shared<Fitted>(std::move(saved), std::move(model)));
+  return Predictor(std::make_shared<Fitted>(std::move(saved)));
 }
 
 }  // namespace

@@ -2,21 +2,19 @@
 
 namespace coverset {
 
-std::shared_ptr<const Model> fit_model(const Saved& saved) {
+std::shared_ptr<const Model> make_model(const Saved& saved) {
   const FitOptions& options = saved.summary.options;
   if (!options.solver) return nullptr;
-  return rule_for(*options.solver).fit(saved.training, options);
+  return rule_for(*options.solver).model(saved.training, options);
 }
 
-Fitted::Fitted(Saved state, std::shared_ptr<const Model> model)
-    : saved(std::move(state)),
-      sketches(saved.sketches, saved.summary.width),
-      model_(std::move(model)) {}
+Fitted::Fitted(Saved state)
+    : saved(std::move(state)), sketches(saved.sketches, saved.summary.width) {}
 
 const Engine& Fitted::engine() const {
   std::call_once(built_, [this] {
     const auto make = saved.summary.options.procedure == Procedure::full ? make_full : make_split;
-    engine_ = make(saved, model_ ? model_ : fit_model(saved));
+    engine_ = make(saved, make_model(saved));
   });
   return *engine_;
 }

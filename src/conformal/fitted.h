@@ -37,21 +37,19 @@ std::unique_ptr<Engine> make_full(const Saved& saved, std::shared_ptr<const Mode
 std::unique_ptr<Engine> make_split(const Saved& saved, std::shared_ptr<const Model> model);
 
 /// Null if there is no solver.
-std::shared_ptr<const Model> fit_model(const Saved& saved);
+std::shared_ptr<const Model> make_model(const Saved& saved);
 
 class Fitted {
  public:
-  /// `model` spares the work of fitting it again.
-  explicit Fitted(Saved state, std::shared_ptr<const Model> model = nullptr);
+  explicit Fitted(Saved state);
 
-  /// Built on first use, since inspecting a predictor should not invert its matrix.
+  /// Built on first use, since saving or inspecting a predictor needs none of its tables.
   const Engine& engine() const;
 
   const Saved saved;
   const Sketches sketches;
 
  private:
-  std::shared_ptr<const Model> model_;
   mutable std::once_flag built_;
   mutable std::unique_ptr<Engine> engine_;
 };

@@ -12,7 +12,8 @@
 namespace coverset {
 namespace {
 
-/// In nats. It is above float32's rounding of the logits, so rounding never lowers a p-value.
+/// In nats. It is above float32's rounding of the logits, so that rounding can only raise a
+/// p-value. docs/methods.md has the exception.
 constexpr float tie_tolerance = 1e-3F;
 
 /// The integer that stands for a weight of 1. Counting in integers keeps three thirds equal to 1.

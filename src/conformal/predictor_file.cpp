@@ -16,6 +16,7 @@ namespace {
 
 constexpr const char* json_member = "predictor.json";
 constexpr const char* checksum_member = "checksum.txt";
+constexpr std::string_view solved_prefix = "solved_";
 constexpr std::size_t largest_text = std::size_t{64} << 20;
 
 /// The arrays' names and order are the file format.
@@ -31,6 +32,7 @@ void for_each_array(State& saved, const Visit& visit) {
   visit("ranked_scores", saved.scores);
   visit("ranked_novelty", saved.novelty);
   visit("sketches", saved.sketches);
+  for (auto& [name, part] : saved.training.solution) visit(std::string(solved_prefix) + name, part);
 }
 
 std::span<const std::byte> bytes_of(const Matrix<float>& array) {
@@ -44,7 +46,7 @@ std::span<const std::byte> bytes_of(const std::vector<T>& array) {
 /// A zip's own CRCs are renewed by any tool that edits it. This is not, though it is no signature.
 std::string checksum(std::string_view json, const Saved& saved) {
   XXH64_hash_t hash = XXH3_64bits(json.data(), json.size());
-  for_each_array(saved, [&](const char*, const auto& array) {
+  for_each_array(saved, [&](const std::string&, const auto& array) {
     hash = XXH3_64bits_withSeed(bytes_of(array).data(), bytes_of(array).size(), hash);
   });
   return fmt::format("{:016x}\n", hash);
@@ -56,11 +58,11 @@ std::string read_text(const NpzReader& file, const std::string& name) {
   return member.read_text(member.remaining());
 }
 
-void read_array(const NpzReader& file, const char* name, Matrix<float>& array) {
+void read_array(const NpzReader& file, const std::string& name, Matrix<float>& array) {
   array = file.matrix(name);
 }
 template <class T>
-void read_array(const NpzReader& file, const char* name, std::vector<T>& array) {
+void read_array(const NpzReader& file, const std::string& name, std::vector<T>& array) {
   ArrayReader reader = file.array(name);
   if (reader.header().count() > limits::rows) fail("{} is too large to be genuine", reader.where());
   array.resize(reader.header().count());
@@ -114,7 +116,8 @@ void Predictor::save(const std::filesystem::path& path) const {
   NpzWriter file(path);
   file.add_member(json_member, json);
   file.add_member(checksum_member, checksum(json, saved));
-  for_each_array(saved, [&](const char* name, const auto& array) { file.append(name, array); });
+  for_each_array(saved,
+                 [&](const std::string& name, const auto& array) { file.append(name, array); });
   file.commit();
 }
 
@@ -127,13 +130,17 @@ Predictor Predictor::load(const std::filesystem::path& path) {
   const std::string json = read_text(file, json_member);
   Saved saved;
   read_predictor_json(json, origin, saved);
-  for_each_array(saved, [&](const char* name, auto& array) { read_array(file, name, array); });
-  if (read_text(file, checksum_member) != checksum(json, saved) || !is_consistent(saved)) {
-    fail("{}: it was altered after it was saved, so its guarantee is void. Fit it again", origin);
-  }
   if (const auto solver = saved.summary.options.solver) {
     rule_for(*solver).check_size({.origin = origin, .width = saved.summary.width},
                                  saved.summary.stored_rows);
+  }
+  for (const std::string& name : file.array_names()) {
+    if (name.starts_with(solved_prefix)) saved.training.solution[name.substr(solved_prefix.size())];
+  }
+  for_each_array(saved,
+                 [&](const std::string& name, auto& array) { read_array(file, name, array); });
+  if (read_text(file, checksum_member) != checksum(json, saved) || !is_consistent(saved)) {
+    fail("{}: it was altered after it was saved, so its guarantee is void. Fit it again", origin);
   }
   return Predictor(std::make_shared<Fitted>(std::move(saved)));
 }

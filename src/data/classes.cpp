@@ -47,8 +47,10 @@ void check_names(const Schema& schema, const Rows& rows, std::span<const std::st
            name);
     }
     if (const std::int32_t first = index.find(name).value_or(c); first != c) {
-      fail("{}: '{}' and '{}' differ at most in letter case or spacing; give a class one name",
-           where(name), name, classes[first]);
+      fail(
+          "{}: '{}' and '{}' differ at most in letter case, spacing or Unicode form; give a class "
+          "one name",
+          where(name), name, classes[first]);
     }
     ++c;
   }

@@ -11,7 +11,8 @@ namespace coverset {
 /// Without leading and trailing white space, no-break spaces included.
 std::string_view trimmed(std::string_view text);
 
-/// Trimmed, with ASCII letters in lower case: the form in which names are compared.
+/// The form in which names are compared: trimmed, case-folded and normalised, since macOS spells
+/// an accented folder name with other code points than a spreadsheet does.
 std::string folded(std::string_view text);
 
 /// In lower case, with the dot.

@@ -102,7 +102,7 @@ std::shared_ptr<arrow::Table> parse(std::string_view text, const Header& header,
       return arrow::csv::InvalidRowResult::Skip;
     }
     fault = fmt::format(
-        "{}, row {}: it has {} cells, and the header has {}. Quote any cell that "
+        "{}, row {}: it has {} cell(s), and the header has {}. Quote any cell that "
         "holds a {:?}",
         origin, number, row.actual_columns, row.expected_columns, header.separator);
     return arrow::csv::InvalidRowResult::Error;

@@ -97,15 +97,6 @@ Matrix<double> dot_products(MatrixView<double> a, MatrixView<double> b) {
   return general_product(a, b, CblasTrans);
 }
 
-Matrix<double> gram(MatrixView<double> a) {
-  Matrix<double> out(a.rows, a.rows);
-  const SingleThreaded single;
-  cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, dim(a.rows), dim(a.cols), 1, a.data,
-              dim(a.cols), 0, out.data(), dim(a.rows));
-  mirror_lower_triangle(out);
-  return out;
-}
-
 void invert(Matrix<double>& matrix) {
   const SingleThreaded single;
   const blasint n = dim(matrix.rows());

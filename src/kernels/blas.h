@@ -32,8 +32,6 @@ void multiply(MatrixView<float> a, MatrixView<float> b, std::size_t cols, Matrix
 Matrix<double> product(MatrixView<double> a, MatrixView<double> b);
 /// a b'.
 Matrix<double> dot_products(MatrixView<double> a, MatrixView<double> b);
-/// a a'.
-Matrix<double> gram(MatrixView<double> a);
 
 /// Inverts a symmetric positive definite matrix in place.
 void invert(Matrix<double>& matrix);

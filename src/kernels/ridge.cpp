@@ -155,14 +155,14 @@ void sweep_with(const RidgeTables& tables, const Sweep& sweep, Tile& tile,
       }
       Column partial = f;
       for (std::size_t j = begin; j + 1 < end; ++j) {
-        const float* const e = &tables.residuals(j, 0);
+        const float* const e = tables.residuals.row(j).data();
         for (std::size_t c = 0; c < classes; ++c) {
           partials.set(c, hn::NegMulAdd(u[j], all(e[c]), partial[c]));
         }
         partial = partials;
       }
       const Vec last_u = u[end - 1];
-      const float* const last_e = &tables.residuals(end - 1, 0);
+      const float* const last_e = tables.residuals.row(end - 1).data();
       const auto outside = [&](std::size_t c) HWY_ATTR {
         return hn::NegMulAdd(last_u, all(last_e[c]), partial[c]);
       };

@@ -27,16 +27,16 @@ struct RidgeTables {
   float scale = 0;                    ///< s, in bits.
 
   Matrix<float> distances;           ///< Between support rows.
-  Matrix<float> solver;              ///< A, then a'.
+  MatrixView<float> solver;          ///< A, then a'.
   Matrix<float> targets;             ///< Y - m.
   std::vector<float> class_balance;  ///< Scales f for the point prediction.
 
   std::vector<std::int32_t> labels;
   std::vector<std::size_t> group_ends;  ///< A group's rows are adjacent.
   std::size_t largest_group = 0;
-  std::vector<float> blocks;  ///< Each group's B, one after another.
-  Matrix<float> residuals;    ///< e.
-  Matrix<float> left_out;     ///< gain x (Y - e) + o, in bits.
+  std::span<const float> blocks;  ///< Each group's B, one after another.
+  MatrixView<float> residuals;    ///< e.
+  Matrix<float> left_out;         ///< gain x (Y - e) + o, in bits.
 };
 
 /// Turns the support's part of `products` into k', and fills `nearest`.

@@ -17,22 +17,64 @@ namespace {
 
 namespace ridge = kernels::ridge;
 
-/// Y - m, from the zero-shot logits z, which may have no columns.
-Matrix<double> targets_of(const Training& training, const Matrix<double>& z) {
-  Matrix<double> targets(training.labels.size(), training.classes);
-  for (std::size_t i = 0; i < targets.rows(); ++i) {
-    if (!z.empty()) {
-      const double top = std::ranges::max(z.row(i));
-      double total = 0;
-      for (std::size_t c = 0; c < z.cols(); ++c) {
-        total += targets(i, c) = std::exp(ridge::prior_sharpness * (z(i, c) - top));
-      }
-      for (double& target : targets.row(i)) target *= -ridge::prior_weight / total;
+/// The training rows in the forms that both solving and predicting need.
+struct Geometry {
+  explicit Geometry(const Training& training)
+      : centred(unit_rows<double>(training.features)),
+        prototypes(unit_rows<double>(training.prototypes)),
+        zero_shot(blas::dot_products(centred, prototypes)),
+        targets(centred.rows(), training.classes) {
+    for (double& logit : zero_shot.flat()) logit *= training.logit_scale;
+    const std::size_t rows = centred.rows();
+    centre = blas::product(Matrix<double>(1, rows, 1 / static_cast<double>(rows)), centred);
+    for (double& value : centre.flat()) value = static_cast<float>(value);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t k = 0; k < centred.cols(); ++k) centred(i, k) -= centre(0, k);
+      norms.push_back(squared_length(centred.row(i)));
+      if (!zero_shot.empty()) subtract_prior(i);
+      targets(i, training.labels[i]) += 1;
     }
-    targets(i, training.labels[i]) += 1;
+    for (std::size_t i = 1; i <= rows; ++i) {
+      if (i == rows || training.groups[i] != training.groups[i - 1]) group_ends.push_back(i);
+    }
   }
-  return targets;
-}
+
+  void subtract_prior(std::size_t i) {
+    const double top = std::ranges::max(zero_shot.row(i));
+    double total = 0;
+    for (std::size_t c = 0; c < targets.cols(); ++c) {
+      total += targets(i, c) = std::exp(ridge::prior_sharpness * (zero_shot(i, c) - top));
+    }
+    for (double& target : targets.row(i)) target *= -ridge::prior_weight / total;
+  }
+
+  /// In strips, so that the float form takes no N x N matrix of doubles.
+  template <class T>
+  Matrix<T> distances() const {
+    constexpr std::size_t strip = 128;
+    const MatrixView<double> rows = centred;
+    Matrix<T> result(rows.rows, rows.rows);
+    for (std::size_t first = 0; first < rows.rows; first += strip) {
+      const std::size_t end = std::min(first + strip, rows.rows);
+      const auto dots = blas::dot_products(rows.slice(0, end), rows.slice(first, end - first));
+      for (std::size_t j = 0; j < end; ++j) {
+        for (std::size_t i = std::max(first, j + 1); i < end; ++i) {
+          const double squared = norms[i] + norms[j] - 2 * dots(j, i - first);
+          result(i, j) = result(j, i) = static_cast<T>(std::sqrt(std::max(squared, 0.0)));
+        }
+      }
+    }
+    return result;
+  }
+
+  Matrix<double> centred;
+  Matrix<double> prototypes;
+  Matrix<double> zero_shot;  // z; empty without prototypes.
+  Matrix<double> targets;    // Y - m.
+  Matrix<double> centre;
+  std::vector<double> norms;
+  std::vector<std::size_t> group_ends;
+};
 
 Matrix<double> transposed(const Matrix<double>& matrix) {
   Matrix<double> result(matrix.cols(), matrix.rows());
@@ -42,28 +84,79 @@ Matrix<double> transposed(const Matrix<double>& matrix) {
   return result;
 }
 
+std::size_t block_entries(std::span<const std::size_t> group_ends) {
+  std::size_t entries = 0;
+  for (std::size_t begin = 0; const std::size_t end : group_ends) {
+    entries += (end - begin) * (end - begin);
+    begin = end;
+  }
+  return entries;
+}
+
+/// A = inverse(K + lambda I), a = A (Y - m), B_g = inverse(A_gg) and e = B a.
+Solution solve_ridge(const Training& training) {
+  const Geometry geometry(training);
+  Matrix<double> inverse = geometry.distances<double>();
+  for (double& value : inverse.flat()) value = 2 - value;
+  for (std::size_t i = 0; i < inverse.rows(); ++i) inverse(i, i) += ridge::lambda;
+  blas::invert(inverse);
+  const Matrix<double> coefficients = blas::product(inverse, geometry.targets);
+
+  Solution solution;
+  solution["inverse"] = stacked(inverse, transposed(coefficients));
+  auto& residuals = solution["residuals"] = Matrix<float>(inverse.rows(), training.classes);
+  auto& blocks = solution["blocks"] = Matrix<float>(1, block_entries(geometry.group_ends));
+  float* next_block = blocks.data();
+  for (std::size_t begin = 0; const std::size_t end : geometry.group_ends) {
+    const std::size_t size = end - begin;
+    Matrix<double> block(size, size);
+    for (std::size_t r = 0; r < size; ++r) {
+      std::ranges::copy(inverse.row(begin + r).subspan(begin, size), block.row(r).begin());
+    }
+    blas::invert(block);
+    const Matrix<double> e = blas::product(block, coefficients.view().slice(begin, size));
+    std::ranges::copy(e.flat(), &residuals(begin, 0));
+    next_block = std::ranges::copy(block.flat(), next_block).out;
+    begin = end;
+  }
+  return solution;
+}
+
 class Ridge final : public Model {
  public:
-  Ridge(const Training& training, const FitOptions& options) {
-    Matrix<double> unit = unit_rows<double>(training.features);
-    const Matrix<double> prototypes = unit_rows<double>(training.prototypes);
-    zero_shot_ = blas::dot_products(unit, prototypes);
-    for (double& logit : zero_shot_.flat()) logit *= training.logit_scale;
-    tables_.scale = static_cast<float>(training.logit_scale * std::numbers::log2e);
-    tables_.labels = training.labels;
-    balance_classes(training);
-    centre(unit, prototypes);
+  explicit Ridge(const Training& training) {
+    const Geometry geometry(training);
+    const std::size_t rows = training.labels.size();
+    tables_.solver = training.solved("inverse", rows + training.classes, rows);
+    tables_.residuals = training.solved("residuals", rows, training.classes);
+    tables_.blocks = training.solved("blocks", 1, block_entries(geometry.group_ends)).row(0);
 
-    const Matrix<double> inverse = invert_kernel(unit);
-    const Matrix<double> targets = targets_of(training, zero_shot_);
-    const Matrix<double> coefficients = blas::product(inverse, targets);
-    tables_.targets = stacked(targets);
-    tables_.solver = stacked(inverse, transposed(coefficients));
-    if (options.procedure == Procedure::full) leave_groups_out(training, inverse, coefficients);
+    const auto cosines = blas::dot_products(geometry.centre, geometry.prototypes);
+    tables_.centre.assign(geometry.centre.flat().begin(), geometry.centre.flat().end());
+    tables_.centre_cosines.assign(cosines.flat().begin(), cosines.flat().end());
+    tables_.vectors = stacked(geometry.centred, geometry.prototypes);
+    tables_.norms.assign(geometry.norms.begin(), geometry.norms.end());
+    tables_.scale = static_cast<float>(training.logit_scale * std::numbers::log2e);
+    tables_.distances = geometry.distances<float>();
+    tables_.targets = stacked(geometry.targets);
+    tables_.labels = training.labels;
+    tables_.group_ends = geometry.group_ends;
+    for (std::size_t begin = 0; const std::size_t end : geometry.group_ends) {
+      tables_.largest_group = std::max(tables_.largest_group, end - std::exchange(begin, end));
+    }
+    balance_classes(training);
+
+    zero_shot_ = geometry.zero_shot;
+    tables_.left_out = Matrix<float>(rows, training.classes);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t c = 0; c < training.classes; ++c) {
+        tables_.left_out(i, c) = static_cast<float>(left_out_logit(i, c, 1) * std::numbers::log2e);
+      }
+    }
   }
 
   kernels::Tile make_tile() const override {
-    kernels::Tile tile(tables_.centre.size(), tables_.solver.rows(), tables_.class_balance.size());
+    kernels::Tile tile(tables_.centre.size(), tables_.solver.rows, tables_.class_balance.size());
     tile.solved = tile.products;
     return tile;
   }
@@ -86,7 +179,7 @@ class Ridge final : public Model {
   }
 
   HeldOut left_out() const override {
-    HeldOut held{Matrix<double>(tables_.residuals.rows(), tables_.residuals.cols()), {}};
+    HeldOut held{Matrix<double>(tables_.residuals.rows, tables_.residuals.cols), {}};
     std::vector<double> point(held.logits.cols());
     for (std::size_t i = 0; i < held.logits.rows(); ++i) {
       for (std::size_t c = 0; c < point.size(); ++c) {
@@ -100,7 +193,8 @@ class Ridge final : public Model {
 
  private:
   double left_out_logit(std::size_t i, std::size_t c, double balance) const {
-    const double fit = (std::cmp_equal(c, tables_.labels[i]) ? 1.0 : 0.0) - tables_.residuals(i, c);
+    const double fit =
+        (std::cmp_equal(c, tables_.labels[i]) ? 1.0 : 0.0) - tables_.residuals.row(i)[c];
     const double offset = zero_shot_.empty() ? 0 : ridge::offset_weight * zero_shot_(i, c);
     return ridge::gain * balance * fit + offset;
   }
@@ -115,70 +209,12 @@ class Ridge final : public Model {
     }
   }
 
-  void centre(Matrix<double>& unit, const Matrix<double>& prototypes) {
-    const Matrix<double> averager(1, unit.rows(), 1 / static_cast<double>(unit.rows()));
-    Matrix<double> mean = blas::product(averager, unit);
-    for (double& value : mean.flat()) value = tables_.centre.emplace_back(value);
-    for (std::size_t i = 0; i < unit.rows(); ++i) {
-      for (std::size_t k = 0; k < unit.cols(); ++k) unit(i, k) -= mean(0, k);
-      tables_.norms.push_back(static_cast<float>(squared_length(unit.row(i))));
-    }
-    const Matrix<float> cosines = stacked(blas::dot_products(mean, prototypes));
-    tables_.centre_cosines.assign(cosines.flat().begin(), cosines.flat().end());
-    tables_.vectors = stacked(unit, prototypes);
-  }
-
-  /// A = inverse(K + lambda I), in the place of the Gram matrix.
-  Matrix<double> invert_kernel(const Matrix<double>& unit) {
-    const std::size_t rows = unit.rows();
-    Matrix<double> kernel = blas::gram(unit);
-    std::vector<double> norms(rows);
-    for (std::size_t i = 0; i < rows; ++i) norms[i] = kernel(i, i);
-    tables_.distances = Matrix<float>::uninitialised(rows, rows);
-    for (std::size_t i = 0; i < rows; ++i) {
-      for (std::size_t j = 0; j < rows; ++j) {
-        const double distance = std::sqrt(std::max(norms[i] + norms[j] - 2 * kernel(i, j), 0.0));
-        tables_.distances(i, j) = static_cast<float>(distance);
-        kernel(i, j) = 2 - distance;
-      }
-      kernel(i, i) += ridge::lambda;
-    }
-    blas::invert(kernel);
-    return kernel;
-  }
-
-  /// B_g = inverse(A_gg) and e = B a.
-  void leave_groups_out(const Training& training, const Matrix<double>& inverse,
-                        const Matrix<double>& coefficients) {
-    const std::size_t rows = inverse.rows();
-    tables_.residuals = tables_.left_out = Matrix<float>(rows, training.classes);
-    for (std::size_t begin = 0, end = 0; begin < rows; begin = end) {
-      while (end < rows && training.groups[end] == training.groups[begin]) ++end;
-      const std::size_t size = end - begin;
-      Matrix<double> block(size, size);
-      for (std::size_t r = 0; r < size; ++r) {
-        std::ranges::copy(inverse.row(begin + r).subspan(begin, size), block.row(r).begin());
-      }
-      blas::invert(block);
-      const auto residuals = stacked(blas::product(block, coefficients.view().slice(begin, size)));
-      std::ranges::copy(residuals.flat(), &tables_.residuals(begin, 0));
-      tables_.blocks.insert(tables_.blocks.end(), block.flat().begin(), block.flat().end());
-      tables_.group_ends.push_back(end);
-      tables_.largest_group = std::max(tables_.largest_group, size);
-    }
-    for (std::size_t i = 0; i < rows; ++i) {
-      for (std::size_t c = 0; c < training.classes; ++c) {
-        tables_.left_out(i, c) = static_cast<float>(left_out_logit(i, c, 1) * std::numbers::log2e);
-      }
-    }
-  }
-
   Matrix<double> zero_shot_;  // z of the training rows; empty without prototypes.
   kernels::RidgeTables tables_;
 };
 
-std::unique_ptr<Model> fit_ridge(const Training& training, const FitOptions& options) {
-  return std::make_unique<Ridge>(training, options);
+std::unique_ptr<Model> make_ridge(const Training& training, const FitOptions& /*options*/) {
+  return std::make_unique<Ridge>(training);
 }
 
 void check_ridge_size(const Schema& schema, std::size_t rows) {
@@ -189,7 +225,7 @@ void check_ridge_size(const Schema& schema, std::size_t rows) {
     fail("{}: ridge inverts an N x N matrix, and N = {} passes its limit of {}. {}", schema.origin,
          rows, limits::ridge_rows, instead);
   }
-  // A in double and in float, the distances, and the features in their several forms.
+  // A in double and in float, room for the groups' blocks, and the features in their several forms.
   const std::size_t needed = 16 * rows * rows + 24 * rows * schema.width;
   if (needed > memory_limit()) {
     fail("{}: ridge's N x N matrices need {} MB at N = {}, and this process may use {} MB. {}",
@@ -199,7 +235,10 @@ void check_ridge_size(const Schema& schema, std::size_t rows) {
 
 }  // namespace
 
-const SolverRule ridge_rule{
-    .fit = fit_ridge, .check_size = check_ridge_size, .trains = true, .leaves_groups_out = true};
+const SolverRule ridge_rule{.model = make_ridge,
+                            .solve = solve_ridge,
+                            .check_size = check_ridge_size,
+                            .trains = true,
+                            .leaves_groups_out = true};
 
 }  // namespace coverset

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "coverset/dataset.h"
@@ -11,14 +13,21 @@
 
 namespace coverset {
 
-/// Everything that a solver is fitted on.
+/// What a solver works out that is too slow to repeat on loading. The names are in the file format.
+using Solution = std::map<std::string, Matrix<float>>;
+
+/// Everything that a solver is fitted on, and its solution.
 struct Training {
   std::size_t classes = 0;
   Matrix<float> features = {};  ///< As given, not normalised. It may have no rows.
   std::vector<std::int32_t> labels = {};
   std::vector<std::int32_t> groups = {};  ///< A group's rows are adjacent.
-  Matrix<float> prototypes;
+  Matrix<float> prototypes = {};
   double logit_scale = 0;
+  Solution solution = {};
+
+  /// Throws InputError if that part is missing or has another shape.
+  MatrixView<float> solved(const std::string& name, std::size_t rows, std::size_t cols) const;
 };
 
 /// Logits in nats for labelled rows, each from a fit that did not see the row.
@@ -48,7 +57,9 @@ class Model {
 };
 
 struct SolverRule {
-  std::unique_ptr<Model> (*fit)(const Training& training, const FitOptions& options);
+  /// The model refers to `training.solution`, which must outlive it.
+  std::unique_ptr<Model> (*model)(const Training& training, const FitOptions& options);
+  Solution (*solve)(const Training& training) = [](const Training&) { return Solution(); };
   /// Throws if it cannot be fitted on so many rows.
   void (*check_size)(const Schema& schema, std::size_t rows) = [](const Schema&, std::size_t) {};
   bool trains = false;

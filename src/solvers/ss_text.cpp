@@ -112,15 +112,15 @@ class SsText final : public Model {
   kernels::SsTextTables tables_;
 };
 
-std::unique_ptr<Model> fit_ss_text(const Training& training, const FitOptions& options) {
+std::unique_ptr<Model> make_ss_text(const Training& training, const FitOptions& options) {
   return std::make_unique<SsText>(training, options);
 }
 
 }  // namespace
 
-const SolverRule ss_text_rule{.fit = fit_ss_text, .trains = true, .needs_prototypes = true};
+const SolverRule ss_text_rule{.model = make_ss_text, .trains = true, .needs_prototypes = true};
 
 // With no training rows, the weights are the prototypes.
-const SolverRule zero_shot_rule{.fit = fit_ss_text, .needs_prototypes = true};
+const SolverRule zero_shot_rule{.model = make_ss_text, .needs_prototypes = true};
 
 }  // namespace coverset

@@ -166,7 +166,7 @@ def test_a_full_disk(output, room):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     # With the most room, each of the predictor's arrays fits, and only the zip of them does not.
-    rows = save("rows.npz", 240 if output == "model.cset" else 900)
+    rows = save("rows.npz", 60 if output == "model.cset" else 900)
     command = ("fit", rows) if output == "model.cset" else ("predict", "model.cset", rows)
     refused(*command, "-o", output, saying=[output, "cannot write"], preexec_fn=fill_the_disk)
 

@@ -145,7 +145,7 @@ def test_a_manifests_paths_are_relative_to_it_and_its_cells_stay_text():
 @pytest.mark.parametrize(
     ("old", "new", "saying"),
     [
-        (b"bcc/4.png,bcc,002", b"bcc/4.png,bcc,002,x", ["row 8", "4 cells"]),
+        (b"bcc/4.png,bcc,002", b"bcc/4.png,bcc,002,x", ["row 8", "4 cell"]),
         (b"bcc/4.png,bcc,002", b'bcc/4.png,bcc,"002', ["row 8", "never closed"]),
         (b"bcc/4.png,bcc", b"bcc/4.png,", ["row 8", "no label"]),
         (b"bcc/4.png,bcc", b"bcc/4.png,BCC", ["letter case"]),

@@ -75,6 +75,12 @@ TEST_F(BadInput, ClassNamesThatResultsCouldNotTellApart) {
   }
 }
 
+TEST(Labels, MatchWhateverTheirCaseSpacingOrUnicodeForm) {
+  const std::vector<std::string> classes{"caf\u00e9", "cafe", "\u041d\u0435\u0432\u0443\u0441"};
+  const Rows rows{.labels = {"CAFE\u0301", " Cafe\u00a0", "\u043d\u0435\u0432\u0443\u0441"}};
+  EXPECT_THAT(label_indices({}, rows, classes), ElementsAre(0, 1, 2));
+}
+
 TEST_F(BadInput, Prototypes) {
   support.schema.logit_scale = -1;
   EXPECT_THAT(fit_refusal(), HasSubstr("logit scale"));

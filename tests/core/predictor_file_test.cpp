@@ -82,6 +82,13 @@ TEST_F(PredictorFile, IsRefusedIfItsPartsDisagreeUnderAValidChecksum) {
   EXPECT_THAT(refusal([&] { Predictor::load(path); }), HasSubstr("altered"));
 }
 
+TEST_F(PredictorFile, OfRidgeNeedsItsSolution) {
+  const Training unsolved{
+      .classes = 3, .features = matrix_of({{1, 0}, {0, 1}}), .labels = {0, 1}, .groups = {0, 1}};
+  EXPECT_THAT(refusal([&] { rule_for(Solver::ridge).model(unsolved, {}); }),
+              HasSubstr("solved_inverse"));
+}
+
 TEST_F(PredictorFile, HoldsNoIdentifiers) {
   support.schema.origin = "secret-folder";
   support.rows.ids.assign(support.rows.size(), "secret-id");
