@@ -5,6 +5,7 @@ find_package(fmt REQUIRED GLOBAL)
 find_package(hwy REQUIRED GLOBAL)
 find_package(nlohmann_json REQUIRED GLOBAL)
 find_package(TBB REQUIRED GLOBAL)
+find_package(Threads REQUIRED GLOBAL)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
@@ -18,7 +19,7 @@ target_include_directories(coverset_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DI
 target_include_directories(coverset_internal SYSTEM INTERFACE
   ${CBLAS_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(coverset_internal INTERFACE
-  fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb)
+  fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb Threads::Threads)
 # The kernels use nothing that the disabled targets add to SSE2, SSE4, AVX2 and AVX-512.
 target_compile_definitions(coverset_internal INTERFACE XXH_INLINE_ALL
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
