@@ -147,8 +147,8 @@ Prediction Predictor::predict(MatrixView<float> batch, const PredictOptions& opt
 void Predictor::predict(RowSource& source, const PredictOptions& options, const Sink& sink) const {
   struct Batch {
     Rows rows;
-    Prediction prediction = {};
-    std::exception_ptr error = {};  // Held back, so that the first bad row is the one reported.
+    Prediction prediction;
+    std::exception_ptr error;
   };
   using BatchPointer = std::shared_ptr<Batch>;
   check(source.schema());
@@ -156,22 +156,32 @@ void Predictor::predict(RowSource& source, const PredictOptions& options, const 
   const std::size_t batches =
       std::clamp<std::size_t>(stream_bytes / batch_bytes, 2, 4 * ThreadLimit::current());
 
+  // Errors travel with their batch. So the first bad row is the one reported, and no exception
+  // cancels the pipeline, which would leak the batches waiting in it.
+  std::exception_ptr first_error;
+  std::atomic<bool> stopping = false;
+  const auto attempt = [&](Batch& batch, const auto& step) {
+    try {
+      if (!batch.error) step();
+    } catch (...) {
+      batch.error = std::current_exception();
+      stopping = true;
+    }
+  };
   const auto read = [&](tbb::flow_control& control) {
-    auto batch = std::make_shared<Batch>(Batch{source.read(tile_rows)});
-    if (batch->rows.size() == 0) control.stop();
+    auto batch = std::make_shared<Batch>();
+    if (!stopping) attempt(*batch, [&] { batch->rows = source.read(tile_rows); });
+    if (batch->rows.size() == 0 && !batch->error) control.stop();
     return batch;
   };
   const auto answer = [&](BatchPointer batch) {
-    try {
-      batch->prediction = predict(source.schema(), batch->rows, options);
-    } catch (const InputError&) {
-      batch->error = std::current_exception();
-    }
+    attempt(*batch, [&] { batch->prediction = predict(source.schema(), batch->rows, options); });
     return batch;
   };
   const auto deliver = [&](const BatchPointer& batch) {
-    if (batch->error) std::rethrow_exception(batch->error);
-    sink(batch->rows, batch->prediction);
+    if (first_error) return;
+    attempt(*batch, [&] { sink(batch->rows, batch->prediction); });
+    first_error = batch->error;
   };
   using tbb::filter_mode;
   const blas::SingleThreaded once_for_all_batches;
@@ -179,6 +189,7 @@ void Predictor::predict(RowSource& source, const PredictOptions& options, const 
       batches, tbb::make_filter<void, BatchPointer>(filter_mode::serial_in_order, read) &
                    tbb::make_filter<BatchPointer, BatchPointer>(filter_mode::parallel, answer) &
                    tbb::make_filter<BatchPointer, void>(filter_mode::serial_in_order, deliver));
+  if (first_error) std::rethrow_exception(first_error);
 }
 
 }  // namespace coverset
