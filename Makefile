@@ -81,7 +81,8 @@ define create_environment
 	https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; exit 1; }
 	@echo "Installing $< in $(@D)/. This happens once, and takes a few minutes."
 	@rm -rf $(@D)
-	@"$(INSTALLER)" env create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
+	@CONDA_CHANNEL_PRIORITY=strict "$(INSTALLER)" env create \
+		--yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
 	@touch $@
 endef
 

@@ -1,7 +1,6 @@
 # Everything needed to build, run and test coverset. `make` installs it in .conda/.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - cxx-compiler
   - sysroot_linux-64 2.28.*  # Later ones mark every program as needing x86-64-v2.

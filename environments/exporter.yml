@@ -1,7 +1,6 @@
 # PyTorch for coverset-export. `make exporter` installs it in .conda-exporter/.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11
   - pytorch-cpu >=2.6

@@ -1,7 +1,6 @@
 # The linters and the type checker. `make lint` installs them in .conda-lint/.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - clang-tools 22.*
   - clang 22.*
