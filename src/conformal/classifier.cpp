@@ -37,8 +37,8 @@ Classifier::Answers as_given(MatrixView<float> rows, Content content) {
 
 }  // namespace
 
-Classifier::Classifier(std::shared_ptr<const Model> model)
-    : model_(std::move(model)), tiles_([this] { return model_->make_tile(); }) {}
+Classifier::Classifier(const Model* model)
+    : model_(model), tiles_([this] { return model_->make_tile(); }) {}
 
 std::optional<Classifier::Answers> Classifier::answer(MatrixView<float> rows,
                                                       Content content) const {

@@ -2,7 +2,6 @@
 
 #include <oneapi/tbb/enumerable_thread_specific.h>
 
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -20,8 +19,9 @@ class Classifier {
     std::vector<double> novelty;  ///< Empty if the model has none.
   };
 
-  /// With no model, rows are probabilities or logits that have passed `check_values`.
-  explicit Classifier(std::shared_ptr<const Model> model);
+  /// The model must outlive this. With none, rows are probabilities or logits that have passed
+  /// `check_values`.
+  explicit Classifier(const Model* model);
 
   /// For at most one tile of rows. Nothing if a feature row is zero or not finite.
   std::optional<Answers> answer(MatrixView<float> rows, Content content) const;
@@ -30,7 +30,7 @@ class Classifier {
   double tolerance() const { return model_ ? 1e-4 : 1e-6; }
 
  private:
-  std::shared_ptr<const Model> model_;
+  const Model* model_;
   mutable tbb::enumerable_thread_specific<kernels::Tile> tiles_;
 };
 

@@ -15,9 +15,8 @@ namespace coverset {
 namespace {
 
 /// A model's answers for the given rows. Their novelty is appended to `novelty`.
-HeldOut hold_out(const std::shared_ptr<const Model>& model, const Dataset& dataset,
-                 std::span<const std::size_t> rows, std::size_t classes,
-                 std::vector<double>& novelty) {
+HeldOut hold_out(const Model* model, const Dataset& dataset, std::span<const std::size_t> rows,
+                 std::size_t classes, std::vector<double>& novelty) {
   HeldOut held{Matrix<double>(rows.size(), classes), std::vector<std::int32_t>(rows.size())};
   novelty.resize(model && model->has_novelty() ? rows.size() : 0);
   const Classifier classifier(model);
@@ -60,9 +59,9 @@ double zero_shot_accuracy(const Dataset& dataset, const Support& support,
   const Training prototypes_only{.classes = training.classes,
                                  .prototypes = training.prototypes,
                                  .logit_scale = training.logit_scale};
+  const auto model = rule_for(Solver::zero_shot).model(prototypes_only, {});
   std::vector<double> no_novelty;
-  const HeldOut held = hold_out(rule_for(Solver::zero_shot).model(prototypes_only, {}), dataset,
-                                support.order, training.classes, no_novelty);
+  const HeldOut held = hold_out(model.get(), dataset, support.order, training.classes, no_novelty);
   return balanced_accuracy(held.best, pick(support.labels, support.order), training.classes);
 }
 
@@ -118,12 +117,12 @@ Predictor assemble(const Dataset& dataset, const Support& support, const Roles& 
   Summary& summary = saved.summary = summarise_rows(dataset, support, saved, options);
 
   if (options.solver) saved.training.solution = rule_for(*options.solver).solve(saved.training);
-  const std::shared_ptr<const Model> model = make_model(saved);
+  const auto model = make_model(saved);
   const bool full = options.procedure == Procedure::full;
-  const Rehearsal rehearsal =
-      rehearse(full ? model->left_out()
-                    : hold_out(model, dataset, roles.ranked, support.classes.size(), saved.novelty),
-               dataset, roles, saved);
+  const Rehearsal rehearsal = rehearse(
+      full ? model->left_out()
+           : hold_out(model.get(), dataset, roles.ranked, support.classes.size(), saved.novelty),
+      dataset, roles, saved);
   if (!full) saved.scores = rehearsal.own_scores;
 
   summary.tied_rows = count_tied(rehearsal.own_scores);

@@ -2,7 +2,7 @@
 
 namespace coverset {
 
-std::shared_ptr<const Model> make_model(const Saved& saved) {
+std::unique_ptr<Model> make_model(const Saved& saved) {
   const FitOptions& options = saved.summary.options;
   if (!options.solver) return nullptr;
   return rule_for(*options.solver).model(saved.training, options);
@@ -14,7 +14,8 @@ Fitted::Fitted(Saved state)
 const Engine& Fitted::engine() const {
   std::call_once(built_, [this] {
     const auto make = saved.summary.options.procedure == Procedure::full ? make_full : make_split;
-    engine_ = make(saved, make_model(saved));
+    model_ = make_model(saved);
+    engine_ = make(saved, model_.get());
   });
   return *engine_;
 }

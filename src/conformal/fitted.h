@@ -32,12 +32,12 @@ class Engine {
                        Prediction& out, std::size_t first) const = 0;
 };
 
-/// `model` is null for probabilities and logits. Both keep a reference to `saved`.
-std::unique_ptr<Engine> make_full(const Saved& saved, std::shared_ptr<const Model> model);
-std::unique_ptr<Engine> make_split(const Saved& saved, std::shared_ptr<const Model> model);
+/// `model` is null for probabilities and logits. Both arguments must outlive the engine.
+std::unique_ptr<Engine> make_full(const Saved& saved, const Model* model);
+std::unique_ptr<Engine> make_split(const Saved& saved, const Model* model);
 
 /// Null if there is no solver.
-std::shared_ptr<const Model> make_model(const Saved& saved);
+std::unique_ptr<Model> make_model(const Saved& saved);
 
 class Fitted {
  public:
@@ -51,6 +51,7 @@ class Fitted {
 
  private:
   mutable std::once_flag built_;
+  mutable std::unique_ptr<Model> model_;
   mutable std::unique_ptr<Engine> engine_;
 };
 

@@ -30,8 +30,8 @@ std::int64_t weight_unit(const Reference& reference) {
 
 class Full final : public Engine {
  public:
-  Full(const Saved& saved, std::shared_ptr<const Model> model)
-      : options_(saved.summary.options), model_(std::move(model)), workspaces_([this] {
+  Full(const Saved& saved, const Model* model)
+      : options_(saved.summary.options), model_(model), workspaces_([this] {
           const Matrix<std::int32_t> counts(totals_.size(), kernels::tile_stride);
           return Workspace{model_->make_tile(), counts, counts};
         }) {
@@ -99,7 +99,7 @@ class Full final : public Engine {
   }
 
   const FitOptions& options_;
-  std::shared_ptr<const Model> model_;
+  const Model* model_;
   double unit_ = 1;
   std::vector<double> totals_;
   std::vector<std::int32_t> weights_;
@@ -110,8 +110,8 @@ class Full final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_full(const Saved& saved, std::shared_ptr<const Model> model) {
-  return std::make_unique<Full>(saved, std::move(model));
+std::unique_ptr<Engine> make_full(const Saved& saved, const Model* model) {
+  return std::make_unique<Full>(saved, model);
 }
 
 }  // namespace coverset

@@ -12,9 +12,9 @@ namespace {
 
 class Split final : public Engine {
  public:
-  Split(const Saved& saved, std::shared_ptr<const Model> model)
+  Split(const Saved& saved, const Model* model)
       : options_(saved.summary.options),
-        classifier_(std::move(model)),
+        classifier_(model),
         scores_(saved.scores, saved.ranked.labels,
                 {saved.ranked, saved.training.classes, options_.guarantee, options_.count}),
         novelty_(saved.novelty, saved.ranked.labels,
@@ -55,8 +55,8 @@ class Split final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_split(const Saved& saved, std::shared_ptr<const Model> model) {
-  return std::make_unique<Split>(saved, std::move(model));
+std::unique_ptr<Engine> make_split(const Saved& saved, const Model* model) {
+  return std::make_unique<Split>(saved, model);
 }
 
 }  // namespace coverset
