@@ -13,9 +13,24 @@
 
 namespace coverset {
 
-enum class Solver { ridge, ss_text, zero_shot };
+enum class Solver {
+  ridge,
+  ss_text,
+  zero_shot,
+  simpleshot,
+  tip_adapter,
+  zs_lp,
+  clap,
+  lp_plus_plus,
+  lp_plus_plus_free,
+  // SS-Text with lambda = 0.1, 1 or 10 over tau, or one lambda a class.
+  ss_text_lambda_tenth,
+  ss_text_lambda_one,
+  ss_text_lambda_ten,
+  ss_text_lambda_class
+};
 enum class Procedure { full, split };
-enum class Score { lac, aps, raps };
+enum class Score { lac, aps, raps, saps, top_k, margin };
 /// Which support rows a candidate label is ranked against: its own class's, or all.
 enum class Guarantee { per_class, marginal };
 /// What counts once when ranking. `images` is only approximately valid when groups repeat.
@@ -25,12 +40,15 @@ enum class Count { groups, images };
 template <class Enum>
 inline constexpr std::array<std::string_view, 0> names_of{};
 template <>
-inline constexpr auto names_of<Solver> =
-    std::to_array<std::string_view>({"ridge", "ss-text", "zero-shot"});
+inline constexpr auto names_of<Solver> = std::to_array<std::string_view>(
+    {"ridge", "ss-text", "zero-shot", "simpleshot", "tip-adapter", "zs-lp", "clap", "lp++",
+     "lp++-free", "ss-text-lambda-0.1", "ss-text-lambda-1", "ss-text-lambda-10",
+     "ss-text-lambda-class"});
 template <>
 inline constexpr auto names_of<Procedure> = std::to_array<std::string_view>({"full", "split"});
 template <>
-inline constexpr auto names_of<Score> = std::to_array<std::string_view>({"lac", "aps", "raps"});
+inline constexpr auto names_of<Score> =
+    std::to_array<std::string_view>({"lac", "aps", "raps", "saps", "top-k", "margin"});
 template <>
 inline constexpr auto names_of<Guarantee> = std::to_array<std::string_view>({"class", "marginal"});
 template <>
@@ -52,6 +70,9 @@ constexpr std::optional<Enum> from_name(std::string_view name) {
   return std::nullopt;
 }
 
+/// The name as it is written in a sentence, such as "LAC".
+std::string_view title_of(Score score);
+
 /// The rate at which a set may miss the true label.
 struct Alpha {
   Alpha(double rate = 0.1) : overall(rate) {}
@@ -72,7 +93,8 @@ struct Alpha {
 struct FitOptions {
   /// Unset: `ridge` for features. Probabilities and logits take no solver.
   std::optional<Solver> solver = {};
-  /// Unset: `full`. With nothing to train, the two coincide and all rows calibrate.
+  /// Unset: `full`, or `split` for a solver that is trained by gradient steps. With nothing to
+  /// train, the two coincide and all rows calibrate.
   std::optional<Procedure> procedure = {};
   Score score = Score::lac;
   Guarantee guarantee = Guarantee::per_class;
@@ -80,8 +102,8 @@ struct FitOptions {
   Alpha alpha = {};
   bool ignore_groups = false;  ///< Duplicated rows are joined all the same.
   double visual_weight = 1;    ///< `ss-text` only: g in w = t + g S.
-  bool randomised = true;      ///< APS and RAPS only: false takes U = 0, for larger sets.
-  std::uint64_t seed = 0;      ///< For the scores' U, the split, and which rows `ss-text` keeps.
+  bool randomised = true;      ///< False takes U = 0 in the scores that have one, for larger sets.
+  std::uint64_t seed = 0;      ///< For the scores' U, the split, and which row of a group is kept.
 
   /// Throws OptionError.
   void validate() const;

@@ -45,6 +45,10 @@ class Predictor {
   using Sink = std::function<void(const Rows&, const Prediction&)>;
   void predict(RowSource& source, const PredictOptions& options, const Sink& sink) const;
 
+  /// If it refits for every row and label: about how long a row takes on one thread of this
+  /// machine, found by timing a few steps.
+  std::optional<double> seconds_per_row() const;
+
   /// Whether this feature row was in the support, give or take rounding.
   bool in_support(std::span<const float> features) const;
 
@@ -52,7 +56,11 @@ class Predictor {
   std::shared_ptr<const Fitted> fitted_;
 };
 
-Predictor fit(const Dataset& support, const FitOptions& options = {});
+/// Is told how many seconds gradient training is about to take.
+using Forecast = std::function<void(double seconds)>;
+
+Predictor fit(const Dataset& support, const FitOptions& options = {},
+              const Forecast& forecast = {});
 
 /// Split conformal with the caller's own split. Throws InputError if the two parts share a row,
 /// a near-copy or a group.

@@ -1,8 +1,11 @@
 #include "conformal/classifier.h"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <cmath>
 #include <numbers>
 
+#include "data/fail.h"
 #include "data/vectors.h"
 
 namespace coverset {
@@ -56,6 +59,22 @@ std::optional<Classifier::Answers> Classifier::answer(MatrixView<float> rows,
     if (model_->has_novelty()) answers.novelty.push_back(tile.novelty[place]);
   }
   return answers;
+}
+
+HeldOut hold_out(const Model* model, const Dataset& dataset, std::span<const std::size_t> rows,
+                 std::size_t classes, std::vector<double>& novelty) {
+  HeldOut held{Matrix<double>(rows.size(), classes), std::vector<std::int32_t>(rows.size())};
+  novelty.resize(model && model->has_novelty() ? rows.size() : 0);
+  const Classifier classifier(model);
+  tbb::parallel_for(std::size_t{0}, rows.size(), kernels::tile_rows, [&](std::size_t first) {
+    const auto tile = rows.subspan(first, std::min(kernels::tile_rows, rows.size() - first));
+    const auto answers = classifier.answer(pick(dataset.rows.values, tile), dataset.schema.content);
+    if (!answers) fail("{}: a row's features have no direction", dataset.schema.origin);
+    std::ranges::copy(answers->logits.flat(), &held.logits(first, 0));
+    std::ranges::copy(answers->best, &held.best[first]);
+    if (!novelty.empty()) std::ranges::copy(answers->novelty, &novelty[first]);
+  });
+  return held;
 }
 
 }  // namespace coverset

@@ -34,4 +34,8 @@ class Classifier {
   mutable tbb::enumerable_thread_specific<kernels::Tile> tiles_;
 };
 
+/// A Classifier's answers for any number of rows. Their novelty, if it has one, fills `novelty`.
+HeldOut hold_out(const Model* model, const Dataset& dataset, std::span<const std::size_t> rows,
+                 std::size_t classes, std::vector<double>& novelty);
+
 }  // namespace coverset

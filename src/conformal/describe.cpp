@@ -38,8 +38,7 @@ std::string describe_method(const Summary& summary) {
   if (options.visual_weight != 1)
     model += fmt::format(" (visual weight {})", options.visual_weight);
   if (options.solver == Solver::ridge && summary.has_prototypes) model += " with text prototypes";
-  std::string score(name_of(options.score));
-  std::ranges::transform(score, score.begin(), [](unsigned char c) { return std::toupper(c); });
+  std::string score(title_of(options.score));
   if (rule_for(options.score).takes_draw) {
     score.insert(0, options.randomised ? "randomised " : "deterministic ");
   }

@@ -27,6 +27,21 @@ double chance_kept(const Rank& rank, double alpha, Change change) {
   return kept(in_the_limit ? rank.at_least / rank.total : rank.p_value(), alpha) ? 1 : 0;
 }
 
+/// The trial's row among the others, as if there were as many of them as a new row would meet.
+Rank rank_in(const Trial& trial, std::size_t candidate, const RankedRows& ranked,
+             const Reference& reference) {
+  const auto scores = trial.scores.row(candidate);
+  Rank rank{.total = static_cast<double>(reference.sizes[candidate])};
+  double met = 0;
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    if (i == trial.row || !reference.meets(ranked.labels[i], candidate)) continue;
+    met += reference.weights[i].value();
+    if (scores[i] >= scores[trial.row]) rank.at_least += reference.weights[i].value();
+  }
+  rank.above = rank.at_least = met > 0 ? rank.at_least * rank.total / met : 0;
+  return rank;
+}
+
 /// Change::alpha with the recorded alpha changes nothing.
 double mean_size(const Rehearsal& rehearsal, const RankedRows& ranked, const Summary& summary,
                  Change change, double least_alpha = 0) {
@@ -40,11 +55,18 @@ double mean_size(const Rehearsal& rehearsal, const RankedRows& ranked, const Sum
   }
   const std::vector<double> alphas = options.alpha.resolve(summary.classes);
   const Reference reference(ranked, alphas.size(), options.guarantee, options.count);
-  const SortedScores sorted(rehearsal.own_scores, ranked.labels, reference);
+  double labels = 0;
+  for (const Trial& trial : rehearsal.trials) {
+    for (std::size_t y = 0; y < alphas.size(); ++y) {
+      labels += chance_kept(rank_in(trial, y, ranked, reference), std::max(alphas[y], least_alpha),
+                            change);
+    }
+  }
+  if (!rehearsal.trials.empty()) return labels / static_cast<double>(rehearsal.trials.size());
 
+  const SortedScores sorted(rehearsal.own_scores, ranked.labels, reference);
   std::vector<Strangeness> scores(alphas.size());
   const std::size_t step = (ranked.labels.size() - 1) / most_rehearsed_rows + 1;
-  double labels = 0;
   double rows = 0;
   for (std::size_t i = 0; i < ranked.labels.size(); i += step, ++rows) {
     rule_for(options.score).score(rehearsal.held_out.logits.row(i), rehearsal.draws[i], scores);

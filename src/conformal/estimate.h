@@ -1,20 +1,10 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
-#include "conformal/reference.h"
-#include "coverset/summary.h"
-#include "solvers/solver.h"
+#include "conformal/rehearsal.h"
 
 namespace coverset {
-
-/// The ranked rows, as a model that did not see them would score them.
-struct Rehearsal {
-  HeldOut held_out;
-  std::vector<float> draws;        ///< Each row's U.
-  std::vector<double> own_scores;  ///< Each row's score for its true label.
-};
 
 /// Fills the summary's estimated size and, if sets would be nearly or partly full, its ways out.
 /// It treats each held-out row as a new one. This is for reporting: nothing is chosen by it.

@@ -1,48 +1,16 @@
-#include <oneapi/tbb/parallel_for.h>
+#include "conformal/fit.h"
 
 #include <algorithm>
 
 #include "conformal/classifier.h"
 #include "conformal/estimate.h"
-#include "conformal/fitted.h"
-#include "conformal/support.h"
-#include "coverset/predictor.h"
+#include "coverset/threads.h"
 #include "data/fail.h"
 #include "data/vectors.h"
-#include "scores/score.h"
+#include "solvers/probe.h"
 
 namespace coverset {
 namespace {
-
-/// A model's answers for the given rows. Their novelty is appended to `novelty`.
-HeldOut hold_out(const Model* model, const Dataset& dataset, std::span<const std::size_t> rows,
-                 std::size_t classes, std::vector<double>& novelty) {
-  HeldOut held{Matrix<double>(rows.size(), classes), std::vector<std::int32_t>(rows.size())};
-  novelty.resize(model && model->has_novelty() ? rows.size() : 0);
-  const Classifier classifier(model);
-  tbb::parallel_for(std::size_t{0}, rows.size(), kernels::tile_rows, [&](std::size_t first) {
-    const auto tile = rows.subspan(first, std::min(kernels::tile_rows, rows.size() - first));
-    const auto answers = classifier.answer(pick(dataset.rows.values, tile), dataset.schema.content);
-    if (!answers) fail("{}: a row's features have no direction", dataset.schema.origin);
-    std::ranges::copy(answers->logits.flat(), &held.logits(first, 0));
-    std::ranges::copy(answers->best, &held.best[first]);
-    if (!novelty.empty()) std::ranges::copy(answers->novelty, &novelty[first]);
-  });
-  return held;
-}
-
-Rehearsal rehearse(HeldOut held_out, const Dataset& dataset, const Roles& roles,
-                   const Saved& saved) {
-  const FitOptions& options = saved.summary.options;
-  Rehearsal rehearsal{std::move(held_out), {}, {}};
-  std::vector<Strangeness> scores(saved.training.classes);
-  for (std::size_t i = 0; i < roles.ranked.size(); ++i) {
-    rehearsal.draws.push_back(score_draw(dataset.rows.values.row(roles.ranked[i]), options));
-    rule_for(options.score).score(rehearsal.held_out.logits.row(i), rehearsal.draws[i], scores);
-    rehearsal.own_scores.push_back(scores[saved.ranked.labels[i]].value);
-  }
-  return rehearsal;
-}
 
 std::size_t count_tied(std::vector<double> scores) {
   std::ranges::sort(scores);
@@ -94,37 +62,64 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
   return summary;
 }
 
-Predictor assemble(const Dataset& dataset, const Support& support, const Roles& roles,
-                   const FitOptions& options) {
-  const auto& [schema, rows] = dataset;
+Saved unsolved(const Dataset& dataset, const Support& support, const Roles& roles,
+               const FitOptions& options) {
   if (options.solver && rule_for(*options.solver).trains) {
     if (roles.training.empty() || roles.ranked.empty()) {
       fail("{}: it has too few groups to both train and calibrate. Use --procedure full",
-           schema.origin);
+           dataset.schema.origin);
     }
-    rule_for(*options.solver).check_size(schema, roles.training.size());
+    rule_for(*options.solver).check_size(dataset.schema, roles.training.size());
   }
   Saved saved;
-  saved.training = {.classes = support.classes.size(),
-                    .features = pick(rows.values, roles.training),
-                    .labels = pick(support.labels, roles.training),
-                    .groups = pick(support.groups.of_row, roles.training),
-                    .prototypes = options.solver ? schema.prototypes : Matrix<float>(),
-                    .logit_scale = schema.prototypes.empty() ? 0 : schema.logit_scale};
-  saved.ranked = {pick(support.labels, roles.ranked), pick(support.groups.of_row, roles.ranked),
-                  roles.shares};
+  saved.training = training_of(dataset, support, roles.training, options);
+  saved.ranked = ranked_of(support, roles);
   saved.sketches = support.sketches;
-  Summary& summary = saved.summary = summarise_rows(dataset, support, saved, options);
+  saved.summary = summarise_rows(dataset, support, saved, options);
+  return saved;
+}
 
-  if (options.solver) saved.training.solution = rule_for(*options.solver).solve(saved.training);
-  const auto model = make_model(saved);
+void solve(Saved& saved) {
+  const FitOptions& options = saved.summary.options;
+  if (options.solver)
+    saved.training.solution = rule_for(*options.solver).solve(saved.training, options);
+}
+
+/// Split conformal's scores.
+Rehearsal calibrate(const Dataset& dataset, const Roles& roles, Saved& saved) {
+  Rehearsal rehearsal(hold_out(make_model(saved).get(), dataset, roles.ranked,
+                               saved.training.classes, saved.novelty),
+                      dataset.rows.values, roles.ranked, saved);
+  saved.scores = rehearsal.own_scores;
+  return rehearsal;
+}
+
+Rehearsal rehearse_full(const Dataset& dataset, const Roles& roles, const Saved& saved) {
+  Rehearsal rehearsal(make_model(saved)->left_out(), dataset.rows.values, roles.ranked, saved);
+  if (probe_of(saved.summary.options)) run_trials(saved, rehearsal);
+  return rehearsal;
+}
+
+double seconds_to_fit(const Probe& probe, const Training& training, bool full) {
+  const ProbeSeconds seconds = time_probe(probe, training);
+  if (!full) return seconds.for_fits(1);
+  const double estimates =
+      probe_folds * seconds.for_fits(1) + seconds.for_fits(trial_fits(training));
+  return seconds.for_fits(1) + estimates / static_cast<double>(ThreadLimit::current());
+}
+
+Predictor assemble(const Dataset& dataset, const Support& support, const Roles& roles,
+                   const FitOptions& options, const Forecast& forecast) {
+  Saved saved = unsolved(dataset, support, roles, options);
   const bool full = options.procedure == Procedure::full;
-  const Rehearsal rehearsal = rehearse(
-      full ? model->left_out()
-           : hold_out(model.get(), dataset, roles.ranked, support.classes.size(), saved.novelty),
-      dataset, roles, saved);
-  if (!full) saved.scores = rehearsal.own_scores;
+  if (const Probe* const probe = probe_of(options); probe && forecast) {
+    forecast(seconds_to_fit(*probe, saved.training, full));
+  }
+  solve(saved);
+  const Rehearsal rehearsal =
+      full ? rehearse_full(dataset, roles, saved) : calibrate(dataset, roles, saved);
 
+  Summary& summary = saved.summary;
   summary.tied_rows = count_tied(rehearsal.own_scores);
   summary.left_out_accuracy =
       balanced_accuracy(rehearsal.held_out.best, saved.ranked.labels, support.classes.size());
@@ -137,10 +132,34 @@ Predictor assemble(const Dataset& dataset, const Support& support, const Roles& 
 
 }  // namespace
 
-Predictor fit(const Dataset& support, const FitOptions& options) {
+Training training_of(const Dataset& dataset, const Support& support,
+                     std::span<const std::size_t> rows, const FitOptions& options) {
+  const Schema& schema = dataset.schema;
+  return {.classes = support.classes.size(),
+          .features = pick(dataset.rows.values, rows),
+          .labels = pick(support.labels, rows),
+          .groups = pick(support.groups.of_row, rows),
+          .prototypes = options.solver ? schema.prototypes : Matrix<float>(),
+          .logit_scale = uses_logit_scale(schema, options) ? schema.logit_scale : 0};
+}
+
+RankedRows ranked_of(const Support& support, const Roles& roles) {
+  return {pick(support.labels, roles.ranked), pick(support.groups.of_row, roles.ranked),
+          roles.shares};
+}
+
+Predictor fit_without_estimates(const Dataset& dataset, const Support& support, const Roles& roles,
+                                const FitOptions& options) {
+  Saved saved = unsolved(dataset, support, roles, options);
+  solve(saved);
+  if (options.procedure != Procedure::full) calibrate(dataset, roles, saved);
+  return Predictor(std::make_shared<Fitted>(std::move(saved)));
+}
+
+Predictor fit(const Dataset& support, const FitOptions& options, const Forecast& forecast) {
   const FitOptions resolved = resolve_options(support.schema, options);
   const Support rows(support, resolved);
-  return assemble(support, rows, assign_roles(rows, resolved), resolved);
+  return assemble(support, rows, assign_roles(rows, resolved), resolved, forecast);
 }
 
 Predictor fit_split(const Dataset& training, const Rows& calibration, FitOptions options) {
@@ -164,7 +183,7 @@ Predictor fit_split(const Dataset& training, const Rows& calibration, FitOptions
     fail<OptionError>("there is nothing to train, so give the calibration rows to fit instead");
   }
   const Support rows(all, options);
-  return assemble(all, rows, roles_as_given(all, rows, training.rows.size()), options);
+  return assemble(all, rows, roles_as_given(all, rows, training.rows.size()), options, {});
 }
 
 }  // namespace coverset

@@ -13,9 +13,14 @@ Fitted::Fitted(Saved state)
 
 const Engine& Fitted::engine() const {
   std::call_once(built_, [this] {
-    const auto make = saved.summary.options.procedure == Procedure::full ? make_full : make_split;
     model_ = make_model(saved);
-    engine_ = make(saved, model_.get());
+    if (saved.summary.options.procedure != Procedure::full) {
+      engine_ = make_split(saved, model_.get());
+    } else if (const Probe* const probe = probe_of(saved.summary.options)) {
+      engine_ = make_refitting(saved, model_.get(), *probe);
+    } else {
+      engine_ = make_full(saved, &dynamic_cast<const OneColumnModel&>(*model_));
+    }
   });
   return *engine_;
 }

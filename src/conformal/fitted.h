@@ -27,13 +27,15 @@ struct Saved {
 class Engine {
  public:
   virtual ~Engine() = default;
-  /// Answers at most one tile of rows, into `out` from row `first`. False for a bad feature row.
+  virtual std::size_t rows_at_once() const { return kernels::tile_rows; }
+  /// Answers at most that many rows, into `out` from row `first`. False for a bad feature row.
   virtual bool predict(MatrixView<float> rows, Content content, const PredictOptions& options,
                        Prediction& out, std::size_t first) const = 0;
 };
 
-/// `model` is null for probabilities and logits. Both arguments must outlive the engine.
-std::unique_ptr<Engine> make_full(const Saved& saved, const Model* model);
+/// `model` is null for probabilities and logits. The arguments must outlive the engine.
+std::unique_ptr<Engine> make_full(const Saved& saved, const OneColumnModel* model);
+std::unique_ptr<Engine> make_refitting(const Saved& saved, const Model* model, const Probe& probe);
 std::unique_ptr<Engine> make_split(const Saved& saved, const Model* model);
 
 /// Null if there is no solver.

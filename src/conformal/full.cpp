@@ -30,7 +30,7 @@ std::int64_t weight_unit(const Reference& reference) {
 
 class Full final : public Engine {
  public:
-  Full(const Saved& saved, const Model* model)
+  Full(const Saved& saved, const OneColumnModel* model)
       : options_(saved.summary.options), model_(model), workspaces_([this] {
           const Matrix<std::int32_t> counts(totals_.size(), kernels::tile_stride);
           return Workspace{model_->make_tile(), counts, counts};
@@ -99,7 +99,7 @@ class Full final : public Engine {
   }
 
   const FitOptions& options_;
-  const Model* model_;
+  const OneColumnModel* model_;
   double unit_ = 1;
   std::vector<double> totals_;
   std::vector<std::int32_t> weights_;
@@ -110,7 +110,7 @@ class Full final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_full(const Saved& saved, const Model* model) {
+std::unique_ptr<Engine> make_full(const Saved& saved, const OneColumnModel* model) {
   return std::make_unique<Full>(saved, model);
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <numeric>
 #include <unordered_map>
 
 #include "data/text.h"
@@ -23,9 +22,7 @@ constexpr std::size_t block_rows = 512;
 
 class DisjointSets {
  public:
-  explicit DisjointSets(std::size_t count) : parents_(count) {
-    std::iota(parents_.begin(), parents_.end(), 0);
-  }
+  explicit DisjointSets(std::size_t count) : parents_(every_index(count)) {}
   std::size_t root(std::size_t i) {
     while (parents_[i] != i) i = parents_[i] = parents_[parents_[i]];
     return i;
@@ -128,9 +125,11 @@ std::vector<std::size_t> near_copy_clusters(const Points& points) {
 }
 
 void join_duplicates(MatrixView<float> features, const Sketches& sketches,
-                     std::span<const std::size_t> order, DisjointSets& groups, Grouping& grouping) {
+                     std::span<const std::size_t> order, Copies sought, DisjointSets& groups,
+                     Grouping& grouping) {
   const std::size_t rows = order.size();
-  const auto clusters = near_copy_clusters(Points(features, order));
+  const auto clusters =
+      sought == Copies::near ? near_copy_clusters(Points(features, order)) : every_index(rows);
   DisjointSets copies(rows);
   std::unordered_map<std::size_t, std::size_t> first_with_sketch;
   for (std::size_t i = 0; i < rows; ++i) {
@@ -156,7 +155,7 @@ void join_duplicates(MatrixView<float> features, const Sketches& sketches,
 }  // namespace
 
 Grouping find_groups(std::span<const std::string> names, MatrixView<float> features,
-                     const Sketches& sketches, std::span<const std::size_t> order) {
+                     const Sketches& sketches, std::span<const std::size_t> order, Copies copies) {
   DisjointSets groups(order.size());
   std::unordered_map<std::string, std::size_t> first_with_name;
   for (std::size_t row = 0; row < names.size(); ++row) {
@@ -166,7 +165,7 @@ Grouping find_groups(std::span<const std::string> names, MatrixView<float> featu
     }
   }
   Grouping grouping{.of_row = std::vector<std::int32_t>(order.size())};
-  if (features.rows > 1) join_duplicates(features, sketches, order, groups, grouping);
+  if (features.rows > 1) join_duplicates(features, sketches, order, copies, groups, grouping);
 
   std::vector<std::int32_t> numbers(order.size(), -1);
   for (const std::size_t row : order) {

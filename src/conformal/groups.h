@@ -18,10 +18,14 @@ struct Grouping {
   std::size_t crowded_rows = 0;
 };
 
+/// Finding near-copies takes every pair of rows. Finding exact ones takes a sort.
+enum class Copies { near, exact };
+
 /// Rows that share a name in `names`, which may be empty, are a group. So are near-copies among
 /// `features`, which may have no rows: a twin makes a left-out score look perfect.
 /// `order` lists all rows, in an order that does not depend on the input's.
 Grouping find_groups(std::span<const std::string> names, MatrixView<float> features,
-                     const Sketches& sketches, std::span<const std::size_t> order);
+                     const Sketches& sketches, std::span<const std::size_t> order,
+                     Copies copies = Copies::near);
 
 }  // namespace coverset

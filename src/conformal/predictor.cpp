@@ -13,11 +13,10 @@
 #include "data/fail.h"
 #include "data/text.h"
 #include "kernels/blas.h"
+#include "solvers/probe.h"
 
 namespace coverset {
 namespace {
-
-using kernels::tile_rows;
 
 /// The rows that a stream may have under way at once take about this much.
 constexpr std::size_t stream_bytes = std::size_t{32} << 20;
@@ -59,6 +58,7 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
                         .best = std::vector<std::int32_t>(rows.rows),
                         .familiarity = std::vector<double>(rows.rows)};
   const blas::SingleThreaded once_for_all_tiles;
+  const std::size_t tile_rows = engine.rows_at_once();
   std::atomic<bool> sound = true;
   tbb::parallel_for(std::size_t{0}, rows.rows, tile_rows, [&](std::size_t first) {
     const auto tile = rows.slice(first, std::min(tile_rows, rows.rows - first));
@@ -73,6 +73,12 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
 Predictor::Predictor(std::shared_ptr<const Fitted> fitted) : fitted_(std::move(fitted)) {}
 
 const Summary& Predictor::summary() const { return fitted_->saved.summary; }
+
+std::optional<double> Predictor::seconds_per_row() const {
+  const Probe* const probe = probe_of(summary().options);
+  if (!probe || summary().options.procedure != Procedure::full) return std::nullopt;
+  return time_probe(*probe, fitted_->saved.training).for_fits(classes().size());
+}
 
 bool Predictor::in_support(std::span<const float> features) const {
   return features.size() == summary().width && fitted_->sketches.find(features).has_value();
@@ -152,6 +158,7 @@ void Predictor::predict(RowSource& source, const PredictOptions& options, const 
   };
   using BatchPointer = std::shared_ptr<Batch>;
   check(source.schema());
+  const std::size_t tile_rows = fitted_->engine().rows_at_once();
   const std::size_t batch_bytes = tile_rows * (4 * summary().width + 12 * classes().size());
   const std::size_t batches =
       std::clamp<std::size_t>(stream_bytes / batch_bytes, 2, 4 * ThreadLimit::current());

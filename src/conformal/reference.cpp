@@ -1,8 +1,10 @@
 #include "conformal/reference.h"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
+
+#include "data/draws.h"
+#include "data/vectors.h"
 
 namespace coverset {
 
@@ -32,11 +34,15 @@ Reference::Reference(const RankedRows& rows, std::size_t classes, Guarantee guar
   if (pooled) sizes.assign(classes, std::size_t{sizes[0]});
 }
 
+double Rank::p_value(std::span<const float> row, const PredictOptions& options) const {
+  if (!options.smooth) return p_value();
+  return smoothed_p_value(random_uniform(row, options.seed, Purpose::smoothing));
+}
+
 SortedScores::SortedScores(std::span<const double> scores, std::span<const std::int32_t> labels,
                            const Reference& reference)
     : pools_(reference.pooled ? 1 : reference.sizes.size()) {
-  std::vector<std::size_t> order(scores.size());
-  std::iota(order.begin(), order.end(), 0);
+  auto order = every_index(scores.size());
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return scores[i]; });
   for (std::size_t p = 0; p < pools_.size(); ++p) {
     pools_[p].weight_before = {0};

@@ -29,6 +29,10 @@ struct Reference {
     }
   };
 
+  bool meets(std::int32_t row_label, std::size_t candidate) const {
+    return pooled || static_cast<std::size_t>(row_label) == candidate;
+  }
+
   bool pooled;                     ///< Whether each label meets all rows, or only its own.
   std::vector<Fraction> weights;   ///< For each row.
   std::vector<std::size_t> sizes;  ///< For each label, the total weight that it meets: |R(y)|.
@@ -45,6 +49,8 @@ struct Rank {
   double smoothed_p_value(double draw) const {
     return (above + draw * (own + at_least - above)) / (own + total);
   }
+  /// The one of those two that the options ask for, for this new row.
+  double p_value(std::span<const float> row, const PredictOptions& options) const;
 };
 
 /// Fixed scores, sorted so that a rank takes a binary search.

@@ -1,17 +1,23 @@
 #include "conformal/support.h"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "coverset/limits.h"
 #include "coverset/predictor.h"
 #include "data/draws.h"
 #include "data/fail.h"
-#include "solvers/solver.h"
+#include "data/vectors.h"
+#include "solvers/probe.h"
 
 namespace coverset {
 namespace {
+
+void check_logit_scale(const Schema& schema) {
+  if (schema.logit_scale > 0 && schema.logit_scale <= limits::logit_scale) return;
+  fail("{}: its logit scale is {}; it must be above 0 and at most {}", schema.origin,
+       schema.logit_scale, limits::logit_scale);
+}
 
 void check_prototypes(const Schema& schema) {
   if (schema.prototypes.empty()) return;
@@ -20,22 +26,6 @@ void check_prototypes(const Schema& schema) {
          schema.prototypes.cols(), schema.width);
   }
   check_values({.origin = schema.origin + ": prototypes"}, {.values = schema.prototypes});
-  if (!(schema.logit_scale > 0 && schema.logit_scale <= limits::logit_scale)) {
-    fail("{}: its logit scale is {}; it must be above 0 and at most {}", schema.origin,
-         schema.logit_scale, limits::logit_scale);
-  }
-}
-
-std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int32_t> labels,
-                                      std::uint64_t seed) {
-  std::vector<std::uint64_t> keys(rows.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    keys[i] = random_bits(rows.values.row(i), seed, Purpose::order);
-  }
-  std::vector<std::size_t> order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return std::pair(keys[i], labels[i]); });
-  return order;
 }
 
 /// The first row of each group and class, standing for the others.
@@ -96,13 +86,25 @@ FitOptions resolve_options(const Schema& schema, FitOptions options) {
   }
   const Solver solver = options.solver.value_or(Solver::ridge);
   if (rule_for(solver).needs_prototypes && schema.prototypes.empty()) {
-    fail("{}: the {} solver needs text prototypes. Give --prompts, or a `prototypes` array",
-         schema.origin, name_of(solver));
+    fail(
+        "{}: the {} solver needs text prototypes. Give --prompts or a `prototypes` array, or use "
+        "ridge or simpleshot, which need none",
+        schema.origin, name_of(solver));
   }
   options.solver = solver;
-  options.procedure =
-      rule_for(solver).trains ? options.procedure.value_or(Procedure::full) : Procedure::split;
+  options.procedure = rule_for(solver).trains
+                          ? options.procedure.value_or(default_procedure(solver))
+                          : Procedure::split;
   return options;
+}
+
+Procedure default_procedure(Solver solver) {
+  const SolverRule& rule = rule_for(solver);
+  return !rule.trains || (rule.probe && rule.probe->steps > 0) ? Procedure::split : Procedure::full;
+}
+
+bool uses_logit_scale(const Schema& schema, const FitOptions& options) {
+  return !schema.prototypes.empty() || options.solver == Solver::simpleshot;
 }
 
 void check_support(const Schema& schema, std::size_t rows, const FitOptions& given) {
@@ -113,6 +115,7 @@ void check_support(const Schema& schema, std::size_t rows, const FitOptions& giv
          limits::width);
   }
   check_prototypes(schema);
+  if (uses_logit_scale(schema, options)) check_logit_scale(schema);
   if (options.solver) {
     const bool halved = options.procedure == Procedure::split;
     rule_for(*options.solver).check_size(schema, halved ? rows / 2 : rows);
@@ -124,6 +127,24 @@ void check_support(const Schema& schema, std::size_t rows, const FitOptions& giv
   }
 }
 
+std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int32_t> labels,
+                                      std::uint64_t seed) {
+  std::vector<std::uint64_t> keys(rows.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    keys[i] = random_bits(rows.values.row(i), seed, Purpose::order);
+  }
+  auto order = every_index(keys.size());
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return std::pair(keys[i], labels[i]); });
+  return order;
+}
+
+void check_every_row(const Schema& schema, const Rows& rows) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!rows.readable(i)) fail("{}: {}", locate(schema, rows, i), rows.problems[i]);
+  }
+  check_values(schema, rows);
+}
+
 Support::Support(const Dataset& dataset, const FitOptions& options) {
   const auto& [schema, rows] = dataset;
   check_shape(schema, rows);
@@ -131,10 +152,7 @@ Support::Support(const Dataset& dataset, const FitOptions& options) {
   classes = support_classes(schema, rows);
   labels = label_indices(schema, rows, classes);
   options.alpha.resolve(classes);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (!rows.readable(i)) fail("{}: {}", locate(schema, rows, i), rows.problems[i]);
-  }
-  check_values(schema, rows);
+  check_every_row(schema, rows);
 
   order = random_order(rows, labels, options.seed);
   // Equal probabilities, such as shares of a vote, do not make two images the same.
@@ -178,6 +196,10 @@ Roles assign_roles(const Support& support, const FitOptions& options) {
   }
   if (options.procedure == Procedure::split) return halved(support, options.guarantee);
   if (!rule_for(*options.solver).leaves_groups_out) return thinned(support);
+  return both_roles(support);
+}
+
+Roles both_roles(const Support& support) {
   return {support.order, support.order, std::vector<std::int32_t>(support.order.size(), 1)};
 }
 

@@ -15,6 +15,16 @@ namespace coverset {
 /// Fills in the solver and procedure. Throws if the options do not suit this kind of data.
 FitOptions resolve_options(const Schema& schema, FitOptions options);
 
+Procedure default_procedure(Solver solver);
+bool uses_logit_scale(const Schema& schema, const FitOptions& options);
+
+/// Throws InputError for a row that is unreadable or has bad values.
+void check_every_row(const Schema& schema, const Rows& rows);
+
+/// All rows, in an order that the seed and their contents decide.
+std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int32_t> labels,
+                                      std::uint64_t seed);
+
 /// Labelled rows, checked and grouped, in an order that does not depend on the input's.
 struct Support {
   Support(const Dataset& dataset, const FitOptions& options);
@@ -35,6 +45,9 @@ struct Roles {
 };
 
 Roles assign_roles(const Support& support, const FitOptions& options);
+
+/// Every row both trains and is ranked.
+Roles both_roles(const Support& support);
 
 /// The first `training_rows` rows train and the others calibrate. Throws InputError if that
 /// parts a group.

@@ -7,8 +7,11 @@
 namespace coverset {
 
 std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpose purpose) {
-  const std::array<std::uint64_t, 3> parts{XXH3_64bits(row.data(), row.size_bytes()), seed,
-                                           static_cast<std::uint64_t>(purpose)};
+  return random_bits(XXH3_64bits(row.data(), row.size_bytes()), seed, purpose);
+}
+
+std::uint64_t random_bits(std::uint64_t item, std::uint64_t seed, Purpose purpose) {
+  const std::array<std::uint64_t, 3> parts{item, seed, static_cast<std::uint64_t>(purpose)};
   return XXH3_64bits(parts.data(), sizeof parts);
 }
 

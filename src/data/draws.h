@@ -8,9 +8,19 @@
 namespace coverset {
 
 /// Each purpose gets draws that are independent of the others'.
-enum class Purpose : std::uint64_t { score = 1, smoothing = 2, order = 3, sketch = 4 };
+enum class Purpose : std::uint64_t {
+  score = 1,
+  smoothing = 2,
+  order = 3,
+  sketch = 4,
+  test_groups = 5,
+  drawn_groups = 6,
+  drawn_rows = 7
+};
 
 std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpose purpose);
+
+std::uint64_t random_bits(std::uint64_t item, std::uint64_t seed, Purpose purpose);
 
 /// In (0, 1), and exact as a float.
 float random_uniform(std::span<const float> row, std::uint64_t seed, Purpose purpose);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -38,6 +39,30 @@ Matrix<float> stacked(const Matrix<T>& top, const Matrix<T>& bottom = {}) {
   float* const middle = std::ranges::transform(top.flat(), both.data(), round).out;
   std::ranges::transform(bottom.flat(), middle, round);
   return both;
+}
+
+template <class To, class From>
+Matrix<To> transposed(const Matrix<From>& matrix) {
+  auto result = Matrix<To>::uninitialised(matrix.cols(), matrix.rows());
+  for (std::size_t i = 0; i < matrix.rows(); ++i) {
+    for (std::size_t j = 0; j < matrix.cols(); ++j) result(j, i) = matrix(i, j);
+  }
+  return result;
+}
+
+/// Minus infinity if every value is.
+inline double log_sum_exp(std::span<const double> values) {
+  const double top = std::ranges::max(values);
+  if (std::isinf(top)) return top;
+  double total = 0;
+  for (const double value : values) total += std::exp(value - top);
+  return top + std::log(total);
+}
+
+inline std::vector<std::size_t> every_index(std::size_t count) {
+  std::vector<std::size_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 /// The given entries, or none of an empty column.

@@ -23,6 +23,8 @@ struct ThreadSetting {
   int holders = 0;
   int original = 1;
 } thread_setting;
+/// Only a thread's outermost holder takes the lock, so a loop of small products can avoid it.
+thread_local int own_holders = 0;
 
 blasint dim(std::size_t size) { return static_cast<blasint>(size); }
 
@@ -44,6 +46,7 @@ Matrix<double> general_product(MatrixView<double> a, MatrixView<double> b, CBLAS
 }  // namespace
 
 SingleThreaded::SingleThreaded() {
+  if (own_holders++ > 0) return;
   const std::scoped_lock lock(thread_setting.mutex);
   if (thread_setting.holders++ > 0) return;
   thread_setting.original = openblas_get_num_threads();
@@ -51,6 +54,7 @@ SingleThreaded::SingleThreaded() {
 }
 
 SingleThreaded::~SingleThreaded() {
+  if (--own_holders > 0) return;
   const std::scoped_lock lock(thread_setting.mutex);
   if (--thread_setting.holders == 0) openblas_set_num_threads(thread_setting.original);
 }

@@ -4,8 +4,7 @@
 #define HWY_TARGET_INCLUDE "kernels/ridge.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/aps-inl.h"
-#include "kernels/lac-inl.h"
+#include "kernels/scores-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace coverset::kernels::HWY_NAMESPACE {
@@ -126,8 +125,8 @@ HWY_INLINE Vec combine(const float* coefficients, Column vectors, std::size_t co
 }
 
 template <class Score>
-void sweep_with(const RidgeTables& tables, const Sweep& sweep, Tile& tile,
-                Matrix<std::int32_t>& counts) {
+HWY_NOINLINE void sweep_with(const RidgeTables& tables, const Sweep& sweep, Tile& tile,
+                             Matrix<std::int32_t>& counts) {
   const std::size_t classes = tables.class_balance.size();
   for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
     Scratch scratch(tile, (2 + Score::columns) * classes + tables.largest_group);
@@ -199,11 +198,9 @@ void sweep_with(const RidgeTables& tables, const Sweep& sweep, Tile& tile,
 
 void sweep_ridge(const RidgeTables& tables, const Sweep& sweep, Tile& tile,
                  Matrix<std::int32_t>& counts) {
-  if (sweep.family == Sweep::Family::lac) {
-    sweep_with<LacByOdds>(tables, sweep, tile, counts);
-  } else {
-    sweep_with<ApsByOdds>(tables, sweep, tile, counts);
-  }
+  with_score<LacByOdds>(sweep.family, [&]<class Score>(std::type_identity<Score>) HWY_ATTR {
+    sweep_with<Score>(tables, sweep, tile, counts);
+  });
 }
 
 }  // namespace

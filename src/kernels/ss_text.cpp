@@ -4,38 +4,15 @@
 #define HWY_TARGET_INCLUDE "kernels/ss_text.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/aps-inl.h"
-#include "kernels/lac-inl.h"
+#include "kernels/fixed_logits-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace coverset::kernels::HWY_NAMESPACE {
 namespace {
 
-/// Candidate y makes row i's logit y into s (v_i.w_y + g v_i.x) / |w_y + g x|.
-struct SsTextRow {
-  std::size_t label;
-  const float* dots;
-  const float* base_log_odds;
-  const float* base_odds;
-  const float* base_log_rest;
-  Column moved_scales;
-  Vec own_logit;
-  Vec added;  // g v_i.x
-
-  HWY_INLINE Vec log_rest(std::size_t c) const { return all(base_log_rest[c]); }
-  HWY_INLINE Vec moved_logit(std::size_t c) const {
-    return hn::MulSub(added + all(dots[c]), moved_scales[c], own_logit);
-  }
-  HWY_INLINE Vec odds(std::size_t c) const { return all(base_odds[c]); }
-  HWY_INLINE Vec moved_odds(std::size_t c) const { return exp2(moved_logit(c)); }
-  HWY_INLINE Vec own_odds(std::size_t c) const {
-    return exp2(all(base_log_odds[c]) - moved_logit(label));
-  }
-};
-
 void cosine_logits(const SsTextTables& tables, Tile& tile) {
   for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
-    const Column dots = column_of(tile.products, t).from(tables.labels.size());
+    const Column dots = column_of(tile.products, t).from(tables.support.labels.size());
     for (std::size_t c = 0; c < tables.lengths.size(); ++c) {
       const Vec logit = dots[c] * all(tables.scale / tables.lengths[c]);
       store(logit, &tile.logits(c, t));
@@ -44,58 +21,117 @@ void cosine_logits(const SsTextTables& tables, Tile& tile) {
   }
 }
 
-/// s / |w_y + g x| and the images' own moved logits, for each candidate.
-HWY_INLINE void move_columns(const SsTextTables& tables, Tile& tile, std::size_t t, Column scales,
-                             Column moved) {
-  const std::size_t rows = tables.labels.size();
-  const float g = tables.visual_weight;
-  const Column dots = column_of(tile.products, t).from(rows);
-  for (std::size_t y = 0; y < tables.lengths.size(); ++y) {
-    const Vec apart = all(tables.lengths[y] * tables.lengths[y] + g * g);
-    const Vec squared =
-        mend_cancelled(hn::MulAdd(all(2 * g), dots[y], apart), apart, [&](std::size_t lane) {
-          return squared_distance(tables.vectors.row(rows + y), tile.unit.row(t + lane), -g);
-        });
-    scales.set(y, all(tables.scale) / hn::Sqrt(hn::Max(squared, all(1e-24F))));
-    moved.set(y, (dots[y] + all(g)) * scales[y]);
-  }
+HWY_INLINE Vec over_length(float scale, Vec squared) {
+  return all(scale) / hn::Sqrt(hn::Max(squared, all(1e-24F)));
 }
 
-template <class Score>
-void sweep_with(const SsTextTables& tables, const Sweep& sweep, Tile& tile,
-                Matrix<std::int32_t>& counts) {
-  const std::size_t classes = tables.lengths.size();
-  for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
-    Scratch scratch(tile, (2 + Score::columns) * classes);
-    const Column scales = scratch.take(classes);
-    const Column moved = scratch.take(classes);
-    move_columns(tables, tile, t, scales, moved);
-    const Score score({classes, column_of(tile.logits, t), moved, load(&tile.draws[t])}, sweep,
-                      scratch, {counts.data() + t});
+/// Candidate y makes row i's logit y into s (v_i.w_y + g v_i.x) / |w_y + g x|.
+struct CosineMoves {
+  static constexpr std::size_t columns = 2;
 
-    const Column cosines = column_of(tile.products, t);
-    for (std::size_t i = 0; i < tables.labels.size(); ++i) {
-      const SsTextRow row{.label = static_cast<std::size_t>(tables.labels[i]),
-                          .dots = &tables.dots(i, 0),
-                          .base_log_odds = &tables.log_odds(i, 0),
-                          .base_odds = &tables.odds(i, 0),
-                          .base_log_rest = &tables.log_rest(i, 0),
-                          .moved_scales = scales,
-                          .own_logit = all(tables.own_logits[i]),
-                          .added = all(tables.visual_weight) * cosines[i]};
-      const IntVec weight = all_ints(sweep.weights[i]);
-      score.count_own(row, weight, sweep.draws[i]);
-      if (sweep.all_candidates) score.count_others(row, weight, sweep.draws[i]);
+  HWY_INLINE CosineMoves(const SsTextTables& of, Tile& tile, std::size_t t, Scratch& scratch)
+      : tables(of),
+        cosines(column_of(tile.products, t)),
+        scales(scratch.take(of.lengths.size())),
+        moved(scratch.take(of.lengths.size())) {
+    const std::size_t rows = tables.support.labels.size();
+    const float g = tables.visual_weight;
+    const Column dots = cosines.from(rows);
+    for (std::size_t y = 0; y < tables.lengths.size(); ++y) {
+      const Vec apart = all(tables.lengths[y] * tables.lengths[y] + g * g);
+      const Vec squared =
+          mend_cancelled(hn::MulAdd(all(2 * g), dots[y], apart), apart, [&](std::size_t lane) {
+            return squared_distance(tables.vectors.row(rows + y), tile.unit.row(t + lane), -g);
+          });
+      scales.set(y, over_length(tables.scale, squared));
+      moved.set(y, (dots[y] + all(g)) * scales[y]);
     }
   }
-}
+
+  struct Row {
+    const float* dots;
+    Column scales;
+    Vec own;
+    Vec added;  // g v_i.x
+
+    HWY_INLINE Vec logit(std::size_t c) const {
+      return hn::MulSub(added + all(dots[c]), scales[c], own);
+    }
+  };
+
+  HWY_INLINE Row row(std::size_t i) const {
+    return {&tables.dots(i, 0), scales, all(tables.support.own[i]),
+            all(tables.visual_weight) * cosines[i]};
+  }
+
+  const SsTextTables& tables;
+  Column cosines;
+  Column scales;
+  Column moved;
+};
+
+/// Candidate y also changes its class's text weight, so w_y becomes w_y + x + change_y t_y.
+struct ClassWiseMoves {
+  static constexpr std::size_t columns = 3;
+
+  HWY_INLINE ClassWiseMoves(const SsTextTables& of, Tile& tile, std::size_t t, Scratch& scratch)
+      : tables(of),
+        cosines(column_of(tile.products, t)),
+        changes(scratch.take(of.lengths.size())),
+        scales(scratch.take(of.lengths.size())),
+        moved(scratch.take(of.lengths.size())) {
+    const std::size_t classes = tables.lengths.size();
+    const Column dots = cosines.from(tables.support.labels.size());
+    const Column text_dots = dots.from(classes);
+    for (std::size_t y = 0; y < classes; ++y) {
+      changes.set(y, text_dots[y] * all(tables.scale / tables.by_class[y].text_length));
+    }
+    softmax_of(changes, classes, changes);
+    for (std::size_t y = 0; y < classes; ++y) {
+      const ClassWeight& one = tables.by_class[y];
+      const Vec change = (changes[y] + all(one.mass)) / all(one.rows + 1) - all(one.weight);
+      const Vec cross = all(2) * (text_dots[y] + all(one.text_dot));
+      const Vec squared = all(tables.lengths[y] * tables.lengths[y] + 1) + all(2) * dots[y] +
+                          change * (cross + change * all(one.text_length * one.text_length));
+      changes.set(y, change);
+      scales.set(y, over_length(tables.scale, squared));
+      moved.set(y, hn::MulAdd(change, text_dots[y], dots[y] + all(1)) * scales[y]);
+    }
+  }
+
+  struct Row {
+    const float* dots;
+    const float* text_dots;
+    Column changes;
+    Column scales;
+    Vec own;
+    Vec cosine;
+
+    HWY_INLINE Vec logit(std::size_t c) const {
+      const Vec dot = hn::MulAdd(changes[c], all(text_dots[c]), cosine + all(dots[c]));
+      return hn::MulSub(dot, scales[c], own);
+    }
+  };
+
+  HWY_INLINE Row row(std::size_t i) const {
+    return {
+        &tables.dots(i, 0), &tables.text_dots(i, 0), changes, scales, all(tables.support.own[i]),
+        cosines[i]};
+  }
+
+  const SsTextTables& tables;
+  Column cosines;
+  Column changes;
+  Column scales;
+  Column moved;
+};
 
 void sweep_ss_text(const SsTextTables& tables, const Sweep& sweep, Tile& tile,
                    Matrix<std::int32_t>& counts) {
-  if (sweep.family == Sweep::Family::lac) {
-    sweep_with<LacByLogits>(tables, sweep, tile, counts);
+  if (tables.by_class.empty()) {
+    sweep_fixed<CosineMoves>(tables, sweep, tile, counts);
   } else {
-    sweep_with<ApsByOdds>(tables, sweep, tile, counts);
+    sweep_fixed<ClassWiseMoves>(tables, sweep, tile, counts);
   }
 }
 

@@ -4,25 +4,35 @@
 #include <vector>
 
 #include "coverset/matrix.h"
+#include "kernels/fixed_logits.h"
 #include "kernels/tile.h"
 
 namespace coverset::kernels {
 
+/// For a text weight L_c that is class c's mean zero-shot probability, which a candidate changes.
+struct ClassWeight {
+  float rows = 0;
+  float mass = 0;         ///< The sum of its rows' zero-shot probabilities.
+  float weight = 0;       ///< L_c.
+  float text_length = 0;  ///< |t_c|.
+  float text_dot = 0;     ///< w_c.t_c.
+};
+
 /// A cosine head, logit c = s v.w_c / |w_c|, and what a candidate's w_y + g x does to the support.
 struct SsTextTables {
-  /// The unit support rows that are swept, if any, then each class's w.
+  /// The unit support rows that are swept, if any, then each w_c, then each t_c for `by_class`.
   Matrix<float> vectors;
   std::vector<float> lengths;  ///< |w_c|.
   float scale = 0;             ///< s, in bits.
   float visual_weight = 0;     ///< g.
 
   // One row for each support row that is swept.
-  std::vector<std::int32_t> labels;
-  std::vector<float> own_logits;
-  Matrix<float> dots;      ///< v_i.w_c.
-  Matrix<float> log_odds;  ///< Logit c, less the row's own.
-  Matrix<float> odds;      ///< 2 to that power.
-  Matrix<float> log_rest;  ///< The log of the summed odds of all but the row's own class and c.
+  FixedLogits support;
+  Matrix<float> dots;  ///< v_i.w_c.
+
+  // Empty unless the text weights are class-wise.
+  std::vector<ClassWeight> by_class;
+  Matrix<float> text_dots;  ///< v_i.t_c.
 };
 
 /// From `products`, fills `logits`, and `probabilities` with the same logits.

@@ -119,6 +119,14 @@ bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile
   return HWY_DYNAMIC_DISPATCH(normalise_rows)(rows, centre, tile);
 }
 
+void add_bias(std::span<const float> bias, Tile& tile) {
+  for (std::size_t c = 0; c < bias.size(); ++c) {
+    for (std::size_t t = tile.begin; t < tile.end; ++t) {
+      tile.probabilities(c, t) = tile.logits(c, t) = tile.products(c, t) + bias[c];
+    }
+  }
+}
+
 void softmax(Tile& tile) { HWY_DYNAMIC_DISPATCH(softmax_tile)(tile); }
 
 std::vector<std::int64_t> targets() { return hwy::SupportedAndGeneratedTargets(); }

@@ -25,6 +25,11 @@ inline constexpr float exp2_range = 100;
 /// Comparisons saturate well inside that range, so a saturated value ties and never loses.
 inline constexpr float compared_range = 80;
 
+/// What SAPS adds for each rank.
+inline constexpr float saps_weight = 0.2F;
+/// Rounding in the logits cannot move top-k a little. This, times r, covers only that of r - U.
+inline constexpr float top_k_sensitivity = 1e-3F;
+
 template <class T>
 using PerImage = std::array<T, tile_stride>;
 
@@ -54,7 +59,7 @@ struct Tile {
 
 /// How to compare a tile's images with the support rows, for each candidate label.
 struct Sweep {
-  enum class Family { lac, aps };
+  enum class Family { lac, aps, saps, top_k, margin };
   Family family = Family::lac;
   float rank_penalty = 0;  ///< RAPS's addition to APS.
   /// Whether a row meets every candidate, or only its own label.
@@ -68,6 +73,9 @@ struct Sweep {
 
 /// Fills `end`, `unit` and `norms`. False if a row is zero or not finite.
 bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile);
+
+/// For a linear head: `logits` and `probabilities` become `products` plus each class's bias.
+void add_bias(std::span<const float> bias, Tile& tile);
 
 /// Turns the logits held in `probabilities` into their softmax, and fills `best`.
 void softmax(Tile& tile);

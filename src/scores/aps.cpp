@@ -43,7 +43,7 @@ void raps(std::span<const double> logits, double draw, std::span<Strangeness> ou
 
 }  // namespace
 
-const ScoreRule aps_rule{aps, true, kernels::Sweep::Family::aps, 0};
-const ScoreRule raps_rule{raps, true, kernels::Sweep::Family::aps, raps_penalty};
+const ScoreRule aps_rule{"APS", aps, true, kernels::Sweep::Family::aps, 0};
+const ScoreRule raps_rule{"RAPS", raps, true, kernels::Sweep::Family::aps, raps_penalty};
 
 }  // namespace coverset

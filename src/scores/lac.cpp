@@ -32,6 +32,6 @@ void lac(std::span<const double> logits, double /*draw*/, std::span<Strangeness>
 
 }  // namespace
 
-const ScoreRule lac_rule{lac, false, kernels::Sweep::Family::lac, 0};
+const ScoreRule lac_rule{"LAC", lac, false, kernels::Sweep::Family::lac, 0};
 
 }  // namespace coverset

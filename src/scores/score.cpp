@@ -7,10 +7,13 @@
 namespace coverset {
 
 const ScoreRule& rule_for(Score score) {
-  static constexpr std::array rules{&lac_rule, &aps_rule, &raps_rule};
+  static constexpr std::array rules{&lac_rule,  &aps_rule,   &raps_rule,
+                                    &saps_rule, &top_k_rule, &margin_rule};
   static_assert(rules.size() == names_of<Score>.size());
   return *rules.at(static_cast<std::size_t>(score));
 }
+
+std::string_view title_of(Score score) { return rule_for(score).title; }
 
 float score_draw(std::span<const float> row, const FitOptions& options) {
   if (!options.randomised || !rule_for(options.score).takes_draw) return 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 
 #include "coverset/options.h"
 #include "kernels/tile.h"
@@ -15,6 +16,7 @@ struct Strangeness {
 };
 
 struct ScoreRule {
+  std::string_view title;
   /// Scores every label of one row. Logits may be minus infinity; `draw` is U.
   void (*score)(std::span<const double> logits, double draw, std::span<Strangeness> out);
   bool takes_draw;
@@ -31,5 +33,8 @@ float score_draw(std::span<const float> row, const FitOptions& options);
 extern const ScoreRule lac_rule;
 extern const ScoreRule aps_rule;
 extern const ScoreRule raps_rule;
+extern const ScoreRule saps_rule;
+extern const ScoreRule top_k_rule;
+extern const ScoreRule margin_rule;
 
 }  // namespace coverset

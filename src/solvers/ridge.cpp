@@ -11,6 +11,7 @@
 #include "data/vectors.h"
 #include "kernels/blas.h"
 #include "solvers/solver.h"
+#include "solvers/zero_shot.h"
 
 namespace coverset {
 namespace {
@@ -22,9 +23,8 @@ struct Geometry {
   explicit Geometry(const Training& training)
       : centred(unit_rows<double>(training.features)),
         prototypes(unit_rows<double>(training.prototypes)),
-        zero_shot(blas::dot_products(centred, prototypes)),
+        zero_shot(zero_shot_logits(centred, training.prototypes, training.logit_scale)),
         targets(centred.rows(), training.classes) {
-    for (double& logit : zero_shot.flat()) logit *= training.logit_scale;
     const std::size_t rows = centred.rows();
     centre = blas::product(Matrix<double>(1, rows, 1 / static_cast<double>(rows)), centred);
     for (double& value : centre.flat()) value = static_cast<float>(value);
@@ -76,14 +76,6 @@ struct Geometry {
   std::vector<std::size_t> group_ends;
 };
 
-Matrix<double> transposed(const Matrix<double>& matrix) {
-  Matrix<double> result(matrix.cols(), matrix.rows());
-  for (std::size_t i = 0; i < matrix.rows(); ++i) {
-    for (std::size_t j = 0; j < matrix.cols(); ++j) result(j, i) = matrix(i, j);
-  }
-  return result;
-}
-
 std::size_t block_entries(std::span<const std::size_t> group_ends) {
   std::size_t entries = 0;
   for (std::size_t begin = 0; const std::size_t end : group_ends) {
@@ -94,7 +86,7 @@ std::size_t block_entries(std::span<const std::size_t> group_ends) {
 }
 
 /// A = inverse(K + lambda I), a = A (Y - m), B_g = inverse(A_gg) and e = B a.
-Solution solve_ridge(const Training& training) {
+Solution solve_ridge(const Training& training, const FitOptions& /*options*/) {
   const Geometry geometry(training);
   Matrix<double> inverse = geometry.distances<double>();
   for (double& value : inverse.flat()) value = 2 - value;
@@ -103,7 +95,7 @@ Solution solve_ridge(const Training& training) {
   const Matrix<double> coefficients = blas::product(inverse, geometry.targets);
 
   Solution solution;
-  solution["inverse"] = stacked(inverse, transposed(coefficients));
+  solution["inverse"] = stacked(inverse, transposed<double>(coefficients));
   auto& residuals = solution["residuals"] = Matrix<float>(inverse.rows(), training.classes);
   auto& blocks = solution["blocks"] = Matrix<float>(1, block_entries(geometry.group_ends));
   float* next_block = blocks.data();
@@ -122,7 +114,7 @@ Solution solve_ridge(const Training& training) {
   return solution;
 }
 
-class Ridge final : public Model {
+class Ridge final : public OneColumnModel {
  public:
   explicit Ridge(const Training& training) {
     const Geometry geometry(training);

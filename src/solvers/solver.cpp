@@ -6,6 +6,13 @@
 
 namespace coverset {
 
+std::vector<double> Training::regrowth() const {
+  std::vector<double> factors(classes);
+  for (const std::int32_t label : labels) ++factors[label];
+  for (double& rows : factors) rows = rows > 1 ? rows / (rows - 1) : 1;
+  return factors;
+}
+
 MatrixView<float> Training::solved(const std::string& name, std::size_t rows,
                                    std::size_t cols) const {
   const auto part = solution.find(name);
@@ -16,9 +23,17 @@ MatrixView<float> Training::solved(const std::string& name, std::size_t rows,
 }
 
 const SolverRule& rule_for(Solver solver) {
-  static constexpr std::array rules{&ridge_rule, &ss_text_rule, &zero_shot_rule};
+  static constexpr std::array rules{&ridge_rule,        &ss_text_rule,      &zero_shot_rule,
+                                    &simpleshot_rule,   &tip_adapter_rule,  &zs_lp_rule,
+                                    &clap_rule,         &lp_plus_plus_rule, &lp_plus_plus_free_rule,
+                                    &lambda_tenth_rule, &lambda_one_rule,   &lambda_ten_rule,
+                                    &lambda_class_rule};
   static_assert(rules.size() == names_of<Solver>.size());
   return *rules.at(static_cast<std::size_t>(solver));
+}
+
+const Probe* probe_of(const FitOptions& options) {
+  return options.solver ? rule_for(*options.solver).probe : nullptr;
 }
 
 }  // namespace coverset

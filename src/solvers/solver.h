@@ -26,6 +26,9 @@ struct Training {
   double logit_scale = 0;
   Solution solution = {};
 
+  /// For each class, n / (n - 1): what makes up for a row that is left out of its sum.
+  std::vector<double> regrowth() const;
+
   /// Throws InputError if that part is missing or has another shape.
   MatrixView<float> solved(const std::string& name, std::size_t rows, std::size_t cols) const;
 };
@@ -33,6 +36,7 @@ struct Training {
 /// Logits in nats for labelled rows, each from a fit that did not see the row.
 struct HeldOut {
   Matrix<double> logits;
+  /// Where class sizes sway the solver, from a fit in which the row's class is as large as it was.
   std::vector<std::int32_t> best;
 };
 
@@ -46,22 +50,30 @@ class Model {
   /// False if a row is zero or not finite.
   virtual bool predict(MatrixView<float> rows, kernels::Tile& tile) const = 0;
   virtual bool has_novelty() const { return false; }
+  /// Needs a model fitted for Procedure::full.
+  virtual HeldOut left_out() const = 0;
+};
 
-  // These two need a model fitted for Procedure::full.
-
+/// A model in which a candidate label moves one column of logits, so that nothing is refitted.
+class OneColumnModel : public Model {
+ public:
   /// After `predict`: adds to `counts` the training rows at least as strange as each image, in
   /// the fit that includes the image with each candidate label.
   virtual void sweep(const kernels::Sweep& sweep, kernels::Tile& tile,
                      Matrix<std::int32_t>& counts) const = 0;
-  virtual HeldOut left_out() const = 0;
 };
 
+struct Probe;
+
 struct SolverRule {
-  /// The model refers to `training.solution`, which must outlive it.
+  /// The model refers to `training`, which must outlive it.
   std::unique_ptr<Model> (*model)(const Training& training, const FitOptions& options);
-  Solution (*solve)(const Training& training) = [](const Training&) { return Solution(); };
+  Solution (*solve)(const Training& training, const FitOptions& options) =
+      [](const Training&, const FitOptions&) { return Solution(); };
   /// Throws if it cannot be fitted on so many rows.
   void (*check_size)(const Schema& schema, std::size_t rows) = [](const Schema&, std::size_t) {};
+  /// How to refit it under full conformal. Null if its model is a OneColumnModel.
+  const Probe* probe = nullptr;
   bool trains = false;
   bool needs_prototypes = false;
   /// Whether its scores leave a row's whole group out. If not, it gets one row per group and class.
@@ -70,8 +82,21 @@ struct SolverRule {
 
 const SolverRule& rule_for(Solver solver);
 
+/// Null unless the options name a solver that has one.
+const Probe* probe_of(const FitOptions& options);
+
 extern const SolverRule ridge_rule;
 extern const SolverRule ss_text_rule;
 extern const SolverRule zero_shot_rule;
+extern const SolverRule simpleshot_rule;
+extern const SolverRule tip_adapter_rule;
+extern const SolverRule zs_lp_rule;
+extern const SolverRule clap_rule;
+extern const SolverRule lp_plus_plus_rule;
+extern const SolverRule lp_plus_plus_free_rule;
+extern const SolverRule lambda_tenth_rule;
+extern const SolverRule lambda_one_rule;
+extern const SolverRule lambda_ten_rule;
+extern const SolverRule lambda_class_rule;
 
 }  // namespace coverset

@@ -1,46 +1,58 @@
-// SS-Text, from Full Conformal Adaptation (equation 10): w_c = t_c + g S_c, in a cosine head.
+// SS-Text, from Full Conformal Adaptation (equation 10), and the solvers that differ from it only
+// in their blend of text and images: w_c = L_c t_c + g S_c, in a cosine head.
 #include "kernels/ss_text.h"
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "data/vectors.h"
 #include "kernels/blas.h"
 #include "solvers/solver.h"
+#include "solvers/zero_shot.h"
 
 namespace coverset {
 namespace {
 
-/// Stands for the logarithm of an empty sum, and stays finite in the kernel's arithmetic.
-constexpr double log_of_nothing = -1e20;
+/// A class whose weight is zero gets the logit 0.
 constexpr double least_length = 1e-12;
 
-double log2_sum(double a, double b) {
-  return std::max(a, b) + std::log2(1 + std::exp2(-std::abs(a - b)));
-}
+struct Blend {
+  enum class Text { none, whole, by_class };
+  double visual = 1;  ///< g.
+  Text text = Text::whole;
+};
 
-class SsText final : public Model {
+class SsText final : public OneColumnModel {
  public:
-  SsText(const Training& training, const FitOptions& options)
-      : origin_(training.prototypes.cols()) {
-    const Matrix<double> unit = unit_rows<double>(training.features);
+  SsText(const Training& training, const FitOptions& options, Blend blend)
+      : training_(training),
+        blend_(blend),
+        origin_(std::max(training.prototypes.cols(), training.features.cols())) {
+    const Parts parts(training, blend, origin_.size());
     Matrix<double> weights(training.classes, origin_.size());
-    std::ranges::copy(training.prototypes.flat(), weights.data());
-    for (std::size_t i = 0; i < unit.rows(); ++i) {
-      for (std::size_t k = 0; k < unit.cols(); ++k) {
-        weights(training.labels[i], k) += options.visual_weight * unit(i, k);
-      }
-    }
     for (std::size_t c = 0; c < training.classes; ++c) {
-      const double length = std::sqrt(squared_length(weights.row(c)));
-      tables_.lengths.push_back(static_cast<float>(std::max(length, least_length)));
+      std::ranges::copy(parts.sums.row(c), weights.row(c).begin());
+      const double length = mix(weights.row(c), c, parts.records[c]);
+      tables_.lengths.push_back(static_cast<float>(length));
     }
     tables_.scale = static_cast<float>(training.logit_scale * std::numbers::log2e);
-    tables_.visual_weight = static_cast<float>(options.visual_weight);
+    tables_.visual_weight = static_cast<float>(blend.visual);
 
-    const bool sweeps = options.procedure == Procedure::full;
-    tables_.vectors = sweeps ? stacked(unit, weights) : stacked(weights);
-    if (sweeps) tabulate_support(blas::dot_products(unit, weights), training.labels);
+    if (options.procedure != Procedure::full) {
+      tables_.vectors = stacked(weights);
+      return;
+    }
+    tables_.vectors = stacked(parts.unit, weights);
+    Matrix<double> dots = blas::dot_products(parts.unit, weights);
+    tables_.dots = stacked(dots);
+    for (std::size_t i = 0; i < dots.rows(); ++i) {
+      for (std::size_t c = 0; c < dots.cols(); ++c) {
+        dots(i, c) *= training.logit_scale / tables_.lengths[c];
+      }
+    }
+    tables_.support = {dots, training.labels};
+    if (blend.text == Blend::Text::by_class) tabulate_text(parts, weights);
   }
 
   kernels::Tile make_tile() const override {
@@ -61,64 +73,115 @@ class SsText final : public Model {
   }
 
   HeldOut left_out() const override {
-    const double scale = tables_.scale * std::numbers::ln2;
-    const double g = tables_.visual_weight;
-    HeldOut held{Matrix<double>(tables_.labels.size(), tables_.lengths.size()), {}};
+    const Parts parts(training_, blend_, origin_.size());
+    HeldOut held{Matrix<double>(parts.unit.rows(), training_.classes), {}};
+    const std::vector<double> growth = training_.regrowth();
+    std::vector<double> weight(origin_.size());
     for (std::size_t i = 0; i < held.logits.rows(); ++i) {
       for (std::size_t c = 0; c < held.logits.cols(); ++c) {
-        const double removed = std::cmp_equal(c, tables_.labels[i]) ? g : 0;
-        const double dot = tables_.dots(i, c);
-        const double length = tables_.lengths[c];
-        const double squared = length * length - 2 * removed * dot + removed * removed;
-        const double cosine = (dot - removed) / std::sqrt(std::max(squared, least_length));
-        held.logits(i, c) = scale * std::clamp(cosine, -1.0, 1.0);
+        held.logits(i, c) = training_.logit_scale * tables_.dots(i, c) / tables_.lengths[c];
       }
+      const auto label = static_cast<std::size_t>(training_.labels[i]);
+      const auto row = parts.unit.row(i);
+      ZeroShotRecord record = parts.records[label];
+      if (!parts.zero_shot.empty()) {
+        record = {record.rows - 1, record.mass - probability_of(parts.zero_shot.row(i), label)};
+      }
+      const auto logit_without_row = [&](double factor) {
+        for (std::size_t k = 0; k < row.size(); ++k)
+          weight[k] = factor * (parts.sums(label, k) - row[k]);
+        const double scale = training_.logit_scale / mix(weight, label, record);
+        return scale * std::inner_product(row.begin(), row.end(), weight.begin(), 0.0);
+      };
+      held.logits(i, label) = logit_without_row(growth[label]);
       held.best.push_back(index_of_largest(held.logits.row(i)));
+      held.logits(i, label) = logit_without_row(1);
     }
     return held;
   }
 
  private:
-  void tabulate_support(const Matrix<double>& dots, const std::vector<std::int32_t>& labels) {
-    const std::size_t classes = dots.cols();
-    tables_.labels = labels;
-    tables_.dots = stacked(dots);
-    tables_.log_odds = tables_.odds = tables_.log_rest = Matrix<float>(dots.rows(), classes);
-    std::vector<double> log_odds(classes);
-    std::vector<double> before(classes);
-    for (std::size_t i = 0; i < dots.rows(); ++i) {
-      const auto label = static_cast<std::size_t>(labels[i]);
-      const auto logit = [&](std::size_t c) {
-        return tables_.scale * dots(i, c) / tables_.lengths[c];
-      };
-      tables_.own_logits.push_back(static_cast<float>(logit(label)));
-      double sum = log_of_nothing;
-      for (std::size_t c = 0; c < classes; ++c) {
-        log_odds[c] = c == label ? log_of_nothing : logit(c) - logit(label);
-        tables_.log_odds(i, c) = static_cast<float>(log_odds[c]);
-        tables_.odds(i, c) = std::exp2(
-            std::clamp(tables_.log_odds(i, c), -kernels::exp2_range, kernels::exp2_range));
-        before[c] = std::exchange(sum, log2_sum(sum, log_odds[c]));
+  struct Parts {
+    Parts(const Training& training, Blend blend, std::size_t width)
+        : unit(unit_rows<double>(training.features)),
+          sums(training.classes, width),
+          records(training.classes) {
+      for (std::size_t i = 0; i < unit.rows(); ++i) {
+        for (std::size_t k = 0; k < width; ++k) sums(training.labels[i], k) += unit(i, k);
       }
-      double after = log_of_nothing;
-      for (std::size_t c = classes; c-- > 0;) {
-        tables_.log_rest(i, c) = static_cast<float>(log2_sum(before[c], after));
-        after = log2_sum(after, log_odds[c]);
-      }
+      if (blend.text != Blend::Text::by_class) return;
+      zero_shot = zero_shot_logits(unit, training.prototypes, training.logit_scale);
+      records = zero_shot_records(zero_shot, training.labels);
+    }
+
+    Matrix<double> unit;
+    Matrix<double> sums;  // S.
+    // Unless the text weights are class-wise, these are empty, so every L_c is 1.
+    Matrix<double> zero_shot;
+    std::vector<ZeroShotRecord> records;
+  };
+
+  /// Turns S_c into w_c, and gives its length.
+  double mix(std::span<double> sum, std::size_t c, const ZeroShotRecord& record) const {
+    for (std::size_t k = 0; k < sum.size(); ++k) {
+      sum[k] *= blend_.visual;
+      if (blend_.text != Blend::Text::none) sum[k] += record.mean() * training_.prototypes(c, k);
+    }
+    return std::max(std::sqrt(squared_length(sum)), least_length);
+  }
+
+  void tabulate_text(const Parts& parts, const Matrix<double>& weights) {
+    Matrix<double> text(weights.rows(), weights.cols());
+    std::ranges::copy(training_.prototypes.flat(), text.data());
+    tables_.vectors = stacked(tables_.vectors, training_.prototypes);
+    tables_.text_dots = stacked(blas::dot_products(parts.unit, text));
+    for (std::size_t c = 0; const ZeroShotRecord& record : parts.records) {
+      const auto t = text.row(c);
+      const double dot = std::inner_product(t.begin(), t.end(), weights.row(c++).begin(), 0.0);
+      tables_.by_class.push_back({.rows = static_cast<float>(record.rows),
+                                  .mass = static_cast<float>(record.mass),
+                                  .weight = static_cast<float>(record.mean()),
+                                  .text_length = static_cast<float>(std::sqrt(squared_length(t))),
+                                  .text_dot = static_cast<float>(dot)});
     }
   }
 
+  const Training& training_;
+  Blend blend_;
   std::vector<float> origin_;  // Cosines need no centring.
   kernels::SsTextTables tables_;
 };
 
 std::unique_ptr<Model> make_ss_text(const Training& training, const FitOptions& options) {
-  return std::make_unique<SsText>(training, options);
+  return std::make_unique<SsText>(training, options, Blend{.visual = options.visual_weight});
+}
+
+template <Blend::Text Text>
+std::unique_ptr<Model> make_with_text(const Training& training, const FitOptions& options) {
+  return std::make_unique<SsText>(training, options, Blend{.text = Text});
+}
+
+/// The paper's Table 2: lambda = c / tau, so g = 1 / (c N). Under full conformal, N counts the
+/// new row too.
+template <int Tenths>
+std::unique_ptr<Model> make_with_lambda(const Training& training, const FitOptions& options) {
+  const std::size_t rows = training.labels.size() + (options.procedure == Procedure::full ? 1 : 0);
+  return std::make_unique<SsText>(training, options,
+                                  Blend{.visual = 10 / static_cast<double>(Tenths * rows)});
+}
+
+constexpr SolverRule text_rule(decltype(SolverRule::model) model) noexcept {
+  return {.model = model, .trains = true, .needs_prototypes = true};
 }
 
 }  // namespace
 
-const SolverRule ss_text_rule{.model = make_ss_text, .trains = true, .needs_prototypes = true};
+const SolverRule ss_text_rule = text_rule(make_ss_text);
+const SolverRule lambda_tenth_rule = text_rule(make_with_lambda<1>);
+const SolverRule lambda_one_rule = text_rule(make_with_lambda<10>);
+const SolverRule lambda_ten_rule = text_rule(make_with_lambda<100>);
+const SolverRule lambda_class_rule = text_rule(make_with_text<Blend::Text::by_class>);
+const SolverRule simpleshot_rule{.model = make_with_text<Blend::Text::none>, .trains = true};
 
 // With no training rows, the weights are the prototypes.
 const SolverRule zero_shot_rule{.model = make_ss_text, .needs_prototypes = true};

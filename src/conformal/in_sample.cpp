@@ -1,0 +1,40 @@
+#include "conformal/in_sample.h"
+
+#include <algorithm>
+
+#include "scores/score.h"
+
+namespace coverset {
+
+InSampleRanker::InSampleRanker(const RankedRows& rows, MatrixView<float> features,
+                               std::size_t classes, const FitOptions& options)
+    : labels_(rows.labels),
+      reference_(rows, classes, options.guarantee, options.count),
+      score_(options.score) {
+  for (std::size_t i = 0; i < features.rows; ++i) {
+    draws_.push_back(score_draw(features.row(i), options));
+  }
+}
+
+Rank InSampleRanker::rank(MatrixView<double> logits, std::size_t candidate, float draw) const {
+  // The new row's logits are computed just as the others' are, so only copies need to tie.
+  constexpr double tolerance = 1e-4;
+  std::vector<Strangeness> scores(logits.cols);
+  rule_for(score_).score(logits.row(labels_.size()), draw, scores);
+  const double own = scores[candidate].value;
+  const double slack = tolerance * scores[candidate].sensitivity;
+  Rank rank{.total = static_cast<double>(reference_.sizes[candidate])};
+  for (std::size_t i = 0; i < labels_.size(); ++i) {
+    if (!reference_.meets(labels_[i], candidate)) continue;
+    rule_for(score_).score(logits.row(i), draws_[i], scores);
+    const double other = scores[labels_[i]].value;
+    // Written so that a score that is not a number keeps the label.
+    if (!(other < own - slack)) rank.at_least += reference_.weights[i].value();
+    if (!(other <= own + slack)) rank.above += reference_.weights[i].value();
+  }
+  rank.at_least = std::min(rank.at_least, rank.total);
+  rank.above = std::min(rank.above, rank.at_least);
+  return rank;
+}
+
+}  // namespace coverset

@@ -1,0 +1,112 @@
+// TIP-Adapter (Zhang et al., 2022) with no training, and with both of its constants at 1.
+#include "kernels/tip_adapter.h"
+
+#include <oneapi/tbb/parallel_for.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "coverset/limits.h"
+#include "data/fail.h"
+#include "data/vectors.h"
+#include "kernels/blas.h"
+#include "solvers/solver.h"
+#include "solvers/zero_shot.h"
+
+namespace coverset {
+namespace {
+
+/// The support's own logits, which only full conformal needs.
+Solution solve_tip_adapter(const Training& training, const FitOptions& options) {
+  if (options.procedure != Procedure::full) return {};
+  constexpr std::size_t strip = 128;
+  const Matrix<double> unit = unit_rows<double>(training.features);
+  Matrix<double> logits = zero_shot_logits(unit, training.prototypes, training.logit_scale);
+  tbb::parallel_for(std::size_t{0}, unit.rows(), strip, [&](std::size_t first) {
+    const auto cosines =
+        blas::dot_products(unit.view().slice(first, std::min(strip, unit.rows() - first)), unit);
+    for (std::size_t i = 0; i < cosines.rows(); ++i) {
+      for (std::size_t j = 0; j < cosines.cols(); ++j) {
+        logits(first + i, training.labels[j]) += std::exp(cosines(i, j) - 1);
+      }
+    }
+  });
+  return {{"logits", stacked(logits)}};
+}
+
+class TipAdapter final : public OneColumnModel {
+ public:
+  TipAdapter(const Training& training, const FitOptions& options)
+      : training_(training),
+        origin_(training.prototypes.cols()),
+        logits_(training.labels.size(), training.classes) {
+    tables_.vectors =
+        stacked(unit_rows<float>(training.features), unit_rows<float>(training.prototypes));
+    tables_.labels = training.labels;
+    tables_.scale = static_cast<float>(training.logit_scale * std::numbers::log2e);
+    if (options.procedure != Procedure::full) return;
+    std::copy_n(training.solved("logits", logits_.rows(), logits_.cols()).data,
+                logits_.flat().size(), logits_.data());
+    tables_.support = {logits_, training.labels};
+  }
+
+  kernels::Tile make_tile() const override {
+    return kernels::Tile(origin_.size(), tables_.vectors.rows(), logits_.cols());
+  }
+
+  bool predict(MatrixView<float> rows, kernels::Tile& tile) const override {
+    if (!kernels::normalise(rows, origin_, tile)) return false;
+    blas::multiply_transposed(tables_.vectors, tile.unit, tile.products);
+    kernels::tip_adapter_logits(tables_, tile);
+    kernels::softmax(tile);
+    return true;
+  }
+
+  void sweep(const kernels::Sweep& sweep, kernels::Tile& tile,
+             Matrix<std::int32_t>& counts) const override {
+    kernels::tip_adapter_sweep(tables_, sweep, tile, counts);
+  }
+
+  HeldOut left_out() const override {
+    HeldOut held{logits_, {}};
+    const std::vector<double> growth = training_.regrowth();
+    const Matrix<double> text = zero_shot_logits(unit_rows<double>(training_.features),
+                                                 training_.prototypes, training_.logit_scale);
+    for (std::size_t i = 0; i < logits_.rows(); ++i) {
+      const auto label = static_cast<std::size_t>(training_.labels[i]);
+      const double affinities = logits_(i, label) - text(i, label) - 1;
+      held.logits(i, label) = text(i, label) + growth[label] * affinities;
+      held.best.push_back(index_of_largest(held.logits.row(i)));
+      held.logits(i, label) = text(i, label) + affinities;
+    }
+    return held;
+  }
+
+ private:
+  const Training& training_;
+  std::vector<float> origin_;
+  Matrix<double> logits_;
+  kernels::TipAdapterTables tables_;
+};
+
+std::unique_ptr<Model> make_tip_adapter(const Training& training, const FitOptions& options) {
+  return std::make_unique<TipAdapter>(training, options);
+}
+
+void check_tip_adapter_size(const Schema& schema, std::size_t rows) {
+  if (rows <= limits::tip_adapter_rows) return;
+  fail(
+      "{}: tip-adapter compares every pair of rows, and {} rows pass its limit of {}. Use "
+      "--solver ss-text, or a random sample of the groups",
+      schema.origin, rows, limits::tip_adapter_rows);
+}
+
+}  // namespace
+
+const SolverRule tip_adapter_rule{.model = make_tip_adapter,
+                                  .solve = solve_tip_adapter,
+                                  .check_size = check_tip_adapter_size,
+                                  .trains = true,
+                                  .needs_prototypes = true};
+
+}  // namespace coverset
