@@ -5,8 +5,9 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
-#include "coverset/options.h"
+#include "coverset/comparison.h"
 
 namespace coverset::cli {
 
@@ -21,6 +22,9 @@ struct Arguments {
   std::string encoder;
   std::string alpha;
   FitOptions fit;
+  std::vector<std::filesystem::path> compared;
+  std::vector<std::filesystem::path> tests;
+  CompareOptions compare;
   bool never_empty = false;
   bool smooth = false;
   bool json = false;
@@ -36,6 +40,7 @@ ExitStatus run_predict(const Arguments& arguments);
 ExitStatus run_evaluate(const Arguments& arguments);
 ExitStatus run_inspect(const Arguments& arguments);
 ExitStatus run_embed(const Arguments& arguments);
+ExitStatus run_compare(const Arguments& arguments);
 
 /// Calls `run` with the chosen command, unless the line asks for help or is wrong.
 ExitStatus parse(int count, char** words,

@@ -38,6 +38,23 @@ void warn(std::span<const std::string> texts) {
   for (const std::string& text : texts) warn(text);
 }
 
+void note(std::string_view text) { print_line("note: ", text); }
+
+std::string duration_text(double seconds) {
+  constexpr double hour = 3600;
+  if (seconds < 1.5) return "a second";
+  if (seconds < 120) return fmt::format("{:.0f} seconds", seconds);
+  if (seconds < 2 * hour) return fmt::format("{:.0f} minutes", seconds / 60);
+  if (seconds < 48 * hour) return fmt::format("{:.1f} hours", seconds / hour);
+  return fmt::format("{:.1f} days", seconds / (24 * hour));
+}
+
+void announce(bool quiet, std::string_view activity, double seconds) {
+  constexpr double noticeable = 2;
+  if (quiet || seconds < noticeable) return;
+  note(fmt::format("{} will take about {}", activity, duration_text(seconds)));
+}
+
 struct Progress::Bar {
   Bar(const std::string& activity, std::size_t steps)
       : total(steps),

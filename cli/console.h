@@ -13,6 +13,14 @@ void report_error(std::string_view text) noexcept;
 void warn(std::string_view text);
 void warn(std::span<const std::string> texts);
 
+void note(std::string_view text);
+
+/// Such as "40 seconds" or "2.5 hours".
+std::string duration_text(double seconds);
+
+/// Says how long the activity will take, if that is long enough to wonder.
+void announce(bool quiet, std::string_view activity, double seconds);
+
 /// A bar with the time left. It shows only on a terminal, for work that lasts, and then goes away.
 class Progress {
  public:

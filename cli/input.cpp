@@ -1,7 +1,12 @@
 #include "input.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "console.h"
 #include "coverset/error.h"
+#include "coverset/threads.h"
 
 namespace coverset::cli {
 namespace {
@@ -106,6 +111,14 @@ std::unique_ptr<RowSource> Deployment::open(const Arguments& arguments, bool lab
     warn(source->schema().warnings);
   }
   if (const auto warning = predictor.check(source->schema())) warn(*warning);
+  if (const auto seconds = predictor.seconds_per_row()) {
+    const auto threads =
+        static_cast<double>(std::clamp<std::size_t>(source->size(), 1, ThreadLimit::current()));
+    announce(arguments.quiet,
+             fmt::format("refitting for each of {} rows and {} labels", source->size(),
+                         predictor.classes().size()),
+             static_cast<double>(source->size()) * *seconds / threads);
+  }
   return source;
 }
 

@@ -14,7 +14,10 @@ namespace coverset::cli {
 namespace {
 
 void check_output_is_new(const Arguments& arguments) {
-  for (const auto& input : {arguments.data, arguments.predictor, arguments.prompts}) {
+  std::vector inputs{arguments.data, arguments.predictor, arguments.prompts};
+  inputs.insert(inputs.end(), arguments.compared.begin(), arguments.compared.end());
+  inputs.insert(inputs.end(), arguments.tests.begin(), arguments.tests.end());
+  for (const auto& input : inputs) {
     std::error_code missing;
     if (!std::filesystem::equivalent(arguments.output, input, missing)) continue;
     throw OptionError(arguments.output.string() + " is an input, and the output would replace it");

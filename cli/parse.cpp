@@ -6,21 +6,39 @@
 
 #include "commands.h"
 #include "coverset/images.h"
+#include "coverset/limits.h"
 
 namespace coverset::cli {
 namespace {
 
 constexpr const char* data_forms = "a folder of images, a CSV manifest, or an .npz";
 
+template <class Enum>
+CLI::Validator is_name() {
+  return CLI::IsMember(std::vector<std::string>(names_of<Enum>.begin(), names_of<Enum>.end()));
+}
+
+template <class Enum>
+Enum checked_name(const std::string& name) {
+  return from_name<Enum>(name).value_or(Enum{});  // is_name has passed it.
+}
+
+/// Short lists of names stand beside the option, and long ones after its help.
 template <class Enum, class Field>
-void add_choice(CLI::App& app, const std::string& name, Field& field, const std::string& help) {
-  const std::vector<std::string> names(names_of<Enum>.begin(), names_of<Enum>.end());
-  const auto store = [&field](const std::string& value) {
-    field = from_name<Enum>(value).value_or(Enum{});  // IsMember has passed it.
-  };
-  app.add_option_function<std::string>(name, store, fmt::format("{} [{}]", help, names[0]))
-      ->check(CLI::IsMember(names))
-      ->option_text(fmt::to_string(fmt::join(names, "|")));
+void add_choice(CLI::App& app, const std::string& name, Field& field, const std::string& help,
+                std::string_view fallback = names_of<Enum>[0]) {
+  const bool few = names_of<Enum>.size() <= 3;
+  const std::string names = fmt::to_string(fmt::join(names_of<Enum>, few ? "|" : ", "));
+  const auto store = [&field](const std::string& value) { field = checked_name<Enum>(value); };
+  app.add_option_function<std::string>(
+         name, store, fmt::format("{}{} [{}]", help, few ? "" : ": " + names, fallback))
+      ->check(is_name<Enum>())
+      ->option_text(few ? names : "NAME");
+}
+
+/// One word with commas, so that a data file may follow it.
+CLI::Option* as_list(CLI::Option* option, const std::string& text) {
+  return option->delimiter(',')->allow_extra_args(false)->option_text(text + ",...");
 }
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose,
@@ -69,15 +87,15 @@ CLI::App& add_fit(CLI::App& parent, Arguments& to) {
   add_choice<Guarantee>(app, "--guarantee", to.fit.guarantee,
                         "Cover each class, or only all classes together");
   add_encoding(app, to);
-  add_choice<Solver>(app, "--solver", to.fit.solver, "ss-text and zero-shot need prompts");
+  add_choice<Solver>(app, "--solver", to.fit.solver, "All but ridge and simpleshot need prompts");
   app.add_option("--visual-weight", to.fit.visual_weight, "ss-text's weight on the images [1]")
       ->option_text("G");
   add_choice<Procedure>(app, "--procedure", to.fit.procedure,
-                        "Use every row twice, or half to train and half to calibrate");
+                        "Use every row twice, or half to train and half to calibrate",
+                        "full; split for zs-lp, clap and lp++");
   add_choice<Score>(app, "--score", to.fit.score, "How strange a label is");
   app.add_flag_callback(
-      "--deterministic", [&to] { to.fit.randomised = false; },
-      "APS and RAPS without their random term");
+      "--deterministic", [&to] { to.fit.randomised = false; }, "A score without its random term");
   add_choice<Count>(app, "--count", to.fit.count, "What counts once; images is only approximate");
   app.add_flag("--ignore-groups", to.fit.ignore_groups,
                "Drop the group column, to reproduce a paper");
@@ -131,6 +149,55 @@ CLI::App& add_embed(CLI::App& parent, Arguments& to) {
   return app;
 }
 
+CLI::App& add_compare(CLI::App& parent, Arguments& to) {
+  CLI::App& app =
+      add_command(parent, "compare", "Compare methods over repeated draws of a few labels",
+                  "  coverset compare features.npz\n"
+                  "  coverset compare features.npz --methods ridge,fca,logistic-cross --shots "
+                  "10,20 -o runs.csv\n"
+                  "  coverset compare train.npz --test test.npz --protocol fca");
+  CompareOptions& options = to.compare;
+  app.add_option("LABELLED", to.compared, fmt::format("One or more of: {}", data_forms))
+      ->required()
+      ->option_text(" ");
+  app.add_option("-o,--output", to.output, "A .csv file, with a row for each run")
+      ->option_text("FILE");
+  add_choice<Protocol>(app, "--protocol", options.protocol, "Rerun a paper's experiments", "none");
+  as_list(
+      app.add_option("--methods", options.methods,
+                     "scp, adapt+scp, fca, so-lda, conf-ot, logistic-split, logistic-cross, or any "
+                     "solver of fit, such as ridge or clap:full [ridge,fca,scp]"),
+      "NAME");
+  as_list(app.add_option("--shots", options.shots,
+                         "Labelled rows a class [10,20,40,80, as the data allows]"),
+          "N")
+      ->check(CLI::Range(std::size_t{1}, limits::rows));
+  app.add_option("--seeds", options.seeds, "The number of draws [20]")
+      ->check(CLI::Range(std::size_t{1}, limits::seeds))
+      ->option_text("N");
+  app.add_option("--test", to.tests, "Fixed test rows; give it once for each LABELLED")
+      ->allow_extra_args(false)
+      ->option_text("FILE");
+  as_list(app.add_option("--alpha", options.alphas, "Miss rates [0.1]"), "RATE");
+  const auto store_scores = [&options](const std::vector<std::string>& names) {
+    for (const std::string& name : names) options.scores.push_back(checked_name<Score>(name));
+  };
+  as_list(app.add_option_function<std::vector<std::string>>("--score", store_scores,
+                                                            "As for fit [lac]"),
+          "NAME")
+      ->check(is_name<Score>());
+  add_choice<Guarantee>(app, "--guarantee", options.guarantee, "As for fit",
+                        "class; marginal in a protocol");
+  add_choice<Count>(app, "--count", options.count, "What counts once; images is only approximate");
+  app.add_flag("--ignore-groups", options.ignore_groups,
+               "Drop the group column, to reproduce a paper");
+  app.add_flag("--smooth", options.smooth, "Break ties at random");
+  app.add_option("--visual-weight", options.visual_weight, "ss-text's weight on the images [1]")
+      ->option_text("G");
+  add_encoding(app, to);
+  return app;
+}
+
 void add_shared(CLI::App& app, Arguments& to) {
   app.add_option("--threads", to.threads, "[every core]")
       ->check(CLI::Range(1, 65536))
@@ -157,11 +224,9 @@ ExitStatus parse(int count, char** words,
   app.get_formatter()->enable_footer_formatting(false);
   app.get_formatter()->column_width(38);
   const std::vector<std::pair<CLI::App*, Command>> commands{
-      {&add_fit(app, arguments), run_fit},
-      {&add_predict(app, arguments), run_predict},
-      {&add_evaluate(app, arguments), run_evaluate},
-      {&add_inspect(app, arguments), run_inspect},
-      {&add_embed(app, arguments), run_embed}};
+      {&add_fit(app, arguments), run_fit},           {&add_predict(app, arguments), run_predict},
+      {&add_evaluate(app, arguments), run_evaluate}, {&add_inspect(app, arguments), run_inspect},
+      {&add_embed(app, arguments), run_embed},       {&add_compare(app, arguments), run_compare}};
   for (const auto& [parser, command] : commands) add_shared(*parser, arguments);
   try {
     app.parse(count, words);

@@ -17,7 +17,7 @@ std::size_t columns_of(const std::string& text) {
 
 }  // namespace
 
-std::string table_text(const std::vector<TextRow>& rows) {
+std::string table_text(const std::vector<TextRow>& rows, std::size_t left_columns) {
   std::vector<std::size_t> widths(rows[0].size());
   for (const TextRow& row : rows) {
     for (std::size_t c = 0; c < row.size(); ++c)
@@ -26,8 +26,8 @@ std::string table_text(const std::vector<TextRow>& rows) {
   std::string text;
   for (const TextRow& row : rows) {
     for (std::size_t c = 0; c < row.size(); ++c) {
-      text += c == 0 ? fmt::format("  {:<{}}", row[c], widths[c])
-                     : fmt::format("  {:>{}}", row[c], widths[c]);
+      text += c < left_columns ? fmt::format("  {:<{}}", row[c], widths[c])
+                               : fmt::format("  {:>{}}", row[c], widths[c]);
     }
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';

@@ -10,8 +10,8 @@ namespace coverset::cli {
 
 using TextRow = std::vector<std::string>;
 
-/// Indented columns: the first aligned left, the others right.
-std::string table_text(const std::vector<TextRow>& rows);
+/// Indented columns: the first few aligned left, the others right.
+std::string table_text(const std::vector<TextRow>& rows, std::size_t left_columns = 1);
 
 /// Broken at spaces, to fit a terminal.
 std::string paragraph(const std::string& text);

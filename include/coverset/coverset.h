@@ -2,6 +2,7 @@
 
 // The whole API. formats.h needs coverset::formats, images.h needs coverset::images, and the rest
 // is coverset::core.
+#include "coverset/comparison.h"
 #include "coverset/dataset.h"
 #include "coverset/error.h"
 #include "coverset/evaluation.h"

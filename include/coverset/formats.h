@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "coverset/comparison.h"
 #include "coverset/dataset.h"
 #include "coverset/prediction.h"
 
@@ -52,6 +53,10 @@ class ResultWriter {
 /// A .csv, .json or .npz file or, for an empty path, CSV on standard output.
 std::unique_ptr<ResultWriter> open_results(const std::filesystem::path& path,
                                            std::vector<std::string> classes, SetRule rule);
+
+/// A .csv with a row for each run. It takes the file's place with the first runs, and from then on
+/// holds every finished row and no part of one, however the process ends.
+Comparison::Sink open_runs(const std::filesystem::path& path, std::vector<std::string> task_names);
 
 /// Throws unless a file can be written there, so that a long run need not find out at its end.
 void check_output(const std::filesystem::path& path);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "conformal/reference.h"
 #include "coverset/prediction.h"
 #include "coverset/summary.h"
 #include "data/text.h"
@@ -25,9 +26,6 @@ std::string_view counted_unit(const Summary& summary) {
   const bool groups = summary.options.count == Count::groups && groups_repeat(summary);
   return groups ? "groups" : "rows";
 }
-
-/// The least n for which 1 / (n + 1) is not above alpha.
-double rows_needed(double alpha) { return std::ceil(1 / (alpha + 1e-9) - 1); }
 
 }  // namespace
 

@@ -1,7 +1,6 @@
 #include "coverset/predictor.h"
 
 #include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/parallel_pipeline.h>
 
 #include <algorithm>
 #include <atomic>
@@ -11,6 +10,7 @@
 #include "coverset/threads.h"
 #include "data/classes.h"
 #include "data/fail.h"
+#include "data/pipeline.h"
 #include "data/text.h"
 #include "kernels/blas.h"
 #include "solvers/probe.h"
@@ -154,49 +154,23 @@ void Predictor::predict(RowSource& source, const PredictOptions& options, const 
   struct Batch {
     Rows rows;
     Prediction prediction;
-    std::exception_ptr error;
   };
-  using BatchPointer = std::shared_ptr<Batch>;
   check(source.schema());
   const std::size_t tile_rows = fitted_->engine().rows_at_once();
   const std::size_t batch_bytes = tile_rows * (4 * summary().width + 12 * classes().size());
   const std::size_t batches =
       std::clamp<std::size_t>(stream_bytes / batch_bytes, 2, 4 * ThreadLimit::current());
 
-  // Errors travel with their batch. So the first bad row is the one reported, and no exception
-  // cancels the pipeline, which would leak the batches waiting in it.
-  std::exception_ptr first_error;
-  std::atomic<bool> stopping = false;
-  const auto attempt = [&](Batch& batch, const auto& step) {
-    try {
-      if (!batch.error) step();
-    } catch (...) {
-      batch.error = std::current_exception();
-      stopping = true;
-    }
+  const auto read = [&]() -> std::optional<Batch> {
+    Rows rows = source.read(tile_rows);
+    if (rows.size() == 0) return std::nullopt;
+    return Batch{std::move(rows), {}};
   };
-  const auto read = [&](tbb::flow_control& control) {
-    auto batch = std::make_shared<Batch>();
-    if (!stopping) attempt(*batch, [&] { batch->rows = source.read(tile_rows); });
-    if (batch->rows.size() == 0 && !batch->error) control.stop();
-    return batch;
-  };
-  const auto answer = [&](BatchPointer batch) {
-    attempt(*batch, [&] { batch->prediction = predict(source.schema(), batch->rows, options); });
-    return batch;
-  };
-  const auto deliver = [&](const BatchPointer& batch) {
-    if (first_error) return;
-    attempt(*batch, [&] { sink(batch->rows, batch->prediction); });
-    first_error = batch->error;
-  };
-  using tbb::filter_mode;
   const blas::SingleThreaded once_for_all_batches;
-  tbb::parallel_pipeline(
-      batches, tbb::make_filter<void, BatchPointer>(filter_mode::serial_in_order, read) &
-                   tbb::make_filter<BatchPointer, BatchPointer>(filter_mode::parallel, answer) &
-                   tbb::make_filter<BatchPointer, void>(filter_mode::serial_in_order, deliver));
-  if (first_error) std::rethrow_exception(first_error);
+  run_in_order<Batch>(
+      batches, read,
+      [&](Batch& batch) { batch.prediction = predict(source.schema(), batch.rows, options); },
+      [&](const Batch& batch) { sink(batch.rows, batch.prediction); });
 }
 
 }  // namespace coverset

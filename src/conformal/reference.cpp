@@ -39,6 +39,8 @@ double Rank::p_value(std::span<const float> row, const PredictOptions& options) 
   return smoothed_p_value(random_uniform(row, options.seed, Purpose::smoothing));
 }
 
+double rows_needed(double alpha) { return std::ceil(1 / (alpha + 1e-9) - 1); }
+
 SortedScores::SortedScores(std::span<const double> scores, std::span<const std::int32_t> labels,
                            const Reference& reference)
     : pools_(reference.pooled ? 1 : reference.sizes.size()) {

@@ -53,6 +53,9 @@ struct Rank {
   double p_value(std::span<const float> row, const PredictOptions& options) const;
 };
 
+/// The least n for which 1 / (n + 1) is not above alpha.
+double rows_needed(double alpha);
+
 /// Fixed scores, sorted so that a rank takes a binary search.
 class SortedScores {
  public:

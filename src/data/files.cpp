@@ -122,6 +122,22 @@ void replace_file(const fs::path& path, Spool& content) {
   });
 }
 
+void append_to_file(const fs::path& path, std::string_view text) {
+  const int descriptor = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (descriptor < 0) fail_to_write(path);
+  const std::uintmax_t size = fs::file_size(path);
+  ssize_t written = 0;
+  while (!text.empty() && (written = ::write(descriptor, text.data(), text.size())) > 0) {
+    text.remove_prefix(static_cast<std::size_t>(written));
+  }
+  const int cause = errno;
+  ::close(descriptor);
+  if (text.empty()) return;
+  fs::resize_file(path, size);
+  errno = cause;
+  fail_to_write(path);
+}
+
 void check_replaceable(const fs::path& path) {
   if (fs::exists(path) && !fs::is_regular_file(path)) {
     fail<Error>("{}: cannot write it: it is not a regular file", path.string());

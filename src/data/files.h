@@ -47,6 +47,9 @@ void replace_file(const std::filesystem::path& path,
                   const std::function<void(const std::filesystem::path& temporary)>& write);
 void replace_file(const std::filesystem::path& path, Spool& content);
 
+/// Adds the text to the end of the file, or throws and leaves the file as it was.
+void append_to_file(const std::filesystem::path& path, std::string_view text);
+
 /// Throws unless `replace_file` can be expected to work.
 void check_replaceable(const std::filesystem::path& path);
 

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "coverset/dataset.h"
+#include "coverset/options.h"
+
+// Methods side by side, over repeated draws of a few labelled rows a class.
+namespace coverset {
+
+/// A paper's experiments.
+enum class Protocol { fca };
+template <>
+inline constexpr auto names_of<Protocol> = std::to_array<std::string_view>({"fca"});
+
+/// What is known of a method's coverage.
+enum class Promise { guaranteed, approximate, twice_alpha, none, invalid };
+template <>
+inline constexpr auto names_of<Promise> =
+    std::to_array<std::string_view>({"yes", "approximate", "1-2alpha", "none", "INVALID"});
+
+/// An empty list takes the protocol's choice or, with no protocol, a practitioner's.
+struct CompareOptions {
+  std::optional<Protocol> protocol = {};
+  std::vector<std::string> methods = {};
+  std::vector<std::size_t> shots = {};  ///< Support rows a class.
+  std::vector<Score> scores = {};
+  std::vector<double> alphas = {};
+  std::optional<Guarantee> guarantee = {};
+  Count count = Count::groups;
+  bool ignore_groups = false;
+  double visual_weight = 1;  ///< For the methods that use `ss-text`.
+  bool smooth = false;
+  std::size_t seeds = 20;  ///< The number of draws.
+  std::uint64_t seed = 0;  ///< The first draw's. The others count up from it.
+
+  /// Throws OptionError.
+  void validate() const;
+};
+
+struct Task {
+  Dataset labelled;
+  /// Without one, each draw sets some groups of `labelled` aside.
+  std::optional<Dataset> test = {};
+};
+
+struct MethodSummary {
+  std::string name;
+  Promise promise = Promise::guaranteed;
+  std::string description;
+};
+
+struct SetSetting {
+  Score score = Score::lac;
+  double alpha = 0;
+  Guarantee guarantee = Guarantee::marginal;
+  Promise promise = Promise::guaranteed;
+
+  bool operator==(const SetSetting&) const = default;
+};
+
+struct Setting {
+  std::string method;
+  std::size_t shots = 0;
+  /// Unset for a solver that is only trained on the whole support, for its accuracy.
+  std::optional<SetSetting> sets = {};
+
+  bool operator==(const Setting&) const = default;
+};
+
+/// One setting on one draw. A figure that needs sets is NaN if there are none.
+struct Run {
+  std::size_t task = 0;
+  Setting setting;
+  std::uint64_t seed = 0;
+  double balanced_accuracy = 0;
+  double coverage = 0;
+  double size = 0;
+  double ccv = 0;
+  std::vector<double> class_coverage = {};  ///< NaN for a class with no test rows.
+};
+
+struct Mean {
+  double value = 0;
+  double error = 0;  ///< The standard error among draws. NaN for one draw.
+};
+
+/// One setting over all draws.
+struct Result {
+  Setting setting;
+  Mean balanced_accuracy = {};
+  Mean coverage = {};
+  Mean size = {};
+  Mean ccv = {};
+  Mean worst_class = {};  ///< The lowest of the classes' mean coverages.
+  /// Coverage, or under the class guarantee a class's, is below 1 - alpha by a t-test at 1%.
+  bool falls_short = false;
+};
+
+/// Under full conformal, on one thread. A fit is one image with one candidate label.
+struct FitRate {
+  Solver solver = Solver::ss_text;
+  std::size_t shots = 0;
+  double fits_a_second = 0;
+};
+
+/// What one setting's sets hold, as shares of each true class's test rows.
+struct SetContents {
+  Setting setting;
+  Matrix<double> sizes;   ///< Classes x (classes + 1).
+  Matrix<double> labels;  ///< Classes x classes.
+};
+
+struct Report {
+  std::vector<Result> results;
+  // For a protocol.
+  std::vector<FitRate> rates = {};
+  std::optional<SetContents> contents = {};
+};
+
+/// Each task weighs the same. It has no `contents`, and falls short if any task does.
+Report mean_of(std::span<const Report> reports);
+
+struct TaskSummary {
+  std::string origin;
+  std::vector<std::string> classes;
+  std::size_t rows = 0;
+  std::size_t groups = 0;
+  std::size_t test_rows = 0;  ///< In the first draw.
+  std::optional<std::string> test_origin;
+};
+
+class Comparison {
+ public:
+  /// Throws for a request that a task cannot meet, naming the largest that it can.
+  Comparison(std::vector<Task> tasks, const CompareOptions& options);
+
+  /// With every choice filled in.
+  const CompareOptions& options() const;
+  std::vector<TaskSummary> tasks() const;
+  std::vector<MethodSummary> methods() const;
+  std::vector<std::string> warnings() const;
+
+  std::size_t runs() const;
+  /// About how long `run` will spend on gradient training and refits, which dwarf all else.
+  double seconds_of_training() const;
+
+  /// `sink` gets the runs as they finish, in an order that never changes. So do the figures,
+  /// rates aside. A run depends on neither the other methods nor the thread count.
+  using Sink = std::function<void(std::span<const Run>)>;
+  std::vector<Report> run(const Sink& sink = {}) const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
+/// Throws what a Comparison would for these labels and groups, so that a caller can ask before
+/// encoding any image.
+void check_comparison(const Schema& schema, const Rows& rows, bool has_test,
+                      const CompareOptions& options);
+
+}  // namespace coverset
