@@ -11,10 +11,11 @@ COVERSET := build/bin/coverset
 # CXXFLAGS and LDFLAGS of an activated environment would mix its libraries with these.
 CONFIGURE := $(IN_ENV) CXXFLAGS= LDFLAGS= cmake -S . -G Ninja --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER="$(ENV)/bin/c++" -DCMAKE_PREFIX_PATH="$(ENV)" -DCOVERSET_DEVELOPER=ON
+DATA = $(wildcard ../shared/data/*/siglip.npz)
 CPP_FILES = $(shell find include src cli tests bench -name '*.cpp' -o -name '*.h')
 
-.PHONY: build exporter demo test test-exporter test-sanitized lint format bench bench-sets \
-	bench-encoder example-data clean
+.PHONY: build exporter demo test test-exporter test-peers test-sanitized lint format bench \
+	bench-sets bench-paper bench-training bench-encoder example-data clean
 
 build: build/build.ninja
 	@$(IN_ENV) cmake --build build
@@ -33,6 +34,9 @@ test: build
 
 test-exporter: exporter
 	$(EXPORTER_PYTHON) -m pytest tests/export
+
+test-peers: build .conda-peers/.torchcp
+	PYTHONPATH=bench .conda-peers/bin/python -m pytest tests/peers
 
 test-sanitized: build-sanitized/build.ninja
 	@$(IN_ENV) cmake --build build-sanitized --target core_tests
@@ -56,8 +60,14 @@ bench: build
 	$(PYTHON) bench/command.py $(COVERSET)
 
 bench-sets: build
-	@$(IN_ENV) cmake --build build --target bench_sets
-	build/bin/bench_sets $(or $(DATA),$(wildcard ../shared/data/*/siglip.npz))
+	$(PYTHON) bench/sets.py $(COVERSET) $(DATA)
+
+bench-paper: build
+	$(PYTHON) bench/paper.py $(COVERSET) $(DATA)
+
+bench-training: build .conda-peers/.ready
+	@$(IN_ENV) cmake --build build --target bench_training
+	.conda-peers/bin/python bench/training.py build/bin/bench_training
 
 bench-encoder: exporter
 	$(EXPORTER_PYTHON) bench/encoder.py $(COVERSET) "$(or $(IMAGES),../shared/data/blood/images)"
@@ -91,3 +101,8 @@ endef
 
 .conda-%/.ready: environments/%.yml
 	$(create_environment)
+
+# One of the packages that TorchCP asks for has no ready-made build. The tests need none of those.
+.conda-peers/.torchcp: .conda-peers/.ready
+	@.conda-peers/bin/python -m pip install --quiet --no-deps torchcp==1.2.1
+	@touch $@

@@ -1,5 +1,5 @@
 add_executable(bench_speed speed.cpp)
 target_link_libraries(bench_speed PRIVATE coverset::core coverset_internal BLAS::BLAS)
 
-add_executable(bench_sets sets.cpp)
-target_link_libraries(bench_sets PRIVATE coverset::formats fmt::fmt)
+add_executable(bench_training training.cpp)
+target_link_libraries(bench_training PRIVATE coverset::formats coverset_internal)

@@ -95,7 +95,8 @@ Rehearsal calibrate(const Dataset& dataset, const Roles& roles, Saved& saved) {
 }
 
 Rehearsal rehearse_full(const Dataset& dataset, const Roles& roles, const Saved& saved) {
-  Rehearsal rehearsal(make_model(saved)->left_out(), dataset.rows.values, roles.ranked, saved);
+  Rehearsal rehearsal(make_model(saved)->left_out(saved.summary.options.guarantee),
+                      dataset.rows.values, roles.ranked, saved);
   if (probe_of(saved.summary.options)) run_trials(saved, rehearsal);
   return rehearsal;
 }

@@ -26,7 +26,7 @@ inline constexpr float exp2_range = 100;
 inline constexpr float compared_range = 80;
 
 /// What SAPS adds for each rank.
-inline constexpr float saps_weight = 0.2F;
+inline constexpr double saps_weight = 0.2;
 /// Rounding in the logits cannot move top-k a little. This, times r, covers only that of r - U.
 inline constexpr float top_k_sensitivity = 1e-3F;
 

@@ -62,7 +62,7 @@ class Linear final : public Model {
   }
 
   /// By folds, since a fit for each row would take N times as long.
-  HeldOut left_out() const override {
+  HeldOut left_out(Guarantee /*guarantee*/) const override {
     const std::size_t rows = training_.labels.size();
     HeldOut held{Matrix<double>(rows, bias_.size()), std::vector<std::int32_t>(rows)};
     const Folds folds(training_.groups, probe_folds);

@@ -170,7 +170,7 @@ class Ridge final : public OneColumnModel {
     kernels::ridge_sweep(tables_, sweep, tile, counts);
   }
 
-  HeldOut left_out() const override {
+  HeldOut left_out(Guarantee /*guarantee*/) const override {
     HeldOut held{Matrix<double>(tables_.residuals.rows, tables_.residuals.cols), {}};
     std::vector<double> point(held.logits.cols());
     for (std::size_t i = 0; i < held.logits.rows(); ++i) {

@@ -34,9 +34,10 @@ struct Training {
 };
 
 /// Logits in nats for labelled rows, each from a fit that did not see the row.
+/// Class sizes sway some solvers, and a row that is left out makes its class smaller. That is made
+/// up for in `best`, and in the logits for the class guarantee, which compares rows of one class.
 struct HeldOut {
   Matrix<double> logits;
-  /// Where class sizes sway the solver, from a fit in which the row's class is as large as it was.
   std::vector<std::int32_t> best;
 };
 
@@ -51,7 +52,7 @@ class Model {
   virtual bool predict(MatrixView<float> rows, kernels::Tile& tile) const = 0;
   virtual bool has_novelty() const { return false; }
   /// Needs a model fitted for Procedure::full.
-  virtual HeldOut left_out() const = 0;
+  virtual HeldOut left_out(Guarantee guarantee) const = 0;
 };
 
 /// A model in which a candidate label moves one column of logits, so that nothing is refitted.

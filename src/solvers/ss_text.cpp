@@ -72,7 +72,7 @@ class SsText final : public OneColumnModel {
     kernels::ss_text_sweep(tables_, sweep, tile, counts);
   }
 
-  HeldOut left_out() const override {
+  HeldOut left_out(Guarantee guarantee) const override {
     const Parts parts(training_, blend_, origin_.size());
     HeldOut held{Matrix<double>(parts.unit.rows(), training_.classes), {}};
     const std::vector<double> growth = training_.regrowth();
@@ -95,7 +95,7 @@ class SsText final : public OneColumnModel {
       };
       held.logits(i, label) = logit_without_row(growth[label]);
       held.best.push_back(index_of_largest(held.logits.row(i)));
-      held.logits(i, label) = logit_without_row(1);
+      if (guarantee == Guarantee::marginal) held.logits(i, label) = logit_without_row(1);
     }
     return held;
   }

@@ -67,7 +67,7 @@ class TipAdapter final : public OneColumnModel {
     kernels::tip_adapter_sweep(tables_, sweep, tile, counts);
   }
 
-  HeldOut left_out() const override {
+  HeldOut left_out(Guarantee guarantee) const override {
     HeldOut held{logits_, {}};
     const std::vector<double> growth = training_.regrowth();
     const Matrix<double> text = zero_shot_logits(unit_rows<double>(training_.features),
@@ -77,7 +77,7 @@ class TipAdapter final : public OneColumnModel {
       const double affinities = logits_(i, label) - text(i, label) - 1;
       held.logits(i, label) = text(i, label) + growth[label] * affinities;
       held.best.push_back(index_of_largest(held.logits.row(i)));
-      held.logits(i, label) = text(i, label) + affinities;
+      if (guarantee == Guarantee::marginal) held.logits(i, label) = text(i, label) + affinities;
     }
     return held;
   }

@@ -192,7 +192,7 @@ def test_numpy_opens_a_predictor(fitted):
         assert json.load(io.BytesIO(file.read("predictor.json")))["format_version"] == 1
 
 
-@pytest.mark.parametrize("command", ["fit", "predict", "evaluate", "inspect", "embed"])
+@pytest.mark.parametrize("command", ["fit", "predict", "evaluate", "inspect", "embed", "compare"])
 def test_help_has_examples_and_the_docs_have_every_option(command):
     text = run(command, "--help").stdout
     options = set(re.findall(r"--[a-z-]+", text.split("Examples:")[0]))

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "conformal/fit.h"
 #include "data/vectors.h"
 
 namespace coverset::testing {
@@ -118,6 +119,12 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path, ignored);
 }
 
+Predictor quick_fit(const Dataset& support, const FitOptions& options) {
+  const FitOptions resolved = resolve_options(support.schema, options);
+  const Support rows(support, resolved);
+  return fit_without_estimates(support, rows, assign_roles(rows, resolved), resolved);
+}
+
 std::vector<FitOptions> every_method() {
   std::vector<FitOptions> methods;
   for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal}) {
@@ -130,6 +137,19 @@ std::vector<FitOptions> every_method() {
       methods.push_back({.solver = solver, .procedure = Procedure::split, .guarantee = guarantee});
     }
   }
+  constexpr Guarantee marginal = Guarantee::marginal;
+  methods.insert(
+      methods.end(),
+      {{.solver = Solver::ridge, .score = Score::saps},
+       {.solver = Solver::ss_text, .score = Score::top_k, .guarantee = marginal},
+       {.solver = Solver::zero_shot, .score = Score::margin},
+       {.solver = Solver::simpleshot, .score = Score::margin, .guarantee = marginal},
+       {.solver = Solver::tip_adapter},
+       {.solver = Solver::ss_text_lambda_one},
+       {.solver = Solver::ss_text_lambda_class, .guarantee = marginal},
+       {.solver = Solver::lp_plus_plus_free},
+       {.solver = Solver::tip_adapter, .procedure = Procedure::split, .score = Score::top_k},
+       {.solver = Solver::clap, .procedure = Procedure::split, .score = Score::saps}});
   return methods;
 }
 

@@ -98,7 +98,17 @@ std::string refusal(const Action& action) {
   return "nothing was thrown";
 }
 
-/// One of each way to fit features.
+template <class Enum>
+std::vector<Enum> every() {
+  std::vector<Enum> values(names_of<Enum>.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<Enum>(i);
+  return values;
+}
+
+/// `fit` without its estimates, which take a refitted solver hundreds of fits.
+Predictor quick_fit(const Dataset& support, const FitOptions& options);
+
+/// One of each way to fit features, but for refitting by gradient steps, which is slow.
 std::vector<FitOptions> every_method();
 std::string name_for(const FitOptions& options);
 

@@ -3,7 +3,9 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "core/twin_heads.h"
 #include "scores/score.h"
 
 namespace coverset::testing {
@@ -68,11 +70,16 @@ Refit ridge(const Dataset& support, const MatrixXd& v, const MatrixXd& one_hot) 
   return fit;
 }
 
-Refit cosine_head(const Dataset& support, const MatrixXd& v, const MatrixXd& one_hot, double g) {
-  const auto logits_from = [&](Index rows) -> MatrixXd {
-    const MatrixXd w = to_eigen(support.schema.prototypes) +
-                       g * one_hot.topRows(rows).transpose() * v.topRows(rows);
-    return support.schema.logit_scale * v * w.rowwise().normalized().transpose();
+Refit in_sample(const Dataset& support, const MatrixXd& v, const MatrixXd& one_hot,
+                const FitOptions& options) {
+  const MatrixXd text = support.schema.prototypes.empty() ? MatrixXd::Zero(one_hot.cols(), v.cols())
+                                                          : to_eigen(support.schema.prototypes);
+  const auto logits_from = [&](Index rows) {
+    // A lambda counts the new row under full conformal, even for the point prediction.
+    const Index counted = options.procedure == Procedure::split ? rows : v.rows();
+    return head_logits(
+        {v.topRows(rows), one_hot.topRows(rows), text, support.schema.logit_scale, counted},
+        options, v);
   };
   Refit fit;
   const MatrixXd logits = logits_from(v.rows());
@@ -102,6 +109,16 @@ Scored stable_score(const Logits& logits, std::size_t label, Score score, double
     }
   }
   if (score == Score::lac) return {std::log(others) - std::log(p[label]), 1};
+  if (score == Score::saps)
+    return {textbook_score(logits, label, score, draw), std::ranges::max(p)};
+  if (score == Score::top_k) return {1 + above - draw, 1e-3 * (1 + above)};
+  if (score == Score::margin) {
+    Logits rest = p;
+    rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(label));
+    std::ranges::sort(rest);
+    const double lesser = std::accumulate(rest.begin(), rest.end() - 1, 0.0);
+    return {std::log((2 * rest.back() + lesser) / (2 * p[label] + lesser)), 1};
+  }
   return {(score == Score::raps ? 0.001 * above : 0) - tail, tail};
 }
 
@@ -123,7 +140,12 @@ double textbook_score(const Logits& logits, std::size_t label, Score score, doub
   do {
     cumulative += sorted[rank];
   } while (sorted[rank++] != p[label]);
-  const double penalty = score == Score::raps ? 0.001 * static_cast<double>(rank - 1) : 0;
+  const auto r = static_cast<double>(rank);
+  if (score == Score::top_k) return r - draw;
+  if (score == Score::margin) return sorted[rank == 1 ? 1 : 0] - p[label];
+  if (score == Score::saps)
+    return rank == 1 ? (1 - draw) * sorted[0] : sorted[0] + 0.2 * (r - 1 - draw);
+  const double penalty = score == Score::raps ? 0.001 * (r - 1) : 0;
   return cumulative - draw * p[label] + penalty;
 }
 
@@ -138,8 +160,7 @@ Refit refit(const Dataset& support, std::span<const float> row, std::size_t cand
   for (Index i = 0; const std::int32_t label : labels_of(support)) one_hot(i++, label) = 1;
   one_hot(n, static_cast<Index>(candidate)) = 1;
   if (options.solver == Solver::ridge) return ridge(support, v, one_hot);
-  return cosine_head(support, v, one_hot,
-                     options.solver == Solver::ss_text ? options.visual_weight : 0);
+  return in_sample(support, v, one_hot, options);
 }
 
 double twin_p_value(const Refit& fit, const Dataset& support, std::span<const float> row,

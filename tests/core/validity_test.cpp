@@ -51,8 +51,23 @@ TEST(Valid, EveryMethodCoversAtTheRateThatItsRanksAllow) {
       const bool marginal = options.guarantee == Guarantee::marginal;
       const Dataset support =
           marginal ? world.sample(halved ? 38 : 29, skewed()) : world.balanced(halved ? 18 : 9);
-      return coverage_of(fit(support, options), world.sample(30, skewed()));
+      return coverage_of(quick_fit(support, options), world.sample(30, skewed()));
     }));
+  }
+}
+
+TEST(Valid, RefittingByGradientSteps) {
+  for (const Solver solver : {Solver::zs_lp, Solver::clap, Solver::lp_plus_plus}) {
+    const FitOptions options{
+        .solver = solver, .procedure = Procedure::full, .guarantee = Guarantee::marginal};
+    SCOPED_TRACE(name_for(options));
+    expect_exactly(simulate(
+        {.classes = 2, .separation = 0.2F},
+        [&](World& world) {
+          return coverage_of(quick_fit(world.sample(29, {0.6, 0.4}), options),
+                             world.sample(10, {0.6, 0.4}));
+        },
+        200));
   }
 }
 
@@ -102,7 +117,7 @@ Estimate coverage_of_new_patients(const FitOptions& options, std::size_t largest
                               ? world.sample(3 * each + 2, {1, 1, 1}, 3)
                               : world.balanced(each, 3);
         if (largest_patient > 0) world.add_patient(support.rows, 0, largest_patient);
-        return coverage_of(fit(support, options), world.balanced(10));
+        return coverage_of(quick_fit(support, options), world.balanced(10));
       },
       150);
 }

@@ -1,0 +1,60 @@
+"""One fit of each trained solver against the same loop in PyTorch, on one core."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch_solvers import TRAINED, ss_text
+
+SHAPES = [(8, 768), (16, 512)]  # Classes and width.
+SHOTS, SCALE, ROUNDS = 16, 100.0, 7
+
+
+def seconds_for(solver: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    solver(*arguments)
+    return time.perf_counter() - start
+
+
+def measure(program: str, path: Path, classes: int, width: int) -> None:
+    random = np.random.default_rng(0)
+    centres = 1 + 0.12 * random.standard_normal((classes, width))
+    labels = np.arange(SHOTS * classes) % classes
+    rows, text = (
+        torch.nn.functional.normalize(
+            torch.tensor(part + 0.6 * random.standard_normal(part.shape)).float()
+        )
+        for part in (centres[labels], centres)
+    )
+    np.savez(path, features=rows, labels=labels, prototypes=text, logit_scale=SCALE)
+    arguments = rows, torch.tensor(labels), text, SCALE
+    print(f"C = {classes}, N = {len(labels)}, D = {width}")
+    print("  solver  coverset ms  PyTorch ms  x faster  PyTorch's, x its SS-Text")
+    for name, solver in TRAINED.items():
+        # Back to back, so that a busy moment affects all terms of a ratio.
+        times = [
+            (
+                float(subprocess.check_output([program, path, name])),
+                seconds_for(solver, *arguments),
+                statistics.median(seconds_for(ss_text, *arguments) for _ in range(21)),
+            )
+            for _ in range(ROUNDS)
+        ]
+        ours, theirs, closed = np.array(times).T
+        print(
+            f"  {name:<6} {1e3 * np.median(ours):12.2f} {1e3 * np.median(theirs):11.1f}"
+            f" {np.median(theirs / ours):9.1f} {np.median(theirs / closed):25.0f}"
+        )
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    with tempfile.TemporaryDirectory() as folder:
+        for shape in SHAPES:
+            measure(sys.argv[1], Path(folder) / "support.npz", *shape)
