@@ -164,9 +164,10 @@ CLI::App& add_compare(CLI::App& parent, Arguments& to) {
       ->option_text("FILE");
   add_choice<Protocol>(app, "--protocol", options.protocol, "Rerun a paper's experiments", "none");
   as_list(
-      app.add_option("--methods", options.methods,
-                     "scp, adapt+scp, fca, so-lda, conf-ot, logistic-split, logistic-cross, or any "
-                     "solver of fit, such as ridge or clap:full [ridge,fca,scp]"),
+      app.add_option(
+          "--methods", options.methods,
+          "scp, adapt+scp (invalid), fca, so-lda, conf-ot, logistic-split, logistic-cross, or any "
+          "solver of fit, such as ridge or clap:full [ridge,fca,scp]"),
       "NAME");
   as_list(app.add_option("--shots", options.shots,
                          "Labelled rows a class [10,20,40,80, as the data allows]"),

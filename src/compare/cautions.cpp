@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "conformal/reference.h"
 
@@ -27,15 +28,29 @@ std::optional<std::string> shortage(const Plan& plan, std::span<const Draw> draw
     if (static_cast<double>(ranked) >= rows_needed(alpha)) continue;
     const bool for_groups = ranked < least_ranked(draws[job->shots], plan.guarantee, Count::images);
     return fmt::format(
-        "at {} shots, a label is ranked against only {} {}, and alpha {} needs {:.0f} to rule it "
-        "out, so it is in every set. {}",
-        options.shots[job->shots], ranked, for_groups ? "groups" : "rows", alpha,
-        rows_needed(alpha),
+        "at {} shots or fewer, a label is in every set: alpha {} needs {:.0f} {} to rule one out, "
+        "and it has {}. {}",
+        options.shots[job->shots], alpha, rows_needed(alpha), for_groups ? "groups" : "rows",
+        ranked,
         for_groups ? "--count images gives smaller sets with approximate coverage. --ignore-groups "
                      "treats rows as independent, as papers do, and says nothing about new groups"
                    : "More shots, a larger alpha or --smooth would mend that");
   }
   return std::nullopt;
+}
+
+std::optional<std::string> thinning(const Plan& plan, const Draw& draw) {
+  std::vector<std::string> names;
+  for (const Method& method : plan.methods) {
+    if (method.procedure == Procedure::full && !rule_for(method.solver).leaves_groups_out)
+      names.push_back(method.name);
+  }
+  const Rows& rows = draw.support.rows;
+  std::set<std::pair<std::string, std::string>> cells;
+  for (std::size_t i = 0; i < rows.size(); ++i) cells.emplace(rows.groups[i], rows.labels[i]);
+  if (names.empty() || 4 * cells.size() > 3 * rows.size()) return std::nullopt;
+  return fmt::format("{} can use only one row per group and class: {} of the {} at {} shots",
+                     fmt::join(names, ", "), cells.size(), rows.size(), plan.options.shots.back());
 }
 
 bool is_balanced(const TestPart& test, std::size_t classes) {
@@ -51,6 +66,7 @@ std::vector<std::string> cautions_for(const Plan& plan, const Pool& pool) {
   const std::string& origin = pool.schema().origin;
   std::vector<std::string> cautions = pool.warnings;
   if (const auto text = shortage(plan, draws)) cautions.push_back(origin + ": " + *text);
+  if (const auto text = thinning(plan, draws.back())) cautions.push_back(origin + ": " + *text);
   const TestPart& test = *draws[0].test;
   if (pool.has_fixed_test() && plan.guarantee == Guarantee::marginal &&
       !is_balanced(test, pool.schema().classes.size())) {

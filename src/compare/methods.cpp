@@ -63,6 +63,7 @@ std::vector<Method> named_methods() {
       {.name = "logistic-split",
        .description = "logistic regression: half of the support trains and half calibrates",
        .solver = Solver::simpleshot,
+       .procedure = Procedure::split,
        .run = logistic_split,
        .parts_support = true},
       {.name = "logistic-cross",
@@ -70,6 +71,7 @@ std::vector<Method> named_methods() {
        .description =
            "logistic regression, five-fold cross-conformal. It guarantees only about 1 - 2 alpha",
        .solver = Solver::simpleshot,
+       .procedure = Procedure::split,
        .run = logistic_cross,
        .parts_support = true}};
 }
@@ -81,7 +83,7 @@ Method method_named(std::string_view name) {
   std::vector<std::string> names;
   for (Method& method : named_methods()) {
     if (method.name == key) return std::move(method);
-    names.push_back(method.name);
+    names.push_back(method.name + (method.promise == Promise::invalid ? " (invalid)" : ""));
   }
   const std::size_t colon = key.find(':');
   if (const auto solver = from_name<Solver>(key.substr(0, colon))) {

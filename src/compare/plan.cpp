@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "coverset/predictor.h"
@@ -118,10 +119,10 @@ void check_input(const CompareOptions& options, const Stock& stock, std::span<co
 void check_shots(const CompareOptions& options, std::span<const Stock> stocks) {
   const Stock& least =
       *std::ranges::min_element(stocks, {}, [](const Stock& one) { return one.capacity.shots; });
-  const auto& [most, cause] = least.capacity;
+  const auto& [most, cause, rows] = least.capacity;
   if (most == 0) {
-    fail("{}: no support can be drawn: {}. Label more of that class, or give --test",
-         least.schema.origin, cause);
+    fail("{}: no support can be drawn: {}. Label more of that class{}", least.schema.origin, cause,
+         rows > 0 ? ", or give --test" : "");
   }
   if (options.shots.back() <= most) return;
   fail("{}: {} shots cannot be drawn: {}. The most that works is --shots {}", least.schema.origin,
@@ -129,20 +130,29 @@ void check_shots(const CompareOptions& options, std::span<const Stock> stocks) {
 }
 
 void check_size(const Method& method, const CompareOptions& options, const Schema& schema) {
-  const std::size_t classes = schema.classes.size();
-  const std::size_t most = limits::support_rows_by_classes / (classes * classes);
-  if (options.shots.back() > most) {
-    fail(
-        "{}: {} shots of {} classes pass the limit of {} support rows x classes. The most that "
-        "works is --shots {}",
-        schema.origin, options.shots.back(), classes, limits::support_rows_by_classes, most);
-  }
-  check_support(schema, options.shots.back() * classes,
-                options_for(method, schema, options, Score::lac, 0));
   if (schema.width > method.widest) {
     fail("{}: its width is {}, and {} takes at most {}", schema.origin, schema.width, method.name,
          method.widest);
   }
+  const std::size_t classes = schema.classes.size();
+  const FitOptions fit = options_for(method, schema, options, Score::lac, 0);
+  check_support(schema, classes, fit);
+  const auto works = [&](std::size_t shots) {
+    try {
+      check_support(schema, shots * classes, fit);
+    } catch (const InputError&) {
+      return false;
+    }
+    return shots * classes * classes <= limits::support_rows_by_classes;
+  };
+  const std::size_t asked = options.shots.back();
+  if (works(asked)) return;
+  const auto fewer = std::views::iota(std::size_t{1}, asked);
+  fail(
+      "{}: {} shots of {} classes make a support that is too large for {}. The most that works is "
+      "--shots {}",
+      schema.origin, asked, classes, method.name,
+      std::ranges::partition_point(fewer, works) - fewer.begin());
 }
 
 }  // namespace
@@ -199,6 +209,10 @@ Plan::Plan(std::span<const Stock> stocks, CompareOptions given)
   }
   if (!options.protocol) return;
   timed_solvers.assign(compared_solvers.begin(), compared_solvers.end());
+  for (const Solver solver : timed_solvers) {
+    for (const Stock& stock : stocks)
+      check_size(method_named(name_of(solver)), options, stock.schema);
+  }
   // The paper's Figure 4 shows FCA. Without that, the last method stands in.
   for (const Job& job : jobs) {
     if (!job.method || job.shots + 1 < options.shots.size() || job.score != options.scores[0])

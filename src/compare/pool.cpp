@@ -91,6 +91,7 @@ Capacity::Capacity(std::span<const std::string> classes, std::span<const std::in
   const std::size_t c = std::ranges::min(
       every_index(classes.size()), {}, [&](std::size_t k) { return std::pair(most[k], rows[k]); });
   shots = most[c];
+  class_rows = rows[c];
   cause = fmt::format("the class '{}' has {} row{}", classes[c], rows[c], rows[c] == 1 ? "" : "s");
   if (shots + 1 == rows[c]) cause += ", and one must be left to test";
   if (shots + 1 < rows[c]) cause += ", and a whole group of them must be left to test";

@@ -37,6 +37,7 @@ struct Capacity {
 
   std::size_t shots = 0;
   std::string cause;
+  std::size_t class_rows = 0;  ///< Of the class that `cause` names.
 };
 
 /// A task's rows, ready to be drawn from.

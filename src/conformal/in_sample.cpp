@@ -28,9 +28,8 @@ Rank InSampleRanker::rank(MatrixView<double> logits, std::size_t candidate, floa
     if (!reference_.meets(labels_[i], candidate)) continue;
     rule_for(score_).score(logits.row(i), draws_[i], scores);
     const double other = scores[labels_[i]].value;
-    // Written so that a score that is not a number keeps the label.
-    if (!(other < own - slack)) rank.at_least += reference_.weights[i].value();
-    if (!(other <= own + slack)) rank.above += reference_.weights[i].value();
+    if (other >= own - slack) rank.at_least += reference_.weights[i].value();
+    if (other > own + slack) rank.above += reference_.weights[i].value();
   }
   rank.at_least = std::min(rank.at_least, rank.total);
   rank.above = std::min(rank.above, rank.at_least);

@@ -1,5 +1,6 @@
 #include "solvers/probe.h"
 
+#include "data/fail.h"
 #include "data/vectors.h"
 #include "kernels/blas.h"
 #include "solvers/arrays.h"
@@ -46,11 +47,23 @@ Matrix<float> ProbeRows::weights(const Head& head) const {
   return result;
 }
 
+Head train_head(const Probe& probe, const ProbeRows& rows, std::span<const std::int32_t> labels) {
+  const blas::SingleThreaded once_for_all_steps;
+  Head head = probe.train(rows, labels, probe.steps);
+  // Far above any sound head's, and small enough that its logits cannot overflow.
+  constexpr float largest = 1e20F;
+  if (!(as_array(head.coefficients.flat()).abs().sum() + as_array(head.text).abs().sum() +
+            as_array(head.bias).abs().sum() <
+        largest)) {
+    fail("training diverged. Each prototype should be a mean of unit vectors, so of length near 1");
+  }
+  return head;
+}
+
 Matrix<double> fitted_logits(const Probe& probe, const ProbeRows& rows,
                              std::span<const std::int32_t> labels) {
-  const blas::SingleThreaded once_for_all_steps;
   Matrix<float> logits(rows.classes(), rows.size());
-  rows.logits(probe.train(rows, labels, probe.steps), logits);
+  rows.logits(train_head(probe, rows, labels), logits);
   return transposed<double>(logits);
 }
 

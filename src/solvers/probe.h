@@ -55,6 +55,9 @@ struct Probe {
   std::size_t steps;
 };
 
+/// Throws InputError if training diverges.
+Head train_head(const Probe& probe, const ProbeRows& rows, std::span<const std::int32_t> labels);
+
 /// Trains on the rows, and gives their own logits: rows x classes.
 Matrix<double> fitted_logits(const Probe& probe, const ProbeRows& rows,
                              std::span<const std::int32_t> labels);

@@ -13,9 +13,8 @@ namespace {
 
 Solution train(const Probe& probe, MatrixView<float> features, std::span<const std::int32_t> labels,
                const Training& text) {
-  const blas::SingleThreaded once_for_all_steps;
   const ProbeRows rows(features, text.prototypes, text.logit_scale, probe.steps);
-  const Head head = probe.train(rows, labels, probe.steps);
+  const Head head = train_head(probe, rows, labels);
   Matrix<float> bias(1, head.bias.size());
   std::ranges::copy(head.bias, bias.data());
   return {{"weights", rows.weights(head)}, {"bias", bias}};

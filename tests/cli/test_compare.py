@@ -156,7 +156,8 @@ def test_the_runs_depend_on_the_seed_and_not_on_the_threads():
 
 def test_too_few_groups_are_named_with_the_ways_out():
     result, rows = compare(save("slides.npz", 180, group=np.arange(180) % 7), "--shots", 10)
-    assert "only 4 groups" in result.stderr
+    assert "needs 9 groups to rule one out, and it has 4" in result.stderr
+    assert "fca can use only one row per group and class: 12 of the 30" in result.stderr
     assert "--count images" in result.stderr
     assert column(rows, "size") == pytest.approx(3)
 
@@ -211,6 +212,19 @@ def test_a_bad_request_names_its_cause_and_what_would_work(words, saying, status
     save("nan.npz", features=np.full((60, 20), np.nan))
     Path("runs.csv").write_text("Earlier results.")
     refused("compare", *words.split(), "-o", "runs.csv", saying=saying, status=status)
+
+
+def test_a_support_past_a_solvers_limit_is_refused():
+    save("large.npz", 24_000)
+    refused(
+        "compare",
+        "large.npz",
+        "--methods",
+        "tip-adapter",
+        "--shots",
+        7000,
+        saying=["too large for tip-adapter", "--shots 6666"],
+    )
 
 
 def test_the_output_must_be_a_new_csv():

@@ -90,6 +90,12 @@ TEST(Baselines, OnlyTrainedSolversDefaultToSplitAndForecastTheirTime) {
   }
 }
 
+TEST(Baselines, TrainingThatDivergesIsRefused) {
+  Dataset support = World({}, 7).balanced(4);
+  std::ranges::fill(support.schema.prototypes.row(0), 3e38F);
+  EXPECT_THAT(refusal([&] { fit(support, {.solver = Solver::zs_lp}); }), HasSubstr("diverged"));
+}
+
 TEST(Baselines, LeftOutAccuracyIsNotSpoiltByTheRowThatItsClassLacks) {
   // Taking one row of ten off a class's sum outweighs all that these prototypes know.
   World world({.common = 3, .separation = 1, .logit_scale = 10}, 8);

@@ -111,21 +111,35 @@ TEST_F(PredictorFile, KeepsTheLinkAndPermissionsOfWhatItReplaces) {
   EXPECT_EQ(Predictor::load(target).classes().size(), 3);
 }
 
+fs::path released(const std::string& name) {
+  return fs::path(COVERSET_SOURCE_DIR) / "tests/fixtures/format-1" / name;
+}
+
+void expect_released_answers(const NpzReader& expected, const std::string& name) {
+  SCOPED_TRACE(name);
+  const Predictor predictor = Predictor::load(released(name + ".cset"));
+  const bool features = predictor.summary().content == Content::features;
+  const Prediction prediction =
+      predictor.predict(expected.matrix(features ? "features" : "scores"));
+  const Matrix<float> p_values = expected.matrix(name);
+  ASSERT_EQ(p_values.flat().size(), prediction.p_values.flat().size());
+  for (std::size_t k = 0; k < p_values.flat().size(); ++k) {
+    EXPECT_NEAR(prediction.p_values.flat()[k], p_values.flat()[k], 1e-6);
+  }
+}
+
 TEST_F(PredictorFile, OfEveryReleasedFormatStillGivesItsAnswers) {
-  const fs::path fixtures = fs::path(COVERSET_SOURCE_DIR) / "tests/fixtures/format-1";
-  const NpzReader expected(fixtures / "expected.npz", "an .npz");
+  const NpzReader expected(released("expected.npz"), "an .npz");
   for (const std::string name : {"ridge", "ridge-split", "ss-text", "zero-shot", "probabilities"}) {
-    SCOPED_TRACE(name);
-    const Predictor predictor = Predictor::load(fixtures / (name + ".cset"));
-    const bool features = predictor.summary().content == Content::features;
-    const Prediction prediction =
-        predictor.predict(expected.matrix(features ? "features" : "scores"));
-    const Matrix<float> p_values = expected.matrix(name);
-    ASSERT_EQ(p_values.flat().size(), prediction.p_values.flat().size());
-    for (std::size_t k = 0; k < p_values.flat().size(); ++k) {
-      EXPECT_NEAR(prediction.p_values.flat()[k], p_values.flat()[k], 1e-6);
-    }
-    EXPECT_EQ(predictor.in_support(expected.matrix("features").row(0)), features);
+    expect_released_answers(expected, name);
+    EXPECT_EQ(
+        Predictor::load(released(name + ".cset")).in_support(expected.matrix("features").row(0)),
+        name != "probabilities");
+  }
+  const NpzReader baselines(released("expected-baselines.npz"), "an .npz");
+  for (const std::string name :
+       {"simpleshot", "tip-adapter", "zs-lp", "lp-plus-plus", "lambda-class"}) {
+    expect_released_answers(baselines, name);
   }
 }
 
