@@ -3,6 +3,7 @@
 Each takes unit rows, labels, prototypes and the logit scale, and gives a weight and a bias.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -56,7 +57,7 @@ def ss_text(v: Tensor, labels: Tensor, text: Tensor, scale: float) -> tuple[Tens
     return scale * normalize(text + one_hot(labels).T.to(v.dtype) @ v), torch.zeros(len(text))
 
 
-TRAINED = {
+TRAINED: dict[str, Callable[..., tuple[Tensor, Tensor]]] = {
     "zs-lp": partial(cosine_probe, anchored=False),
     "clap": partial(cosine_probe, anchored=True),
     "lp++": lp_plus_plus,
