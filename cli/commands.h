@@ -25,6 +25,7 @@ struct Arguments {
   std::vector<std::filesystem::path> compared;
   std::vector<std::filesystem::path> tests;
   CompareOptions compare;
+  std::size_t augment = 0;
   bool never_empty = false;
   bool smooth = false;
   bool json = false;

@@ -20,11 +20,14 @@ ExitStatus run_embed(const Arguments& arguments) {
   } else {
     images.schema.classes = class_names(images.schema, images.rows);
   }
+  const auto copies = arguments.augment > 0 ? plan_copies(images, arguments.augment, arguments.seed)
+                                            : std::vector<CopyPlan>();
   Encoder encoder = prepare_encoder(arguments, images);
-  const auto source = encode_all(arguments, std::move(images), std::move(encoder));
+  const auto source = encode_all(arguments, std::move(images), std::move(encoder), copies);
   write_features(*source, arguments.output);
   if (!arguments.quiet) {
-    fmt::print("Wrote {} rows of {} features to {}\n", source->size(), source->schema().width,
+    fmt::print("Wrote {} rows of {} features{} to {}\n", source->size(), source->schema().width,
+               arguments.augment > 0 ? fmt::format(", and {} altered copies,", copies.size()) : "",
                arguments.output.string());
   }
   return done;

@@ -30,15 +30,15 @@ class Watched final : public RowSource {
   Progress progress_;
 };
 
-Tick ticker(const std::string& activity, const ImageList& images, const Arguments& arguments) {
-  auto progress = std::make_shared<Progress>(activity, images.paths.size(), arguments.quiet);
+Tick ticker(const std::string& activity, std::size_t images, const Arguments& arguments) {
+  auto progress = std::make_shared<Progress>(activity, images, arguments.quiet);
   return [progress] { progress->advance(); };
 }
 
 std::unique_ptr<RowSource> encode_watched(const Arguments& arguments, ImageList images,
-                                          Encoder encoder) {
-  Tick tick = ticker("encoding", images, arguments);
-  return encode_images(std::move(images), std::move(encoder), std::move(tick));
+                                          Encoder encoder, std::vector<CopyPlan> copies = {}) {
+  Tick tick = ticker("encoding", images.paths.size() + copies.size(), arguments);
+  return encode_images(std::move(images), std::move(encoder), std::move(tick), std::move(copies));
 }
 
 std::string encoder_for(const Summary& summary, const Arguments& arguments) {
@@ -79,10 +79,10 @@ Encoder prepare_encoder(const Arguments& arguments, ImageList& images) {
   return encoder;
 }
 
-std::unique_ptr<RowSource> encode_all(const Arguments& arguments, ImageList images,
-                                      Encoder encoder) {
-  check_images(images, ticker("checking", images, arguments));
-  return encode_watched(arguments, std::move(images), std::move(encoder));
+std::unique_ptr<RowSource> encode_all(const Arguments& arguments, ImageList images, Encoder encoder,
+                                      std::vector<CopyPlan> copies) {
+  check_images(images, ticker("checking", images.paths.size(), arguments));
+  return encode_watched(arguments, std::move(images), std::move(encoder), std::move(copies));
 }
 
 Deployment::Deployment(const Arguments& arguments)

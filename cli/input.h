@@ -17,8 +17,8 @@ ImageList find_images(const Arguments& arguments);
 Encoder prepare_encoder(const Arguments& arguments, ImageList& images);
 
 /// Checks that every image can be read before any is encoded. Both passes show progress.
-std::unique_ptr<RowSource> encode_all(const Arguments& arguments, ImageList images,
-                                      Encoder encoder);
+std::unique_ptr<RowSource> encode_all(const Arguments& arguments, ImageList images, Encoder encoder,
+                                      std::vector<CopyPlan> copies = {});
 
 /// A predictor, and how to make its sets. Prints what a reader of those sets must know.
 struct Deployment {

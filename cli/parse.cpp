@@ -146,6 +146,10 @@ CLI::App& add_embed(CLI::App& parent, Arguments& to) {
       ->required()
       ->option_text("FILE");
   add_encoding(app, to);
+  app.add_option("--augment", to.augment,
+                 "For experts: top each source's classes up to N images with altered copies")
+      ->check(CLI::Range(std::size_t{1}, limits::rows))
+      ->option_text("N");
   return app;
 }
 

@@ -40,6 +40,13 @@ struct Schema {
   std::vector<std::string> warnings = {};  ///< What the reader skipped or assumed.
 };
 
+/// Features of mirrored, turned and scaled copies of some rows. They stand apart from the rows, so
+/// that they cannot validate, calibrate or test. Only an expert's training reads them.
+struct Augmented {
+  Matrix<float> values = {};
+  std::vector<std::string> parents = {};  ///< The id of each one's row.
+};
+
 /// Some or all rows of a data set. Each vector is empty or has one entry a row.
 struct Rows {
   Matrix<float> values = {};  ///< Features need not have unit length.
@@ -53,6 +60,7 @@ struct Rows {
 
   std::size_t first = 0;                     ///< Index of the first row in the whole input.
   std::vector<std::size_t> table_rows = {};  ///< Row numbers as a spreadsheet shows them.
+  Augmented augmented = {};                  ///< Filled by `read_all`, and not kept by `select`.
 
   std::size_t size() const { return values.rows(); }
   bool readable(std::size_t row) const { return problems.empty() || problems[row].empty(); }
@@ -73,6 +81,7 @@ class RowSource {
   virtual std::size_t size() const = 0;
   /// The next `count` rows, or fewer at the end.
   virtual Rows read(std::size_t count) = 0;
+  virtual Augmented read_augmented() { return {}; }
 };
 
 /// Throws InputError if the source is too large to hold.

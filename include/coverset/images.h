@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,21 @@ inline constexpr std::string_view default_encoder = "google/siglip-base-patch16-
 /// Called once for each finished image, from any thread.
 using Tick = std::function<void()>;
 
+struct Alteration {
+  bool mirrored = false;
+  double degrees = 0;
+  double zoom = 1;
+};
+
+struct CopyPlan {
+  std::size_t parent = 0;  ///< An index into the image list.
+  Alteration alteration;
+};
+
+/// Random copies that bring each class of each source up to `target` images, at up to 8 an image.
+/// Throws InputError for a missing label or a repeated id.
+std::vector<CopyPlan> plan_copies(const ImageList& images, std::size_t target, std::uint64_t seed);
+
 /// A frozen image model, as coverset-export writes it. Cheap to copy, and safe among threads.
 class Encoder {
  public:
@@ -27,7 +43,8 @@ class Encoder {
   std::size_t width() const;
 
   /// The image's unit feature. Throws InputError, with the cause alone, if it cannot be read.
-  std::vector<float> encode(const std::filesystem::path& image) const;
+  std::vector<float> encode(const std::filesystem::path& image,
+                            const std::optional<Alteration>& alteration = {}) const;
 
   /// Sets the schema's classes, prototypes and logit scale. Prompts not embedded before need
   /// coverset-export.
@@ -42,6 +59,8 @@ class Encoder {
 void check_images(const ImageList& images, const Tick& tick = {});
 
 /// The images' features, made as they are read. An unreadable image gets a `problems` entry.
-std::unique_ptr<RowSource> encode_images(ImageList images, Encoder encoder, Tick tick = {});
+/// The copies are made by `read_augmented`.
+std::unique_ptr<RowSource> encode_images(ImageList images, Encoder encoder, Tick tick = {},
+                                         std::vector<CopyPlan> copies = {});
 
 }  // namespace coverset

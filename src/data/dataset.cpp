@@ -46,7 +46,9 @@ Dataset read_all(RowSource& source) {
     fail("{}: {} rows of {} values pass the limits of {} rows and {} values in memory",
          schema.origin, source.size(), schema.width, limits::rows, limits::values);
   }
-  return {.schema = schema, .rows = source.read(source.size())};
+  Dataset dataset{schema, source.read(source.size())};
+  dataset.rows.augmented = source.read_augmented();
+  return dataset;
 }
 
 Rows select(const Rows& rows, std::span<const std::size_t> indices) {

@@ -10,6 +10,10 @@ std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpos
   return random_bits(XXH3_64bits(row.data(), row.size_bytes()), seed, purpose);
 }
 
+std::uint64_t random_bits(const std::string& name, std::uint64_t seed, Purpose purpose) {
+  return random_bits(XXH3_64bits(name.data(), name.size()), seed, purpose);
+}
+
 std::uint64_t random_bits(std::uint64_t item, std::uint64_t seed, Purpose purpose) {
   const std::array<std::uint64_t, 3> parts{item, seed, static_cast<std::uint64_t>(purpose)};
   return XXH3_64bits(parts.data(), sizeof parts);

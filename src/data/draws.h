@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 // Everything random is a function of the seed and a row's own numbers, so that a row's answer
 // cannot depend on its batch. Saved predictors rely on these functions never changing.
@@ -15,11 +16,15 @@ enum class Purpose : std::uint64_t {
   sketch = 4,
   test_groups = 5,
   drawn_groups = 6,
-  drawn_rows = 7
+  drawn_rows = 7,
+  alteration = 8,
+  first_weights = 9,
+  batches = 10
 };
 
 std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpose purpose);
 
+std::uint64_t random_bits(const std::string& name, std::uint64_t seed, Purpose purpose);
 std::uint64_t random_bits(std::uint64_t item, std::uint64_t seed, Purpose purpose);
 
 /// In (0, 1), and exact as a float.

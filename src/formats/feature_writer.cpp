@@ -21,6 +21,10 @@ void write_features(RowSource& source, const std::filesystem::path& path) {
     if (!rows.sources.empty()) file.append("source", rows.sources);
     if (!rows.labels.empty()) file.append("labels", rows.labels);
   }
+  if (const Augmented augmented = source.read_augmented(); !augmented.parents.empty()) {
+    file.append("augmented_features", augmented.values);
+    file.append("augmented_ids", augmented.parents);
+  }
   if (!schema.classes.empty()) file.append("classes", schema.classes);
   if (!schema.prototypes.empty()) {
     file.append("prototypes", schema.prototypes);

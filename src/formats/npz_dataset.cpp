@@ -26,6 +26,7 @@ class NpzDataset final : public RowSource {
     read_classes();
     read_prototypes();
     read_encoder();
+    used_.insert({"augmented_features", "augmented_ids"});
 
     std::vector<std::string> unused = file_.array_names();
     std::erase_if(unused, [&](const std::string& name) { return used_.contains(name); });
@@ -50,6 +51,22 @@ class NpzDataset final : public RowSource {
     if (labels_ && !labels_->header().is_text()) name_numeric_labels(rows);
     next_ += count;
     return rows;
+  }
+
+  Augmented read_augmented() override {
+    if (!file_.has("augmented_features")) return {};
+    if (!file_.has("augmented_ids") || !ids_) {
+      fail("{}: its `augmented_features` need `augmented_ids` and `ids`, to find their parents",
+           schema_.origin);
+    }
+    Augmented augmented{file_.matrix("augmented_features")};
+    ArrayReader parents = file_.array("augmented_ids");
+    if (parents.header().count() != augmented.values.rows()) {
+      fail("{} must have one entry for each of the {} copies", parents.where(),
+           augmented.values.rows());
+    }
+    augmented.parents = parents.read_texts(augmented.values.rows());
+    return augmented;
   }
 
  private:

@@ -82,14 +82,18 @@ Picture read_picture(const std::filesystem::path& path) {
   }
   image = eight_bit(colour_bands(image.autorot()));
   if (image.bands() == 1) image = VImage::bandjoin({image, image, image});
+  return picture_of(image);
+}
+
+}  // namespace
+
+Picture picture_of(const VImage& image) {
   std::size_t bytes = 0;
   const std::unique_ptr<std::uint8_t, void (*)(void*)> pixels(
       static_cast<std::uint8_t*>(image.write_to_memory(&bytes)), g_free);
   return {{static_cast<std::size_t>(image.width()), static_cast<std::size_t>(image.height())},
           {pixels.get(), pixels.get() + bytes}};
 }
-
-}  // namespace
 
 Picture decode(const std::filesystem::path& path) {
   if (const auto reason = why_unreadable(path)) throw InputError(*reason);

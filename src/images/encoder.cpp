@@ -42,9 +42,11 @@ const EncoderIdentity& Encoder::identity() const { return parts_->folder.identit
 
 std::size_t Encoder::width() const { return parts_->folder.width; }
 
-std::vector<float> Encoder::encode(const std::filesystem::path& image) const {
+std::vector<float> Encoder::encode(const std::filesystem::path& image,
+                                   const std::optional<Alteration>& alteration) const {
   const Preprocessing& preprocessing = parts_->folder.preprocessing;
-  std::vector<float> pixels = preprocessing.apply(decode(image));
+  std::vector<float> pixels =
+      preprocessing.apply(alteration ? altered(decode(image), *alteration) : decode(image));
   std::vector<float> feature(width());
   const std::array<std::int64_t, 4> pixels_shape{
       1, 3, static_cast<std::int64_t>(preprocessing.crop.height),

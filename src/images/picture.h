@@ -5,7 +5,13 @@
 #include <filesystem>
 #include <vector>
 
+namespace vips {
+class VImage;
+}
+
 namespace coverset {
+
+struct Alteration;
 
 struct Size {
   std::size_t width = 0;
@@ -21,6 +27,13 @@ struct Picture {
 /// Reads a JPEG, PNG or TIFF, upright by its EXIF orientation and without any alpha channel.
 /// Throws InputError with the cause alone.
 Picture decode(const std::filesystem::path& path);
+
+/// Of an image with three 8-bit bands.
+Picture picture_of(const vips::VImage& image);
+
+/// Of the same size, about the same centre. The picture must be from `decode`, which starts
+/// libvips.
+Picture altered(const Picture& picture, const Alteration& how);
 
 enum class Filter { bilinear, bicubic, lanczos };
 

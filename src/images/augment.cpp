@@ -1,0 +1,79 @@
+// Altered copies of images, to top up rare classes.
+#include <vips/vips8>
+
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "coverset/images.h"
+#include "data/draws.h"
+#include "data/fail.h"
+#include "data/text.h"
+#include "images/picture.h"
+
+namespace coverset {
+namespace {
+
+/// Copies of one image are much alike, so more would only teach a head that image.
+constexpr std::size_t most_copies = 8;
+constexpr double largest_zoom = 1.25;
+
+Alteration random_alteration(std::uint64_t key, std::size_t round) {
+  const std::uint64_t bits = random_bits(key, round, Purpose::alteration);
+  const auto uniform = [&](int shift) {
+    return static_cast<double>(bits >> shift & 0xFFFF) / 0x10000;
+  };
+  return {.mirrored = (bits & 1) != 0,
+          .degrees = 360 * uniform(16),
+          .zoom = std::pow(largest_zoom, 2 * uniform(32) - 1)};
+}
+
+}  // namespace
+
+Picture altered(const Picture& picture, const Alteration& how) {
+  using vips::VImage;
+  const auto width = static_cast<int>(picture.size.width);
+  const auto height = static_cast<int>(picture.size.height);
+  VImage image = VImage::new_from_memory_copy(picture.pixels.data(), picture.pixels.size(), width,
+                                              height, 3, VIPS_FORMAT_UCHAR);
+  if (how.mirrored) image = image.fliphor();
+  // Reflections fill the corners. Black ones would mark a copy, and so its class.
+  const int margin = static_cast<int>(std::hypot(width, height) / (2 * how.zoom)) + 4;
+  image = image
+              .embed(margin, margin, width + 2 * margin, height + 2 * margin,
+                     VImage::option()->set("extend", VIPS_EXTEND_MIRROR))
+              .similarity(VImage::option()
+                              ->set("scale", how.zoom)
+                              ->set("angle", how.degrees)
+                              ->set("interpolate", vips::VInterpolate::new_from_name("bicubic")));
+  return picture_of(image.extract_area((image.width() - width) / 2, (image.height() - height) / 2,
+                                       width, height));
+}
+
+std::vector<CopyPlan> plan_copies(const ImageList& images, std::size_t target, std::uint64_t seed) {
+  const auto& [schema, rows, paths, has_inner_folders] = images;
+  const auto labels = label_indices(schema, rows, class_names(schema, rows));
+  std::map<std::pair<std::string, std::int32_t>, std::set<std::pair<std::uint64_t, std::size_t>>>
+      cells;
+  std::set<std::string> ids;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (!ids.insert(rows.id(i)).second) {
+      fail("{}: an earlier row has the same id, so a copy could not name its parent",
+           locate(schema, rows, i));
+    }
+    const std::string source = rows.sources.empty() ? "" : folded(rows.sources[i]);
+    cells[{source, labels[i]}].emplace(random_bits(rows.id(i), seed, Purpose::alteration), i);
+  }
+  std::vector<CopyPlan> copies;
+  for (const auto& [cell, parents] : cells) {
+    std::size_t count = parents.size();
+    for (std::size_t round = 0; round < most_copies; ++round) {
+      for (const auto& [key, parent] : parents) {
+        if (count++ < target) copies.push_back({parent, random_alteration(key, round)});
+      }
+    }
+  }
+  return copies;
+}
+
+}  // namespace coverset
