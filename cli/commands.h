@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "coverset/comparison.h"
+#include "coverset/expert.h"
 
 namespace coverset::cli {
 
@@ -21,10 +22,15 @@ struct Arguments {
   std::filesystem::path prompts;
   std::string encoder;
   std::string alpha;
+  std::string source;
   FitOptions fit;
   std::vector<std::filesystem::path> compared;
   std::vector<std::filesystem::path> tests;
   CompareOptions compare;
+  std::vector<std::filesystem::path> experts;
+  ExpertOptions expert;
+  std::filesystem::path held_out;
+  double held_share = 0.3;
   std::size_t augment = 0;
   bool never_empty = false;
   bool smooth = false;
@@ -42,6 +48,7 @@ ExitStatus run_evaluate(const Arguments& arguments);
 ExitStatus run_inspect(const Arguments& arguments);
 ExitStatus run_embed(const Arguments& arguments);
 ExitStatus run_compare(const Arguments& arguments);
+ExitStatus run_expert_train(const Arguments& arguments);
 
 /// Calls `run` with the chosen command, unless the line asks for help or is wrong.
 ExitStatus parse(int count, char** words,

@@ -22,6 +22,13 @@ std::string practitioner_text(const Report& report, const CompareOptions& option
 
 std::string heading(const TaskSummary& task) {
   std::string text = fmt::format("== {} ==\n", task.origin);
+  if (!task.sources.empty()) {
+    return text + paragraph(fmt::format(
+                      "{} rows of {} classes, in {} groups, from {} sources{}. Each draw splits "
+                      "every source's groups 60/10/20/10, to train, validate, calibrate and test.",
+                      task.rows, task.classes.size(), task.groups, task.sources.size(),
+                      task.copies > 0 ? fmt::format(", with {} altered copies", task.copies) : ""));
+  }
   const std::string test = task.test_origin
                                ? fmt::format("Every draw is tested on the {} rows of {}.",
                                              task.test_rows, *task.test_origin)
@@ -31,6 +38,10 @@ std::string heading(const TaskSummary& task) {
                                      task.test_rows);
   return text + paragraph(fmt::format("{} rows of {} classes, in {} groups. {}", task.rows,
                                       task.classes.size(), task.groups, test));
+}
+
+bool has_mean(const CompareOptions& options, std::span<const Report> reports) {
+  return reports.size() > 1 && options.protocol != Protocol::ce_vits;
 }
 
 std::string legend(const Comparison& comparison, std::span<const Report> reports) {
@@ -47,18 +58,26 @@ std::string legend(const Comparison& comparison, std::span<const Report> reports
                                    : fmt::format("Figures are means of {} draws, the same for "
                                                  "every method, with standard errors in brackets.",
                                                  options.seeds));
-  text += paragraph(fmt::format(
-      "The {} guarantee is about {}{}. Accuracy is balanced, in percent. CCV is the mean gap "
-      "between a class's coverage and the target, in points.",
-      by_class ? "class" : "marginal", by_class ? "each class" : "all classes together",
-      options.smooth ? ", and p-values are smoothed" : ""));
+  if (options.protocol == Protocol::ce_vits) {
+    text += paragraph(fmt::format(
+        "Sets are by {} at alpha {}{}. The marginal guarantee is about all sources together, and "
+        "the source guarantee about each.",
+        title_of(options.scores[0]), options.alphas[0], options.smooth ? ", smoothed" : ""));
+  } else {
+    text += paragraph(fmt::format(
+        "The {} guarantee is about {}{}. Accuracy is balanced, in percent. CCV is the mean gap "
+        "between a class's coverage and the target, in points.",
+        by_class ? "class" : "marginal", by_class ? "each class" : "all classes together",
+        options.smooth ? ", and p-values are smoothed" : ""));
+  }
   const auto has_shortfall = [](const Report& report) {
     return std::ranges::any_of(report.results, &Result::falls_short);
   };
   if (std::ranges::any_of(reports, has_shortfall)) {
-    text += paragraph(fmt::format("SHORT: coverage{} is below 1 - alpha by more than chance{}.",
-                                  by_class ? ", overall or of a class," : "",
-                                  reports.size() > 1 ? "; in the mean, on some data set" : ""));
+    text +=
+        paragraph(fmt::format("SHORT: coverage{} is below 1 - alpha by more than chance{}.",
+                              by_class ? ", overall or of a class," : "",
+                              has_mean(options, reports) ? "; in the mean, on some data set" : ""));
   }
   if (options.ignore_groups) {
     text += paragraph(
@@ -76,6 +95,7 @@ std::string legend(const Comparison& comparison, std::span<const Report> reports
 }  // namespace
 
 std::string mean_text(const Mean& mean, int decimals, double factor) {
+  if (std::isnan(mean.value)) return "-";
   const std::string value = fmt::format("{:.{}f}", factor * mean.value, decimals);
   return std::isnan(mean.error) ? value
                                 : fmt::format("{} ({:.{}f})", value, factor * mean.error, decimals);
@@ -88,7 +108,7 @@ std::string sets_table(const Report& report, const CompareOptions& options,
   for (const Score score : options.scores) {
     for (const std::string& method : options.methods) {
       for (const Result& result : report.results) {
-        const auto& [name, shots, sets] = result.setting;
+        const auto& [name, shots, sets, source] = result.setting;
         if (!sets || sets->score != score || name != method || !wanted(result.setting, *sets))
           continue;
         table.push_back({std::string(title_of(score)), name, std::string(name_of(sets->promise)),
@@ -104,16 +124,17 @@ std::string sets_table(const Report& report, const CompareOptions& options,
 
 std::string comparison_text(const Comparison& comparison, std::span<const Report> reports) {
   const CompareOptions& options = comparison.options();
-  const auto block = [&](const Report& report, std::span<const std::string> classes) {
-    return options.protocol ? fca_text(report, options, classes)
+  const auto block = [&](const Report& report, const TaskSummary& task) {
+    if (options.protocol == Protocol::ce_vits) return ce_vits_text(report, task.sources);
+    return options.protocol ? fca_text(report, options, task.classes)
                             : practitioner_text(report, options);
   };
   std::string text;
   for (std::size_t t = 0; const TaskSummary& task : comparison.tasks()) {
     if (t > 0) text += '\n';
-    text += heading(task) + block(reports[t++], task.classes);
+    text += heading(task) + block(reports[t++], task);
   }
-  if (reports.size() > 1) {
+  if (has_mean(options, reports)) {
     text +=
         fmt::format("\n== Mean of {} data sets ==\n", reports.size()) + block(mean_of(reports), {});
   }

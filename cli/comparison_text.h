@@ -23,4 +23,6 @@ std::string sets_table(const Report& report, const CompareOptions& options,
 std::string fca_text(const Report& report, const CompareOptions& options,
                      std::span<const std::string> classes);
 
+std::string ce_vits_text(const Report& report, std::span<const std::string> sources);
+
 }  // namespace coverset::cli

@@ -38,6 +38,8 @@ void warn(std::span<const std::string> texts) {
   for (const std::string& text : texts) warn(text);
 }
 
+void report_progress(std::string_view text) { print_line("", text); }
+
 void note(std::string_view text) { print_line("note: ", text); }
 
 std::string duration_text(double seconds) {

@@ -13,6 +13,7 @@ void report_error(std::string_view text) noexcept;
 void warn(std::string_view text);
 void warn(std::span<const std::string> texts);
 
+void report_progress(std::string_view text);
 void note(std::string_view text);
 
 /// Such as "40 seconds" or "2.5 hours".

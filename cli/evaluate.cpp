@@ -25,6 +25,7 @@ Json as_json(const Evaluation& result, const Deployment& deployment) {
                {"empty_rate", result.empty_rate},
                {"smooth", deployment.options.smooth},
                {"never_empty", deployment.rule.never_empty},
+               {"new_source_rows", result.new_source_rows},
                {"support_rows_left_out", result.support_rows},
                {"unreadable_rows_left_out", result.unreadable.size()}});
   for (std::size_t c = 0; const std::string& name : deployment.predictor.classes()) {
@@ -33,6 +34,12 @@ Json as_json(const Evaluation& result, const Deployment& deployment) {
   }
   for (const auto& [size, part] : result.by_size) {
     json["by_size"][std::to_string(size)] = coverage_json(part);
+  }
+  json["by_source"] = Json::object();
+  for (const auto& [name, overall, by_class] : result.by_source) {
+    Json& entry = json["by_source"][name] = coverage_json(overall);
+    for (const auto& [c, part] : by_class)
+      entry["by_class"][deployment.predictor.classes()[c]] = coverage_json(part);
   }
   return json;
 }
@@ -46,6 +53,31 @@ std::string interval_text(const Interval& interval) {
 TextRow table_row(const std::string& name, const Coverage& part) {
   if (part.rows == 0) return {name, "0"};
   return {name, std::to_string(part.rows), percent(part.coverage), interval_text(part.interval)};
+}
+
+TextRow row_with_size(const std::string& name, const Coverage& part) {
+  TextRow row = table_row(name, part);
+  if (part.rows > 0) row.push_back(fmt::format("{:.2f}", part.size));
+  return row;
+}
+
+/// With one source, these would repeat the figures above them.
+std::string sources_text(const Evaluation& result, const Summary& summary) {
+  if (result.by_source.size() < 2) return {};
+  std::vector<TextRow> sources{{"source", "rows", "coverage", "95% interval", "size"}};
+  std::vector<TextRow> cells{{"source", "class", "rows", "coverage", "95% interval", "size"}};
+  for (const auto& [name, overall, by_class] : result.by_source) {
+    sources.push_back(row_with_size(printable(name), overall));
+    for (const auto& [c, part] : by_class) {
+      TextRow& row = cells.emplace_back(row_with_size(summary.classes[c], part));
+      row.insert(row.begin(), printable(name));
+    }
+  }
+  return fmt::format(
+      "{}\n{}{}\n", table_text(sources), table_text(cells, 2),
+      is_by_source(summary.options.guarantee)
+          ? ""
+          : "\nNothing is guaranteed by source. --guarantee source would do that.\n");
 }
 
 std::string as_text(const Evaluation& result, const Deployment& deployment) {
@@ -70,15 +102,14 @@ std::string as_text(const Evaluation& result, const Deployment& deployment) {
 
   std::vector<TextRow> classes{{"class", "rows", "coverage", "95% interval", "size"}};
   for (std::size_t c = 0; const Coverage& part : result.by_class) {
-    classes.push_back(table_row(summary.classes[c++], part));
-    if (part.rows > 0) classes.back().push_back(fmt::format("{:.2f}", part.size));
+    classes.push_back(row_with_size(summary.classes[c++], part));
   }
   std::vector<TextRow> sizes{{"set size", "rows", "coverage", "95% interval"}};
   for (const auto& [size, part] : result.by_size)
     sizes.push_back(table_row(std::to_string(size), part));
   return fmt::format(
-      "{}\n{}\n{}\nNothing is guaranteed by set size: a one-label set can be wrong.\n", text,
-      table_text(classes), table_text(sizes));
+      "{}\n{}\n{}{}\nNothing is guaranteed by set size: a one-label set can be wrong.\n", text,
+      table_text(classes), sources_text(result, summary), table_text(sizes));
 }
 
 }  // namespace
@@ -90,6 +121,7 @@ ExitStatus run_evaluate(const Arguments& arguments) {
   if (result.support_rows > 0) {
     warn(fmt::format("{} rows are also in the support, and were left out", result.support_rows));
   }
+  deployment.warn_of_new_sources(result.new_source_rows);
   arguments.json ? print_json(as_json(result, deployment))
                  : fmt::print("{}", as_text(result, deployment));
   if (result.unreadable.empty()) return done;

@@ -16,7 +16,7 @@ namespace {
 std::string shrinkage_text(const Report& report, const CompareOptions& options) {
   const auto size_of = [&](std::string_view method) -> double {
     const auto found = std::ranges::find_if(report.results, [&](const Result& result) {
-      const auto& [name, shots, sets] = result.setting;
+      const auto& [name, shots, sets, source] = result.setting;
       return name == method && shots == options.shots.back() && sets &&
              sets->score == options.scores[0] && sets->alpha == options.alphas[0];
     });
@@ -67,7 +67,7 @@ class SolverTable {
 std::string accuracy_text(const Report& report) {
   SolverTable table;
   for (const Result& result : report.results) {
-    const auto& [solver, shots, sets] = result.setting;
+    const auto& [solver, shots, sets, source] = result.setting;
     if (!sets) table.add(solver, shots, mean_text(result.balanced_accuracy, 1, 100));
   }
   return "\nTable 2 and Figure 3a: accuracy, trained on the whole support\n" + table.text();
@@ -142,7 +142,7 @@ std::string commonest_labels_text(const Matrix<double>& labels,
 
 std::string contents_text(const SetContents& contents, std::span<const std::string> classes) {
   constexpr std::size_t widest_matrix = 20;
-  const auto& [method, shots, how] = contents.setting;
+  const auto& [method, shots, how, source] = contents.setting;
   const SetSetting sets = how.value_or(SetSetting{});
   return fmt::format("\nFigure 4: the sets of {}{}, with {} shots, {} and alpha {}\n{}\n{}", method,
                      sets.promise == Promise::invalid ? " (INVALID)" : "", shots,

@@ -1,30 +1,67 @@
 #include <fmt/format.h>
 
 #include "console.h"
-#include "coverset/predictor.h"
+#include "coverset/error.h"
+#include "coverset/formats.h"
 #include "coverset/threads.h"
 #include "labelled.h"
 #include "summary_text.h"
 
 namespace coverset::cli {
 
+namespace {
+
+std::vector<Expert> load_experts(const Arguments& arguments) {
+  std::vector<Expert> experts;
+  experts.reserve(arguments.experts.size());
+  for (const auto& path : arguments.experts) experts.push_back(Expert::load(path));
+  if (!experts.empty()) check_experts(experts);
+  return experts;
+}
+
+/// Images are read with the experts' encoder, unless --encoder says where that is.
+Arguments with_encoder_of(std::span<const Expert> experts, Arguments arguments) {
+  if (experts.empty() || !arguments.encoder.empty() || !names_images(arguments.data))
+    return arguments;
+  const auto& encoder = experts[0].summary.encoder;
+  if (!encoder) {
+    throw InputError(experts[0].origin +
+                     ": it was trained on features that name no encoder. To read images, give the "
+                     "one that made them with --encoder");
+  }
+  arguments.encoder = encoder->location;
+  return arguments;
+}
+
+}  // namespace
+
 ExitStatus run_fit(const Arguments& arguments) {
   FitOptions options = arguments.fit;
   options.seed = arguments.seed;
   if (!arguments.alpha.empty()) options.alpha = Alpha::parse(arguments.alpha);
+  if (!arguments.experts.empty() && !options.solver) options.solver = Solver::ensemble;
   options.validate();
+  const bool ensemble = options.solver == Solver::ensemble;
+  if (!ensemble && !arguments.experts.empty())
+    throw OptionError("--experts needs the ensemble solver");
+  if (ensemble && !arguments.prompts.empty())
+    throw OptionError("an ensemble has no use for --prompts");
+  const std::vector<Expert> experts = load_experts(arguments);
 
   const auto labels = [&](const Schema& schema, const Rows& rows) {
     auto classes = support_classes(schema, rows);
-    options.alpha.resolve(classes);
+    if (experts.empty()) options.alpha.resolve(classes);
+    check_sources(schema, rows, options);
     return classes;
   };
   const auto shape = [&](const Schema& schema, std::size_t rows, const Rows& /*known*/) {
+    if (!experts.empty()) check_experts(experts, &schema);
     check_support(schema, rows, options);
   };
-  const Dataset support = read_labelled(arguments, {labels, shape});
-  const Predictor predictor = fit(
-      support, options, [&](double seconds) { announce(arguments.quiet, "training", seconds); });
+  const Dataset support = read_labelled(with_encoder_of(experts, arguments), {labels, shape});
+  const auto forecast = [&](double seconds) { announce(arguments.quiet, "training", seconds); };
+  const Predictor predictor =
+      experts.empty() ? fit(support, options, forecast) : fit_ensemble(support, experts, options);
   predictor.save(arguments.output);
   warn_of_weaknesses(predictor.summary());
   if (arguments.quiet) return done;

@@ -1,6 +1,7 @@
 #include "input.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -11,22 +12,26 @@
 namespace coverset::cli {
 namespace {
 
-/// Shows progress as batches of stored features are read.
+/// Shows progress as batches of stored features are read, and gives them any --source.
 class Watched final : public RowSource {
  public:
-  Watched(std::unique_ptr<RowSource> source, bool quiet)
-      : source_(std::move(source)), progress_("predicting", source_->size(), quiet) {}
+  Watched(std::unique_ptr<RowSource> source, const Arguments& arguments)
+      : source_(std::move(source)),
+        site_(arguments.source),
+        progress_("predicting", source_->size(), arguments.quiet) {}
 
   const Schema& schema() const override { return source_->schema(); }
   std::size_t size() const override { return source_->size(); }
   Rows read(std::size_t count) override {
     Rows rows = source_->read(count);
+    if (!site_.empty()) name_source(schema(), rows, rows.size(), site_);
     progress_.advance(rows.size());
     return rows;
   }
 
  private:
   std::unique_ptr<RowSource> source_;
+  std::string site_;
   Progress progress_;
 };
 
@@ -59,6 +64,8 @@ std::string encoder_for(const Summary& summary, const Arguments& arguments) {
 ImageList find_images(const Arguments& arguments) {
   ImageList images = list_images(arguments.data);
   warn(std::exchange(images.schema.warnings, {}));
+  if (!arguments.source.empty())
+    name_source(images.schema, images.rows, images.paths.size(), arguments.source);
   return images;
 }
 
@@ -75,6 +82,7 @@ Encoder prepare_encoder(const Arguments& arguments, ImageList& images) {
   }
   Encoder encoder(arguments.encoder.empty() ? std::string(default_encoder) : arguments.encoder);
   images.schema.width = encoder.width();
+  images.schema.encoder = encoder.identity();
   if (prompts) encoder.add_prototypes(*prompts, images.schema);
   return encoder;
 }
@@ -107,7 +115,7 @@ std::unique_ptr<RowSource> Deployment::open(const Arguments& arguments, bool lab
     Encoder encoder(encoder_for(predictor.summary(), arguments));
     source = encode_watched(arguments, std::move(images), std::move(encoder));
   } else {
-    source = std::make_unique<Watched>(open_dataset(arguments.data), arguments.quiet);
+    source = std::make_unique<Watched>(open_dataset(arguments.data), arguments);
     warn(source->schema().warnings);
   }
   if (const auto warning = predictor.check(source->schema())) warn(*warning);
@@ -120,6 +128,21 @@ std::unique_ptr<RowSource> Deployment::open(const Arguments& arguments, bool lab
              static_cast<double>(source->size()) * *seconds / threads);
   }
   return source;
+}
+
+void Deployment::warn_of_new_sources(std::size_t rows) const {
+  if (rows == 0) return;
+  const Summary& summary = predictor.summary();
+  std::vector<std::string> names;
+  for (const SourceSummary& source : summary.sources) {
+    if (std::ranges::max(source.ranked) > 0) names.push_back(source.name);
+  }
+  warn(
+      fmt::format("{} rows are not from a calibrated source ({}), so {}. To mend that, fit on "
+                  "labelled rows from theirs",
+                  rows, fmt::join(names, ", "),
+                  is_by_source(summary.options.guarantee) ? "their sets hold every label"
+                                                          : "their sets have no guarantee"));
 }
 
 }  // namespace coverset::cli

@@ -28,6 +28,8 @@ struct Deployment {
   /// before any is encoded.
   std::unique_ptr<RowSource> open(const Arguments& arguments, bool labelled) const;
 
+  void warn_of_new_sources(std::size_t rows) const;
+
   Predictor predictor;
   Alpha alpha;
   SetRule rule;

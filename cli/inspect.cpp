@@ -1,4 +1,5 @@
 #include "commands.h"
+#include "expert_text.h"
 #include "json_output.h"
 #include "summary_text.h"
 
@@ -8,6 +9,59 @@ namespace {
 template <class Enum>
 Json name_or_null(std::optional<Enum> value) {
   return value ? Json(name_of(*value)) : Json();
+}
+
+Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Json as_json(const ExpertSummary& summary) {
+  Json json{{"source", summary.source},
+            {"classes", summary.classes},
+            {"rows", summary.rows},
+            {"copies", summary.copies},
+            {"width", summary.width},
+            {"encoder", nullptr},
+            {"loss", name_of(summary.options.loss)},
+            {"rate", summary.options.rate},
+            {"epochs", summary.options.epochs},
+            {"seed", summary.options.seed},
+            {"kept_epoch", summary.kept.number},
+            {"training_loss", summary.kept.training_loss},
+            {"validation_rows", summary.validation_rows},
+            {"validation_loss", number_or_null(summary.kept.validation_loss)},
+            {"validation_accuracy", number_or_null(summary.kept.validation_accuracy)},
+            {"contents", expert_contents}};
+  if (summary.encoder)
+    json["encoder"] = {{"name", summary.encoder->name}, {"weights", summary.encoder->weights}};
+  return json;
+}
+
+void add_sites(const Summary& summary, std::span<const double> alphas, Json& json) {
+  const Guarantee guarantee = summary.options.guarantee;
+  for (const auto& [name, rows, groups, ranked] : summary.sources) {
+    Json& entry = json["by_source"][name] = {{"rows", rows}, {"groups", groups}};
+    for (std::size_t c = 0; is_by_source(guarantee) && c < alphas.size(); ++c) {
+      Json& pool = is_by_class(guarantee) ? entry["by_class"][summary.classes[c]] : entry;
+      pool.update({{"ranked", ranked[c]},
+                   {"likely_coverage", json_of(likely_coverage(ranked[c], alphas[c]))}});
+    }
+  }
+  if (!summary.ensemble) return;
+  json.update({{"combine", name_of(summary.options.combine)},
+               {"own_weight", number_or_null(summary.ensemble->own_weight)}});
+  for (const MemberSummary& member : summary.ensemble->members) {
+    json["experts"][member.source] = {
+        {"rows", member.rows}, {"classes", member.classes}, {"weight", member.weight}};
+  }
+}
+
+/// Over the sources, if the guarantee is for each.
+Interval widest_range(const Summary& summary, std::size_t c, double alpha) {
+  Interval widest = likely_coverage(summary.by_class[c].ranked, alpha);
+  for (const SourceSummary& source : summary.sources) {
+    const Interval one = likely_coverage(source.ranked[c], alpha);
+    widest = {std::min(widest.low, one.low), std::max(widest.high, one.high)};
+  }
+  return widest;
 }
 
 Json as_json(const Summary& summary, std::span<const double> alphas) {
@@ -40,23 +94,24 @@ Json as_json(const Summary& summary, std::span<const double> alphas) {
     json["encoder"] = {
         {"name", encoder->name}, {"weights", encoder->weights}, {"location", encoder->location}};
   }
-  const bool by_class = options.guarantee == Guarantee::per_class;
+  const bool by_class = is_by_class(options.guarantee);
   for (std::size_t c = 0; c < alphas.size(); ++c) {
     const ClassSummary& one = summary.by_class[c];
     Json& entry = json["by_class"][summary.classes[c]] = {
         {"rows", one.rows}, {"groups", one.groups}, {"ranked", one.ranked}, {"alpha", alphas[c]}};
-    (by_class ? entry : json)["likely_coverage"] = json_of(likely_coverage(one.ranked, alphas[c]));
+    (by_class ? entry : json)["likely_coverage"] = json_of(widest_range(summary, c, alphas[c]));
   }
+  add_sites(summary, alphas, json);
   return json;
 }
 
 std::string as_text(const Summary& summary, std::span<const double> alphas) {
   TextRow ranges{"likely coverage"};
   for (std::size_t c = 0; c < alphas.size(); ++c) {
-    const Interval range = likely_coverage(summary.by_class[c].ranked, alphas[c]);
+    const Interval range = widest_range(summary, c, alphas[c]);
     ranges.push_back(fmt::format("{:.1f}% to {:.1f}%", 100 * range.low, 100 * range.high));
   }
-  const bool by_class = summary.options.guarantee == Guarantee::per_class;
+  const bool by_class = is_by_class(summary.options.guarantee);
   std::string text = summary_text(summary, by_class ? ranges : TextRow{});
   text +=
       paragraph(fmt::format("Likely coverage: one support can be luckier or less lucky than the "
@@ -73,6 +128,11 @@ std::string as_text(const Summary& summary, std::span<const double> alphas) {
 }  // namespace
 
 ExitStatus run_inspect(const Arguments& arguments) {
+  if (Expert::is_file(arguments.predictor)) {
+    const ExpertSummary expert = Expert::load(arguments.predictor).summary;
+    arguments.json ? print_json(as_json(expert)) : fmt::print("{}", expert_text(expert));
+    return done;
+  }
   const Predictor predictor = Predictor::load(arguments.predictor);
   const Summary& summary = predictor.summary();
   const std::vector<double> alphas = summary.options.alpha.resolve(summary.classes);

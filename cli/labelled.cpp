@@ -39,6 +39,8 @@ Dataset read_arrays(const Arguments& arguments, const EarlyChecks& checks) {
   warn(source->schema().warnings);
   if (arguments.prompts.empty()) checks.shape(source->schema(), source->size(), {});
   Dataset data = read_all(*source);
+  if (!arguments.source.empty())
+    name_source(data.schema, data.rows, data.rows.size(), arguments.source);
   if (arguments.prompts.empty() && arguments.encoder.empty()) return data;
 
   const Encoder encoder = adopt_encoder(arguments, data.schema);

@@ -13,23 +13,25 @@
 namespace coverset::cli {
 namespace {
 
-void check_output_is_new(const Arguments& arguments) {
+void check_output_is_new(const std::filesystem::path& output, const Arguments& arguments) {
   std::vector inputs{arguments.data, arguments.predictor, arguments.prompts};
   inputs.insert(inputs.end(), arguments.compared.begin(), arguments.compared.end());
   inputs.insert(inputs.end(), arguments.tests.begin(), arguments.tests.end());
+  inputs.insert(inputs.end(), arguments.experts.begin(), arguments.experts.end());
   for (const auto& input : inputs) {
     std::error_code missing;
-    if (!std::filesystem::equivalent(arguments.output, input, missing)) continue;
-    throw OptionError(arguments.output.string() + " is an input, and the output would replace it");
+    if (!std::filesystem::equivalent(output, input, missing)) continue;
+    throw OptionError(output.string() + " is an input, and the output would replace it");
   }
 }
 
 ExitStatus run(Command command, const Arguments& arguments) {
   std::optional<ThreadLimit> limit;
   if (arguments.threads > 0) limit.emplace(arguments.threads);
-  if (!arguments.output.empty()) {
-    check_output_is_new(arguments);
-    check_output(arguments.output);
+  for (const auto& output : {arguments.output, arguments.held_out}) {
+    if (output.empty()) continue;
+    check_output_is_new(output, arguments);
+    check_output(output);
   }
   const ExitStatus status = command(arguments);
   if (std::fflush(stdout) != 0) {

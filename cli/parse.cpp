@@ -55,15 +55,25 @@ void add_predictor(CLI::App& app, Arguments& to) {
   add_path(app, "PREDICTOR", to.predictor, "A file that fit wrote");
 }
 
-void add_encoding(CLI::App& app, Arguments& to) {
+void add_encoder(CLI::App& app, Arguments& to) {
   app.add_option("--encoder", to.encoder,
                  fmt::format("An exported folder or a hub name [{}]", default_encoder))
       ->option_text("MODEL");
+}
+
+void add_encoding(CLI::App& app, Arguments& to) {
+  add_encoder(app, to);
   app.add_option("--prompts", to.prompts, "A CSV of label,prompt rows that describe each class")
       ->option_text("FILE");
 }
 
+void add_source(CLI::App& app, Arguments& to,
+                const std::string& help = "The site, for input that has no source column") {
+  app.add_option("--source", to.source, help)->option_text("NAME");
+}
+
 void add_set_options(CLI::App& app, Arguments& to) {
+  add_source(app, to);
   app.add_option("--alpha", to.alpha, "Miss rate, such as 0.05 or 0.1,mel=0.02 [as fitted]")
       ->option_text("RATE");
   app.add_flag("--never-empty", to.never_empty, "Keep the best label in a set that would be empty");
@@ -77,17 +87,23 @@ CLI::App& add_fit(CLI::App& parent, Arguments& to) {
       parent, "fit", "Turn labelled rows into a saved predictor",
       "  coverset fit labelled/ -o cells.cset\n"
       "  coverset fit manifest.csv --prompts prompts.csv --alpha 0.1,mel=0.02 -o skin.cset\n"
-      "  coverset fit features.npz --solver ss-text --guarantee marginal -o fca.cset");
+      "  coverset fit features.npz --solver ss-text --guarantee marginal -o fca.cset\n"
+      "  coverset fit held-out.npz --experts north.expert south.expert -o north.cset");
   add_path(app, "SUPPORT", to.data, fmt::format("Labelled rows: {}", data_forms));
   app.add_option("-o,--output", to.output, "The predictor file to write")
       ->required()
       ->option_text("FILE");
   app.add_option("--alpha", to.alpha, "Miss rate, such as 0.05 or 0.1,mel=0.02 [0.1]")
       ->option_text("RATE");
-  add_choice<Guarantee>(app, "--guarantee", to.fit.guarantee,
-                        "Cover each class, or only all classes together");
+  add_choice<Guarantee>(app, "--guarantee", to.fit.guarantee, "What the rate holds for");
+  add_source(app, to);
   add_encoding(app, to);
-  add_choice<Solver>(app, "--solver", to.fit.solver, "All but ridge and simpleshot need prompts");
+  add_choice<Solver>(app, "--solver", to.fit.solver,
+                     "All but ridge, simpleshot and ensemble need prompts");
+  app.add_option("--experts", to.experts,
+                 "Files from expert train, to weigh and calibrate on SUPPORT")
+      ->option_text("FILE...");
+  add_choice<Combine>(app, "--combine", to.fit.combine, "How the experts are put together");
   app.add_option("--visual-weight", to.fit.visual_weight, "ss-text's weight on the images [1]")
       ->option_text("G");
   add_choice<Procedure>(app, "--procedure", to.fit.procedure,
@@ -131,7 +147,7 @@ CLI::App& add_inspect(CLI::App& parent, Arguments& to) {
       add_command(parent, "inspect", "Show what a predictor was fitted on and guarantees",
                   "  coverset inspect cells.cset\n"
                   "  coverset inspect cells.cset --json");
-  add_predictor(app, to);
+  add_path(app, "FILE", to.predictor, "A predictor or an expert");
   app.add_flag("--json", to.json, "Print JSON");
   return app;
 }
@@ -159,7 +175,8 @@ CLI::App& add_compare(CLI::App& parent, Arguments& to) {
                   "  coverset compare features.npz\n"
                   "  coverset compare features.npz --methods ridge,fca,logistic-cross --shots "
                   "10,20 -o runs.csv\n"
-                  "  coverset compare train.npz --test test.npz --protocol fca");
+                  "  coverset compare train.npz --test test.npz --protocol fca\n"
+                  "  coverset compare sites.npz --protocol ce-vits");
   CompareOptions& options = to.compare;
   app.add_option("LABELLED", to.compared, fmt::format("One or more of: {}", data_forms))
       ->required()
@@ -191,7 +208,7 @@ CLI::App& add_compare(CLI::App& parent, Arguments& to) {
                                                             "As for fit [lac]"),
           "NAME")
       ->check(is_name<Score>());
-  add_choice<Guarantee>(app, "--guarantee", options.guarantee, "As for fit",
+  add_choice<Guarantee>(app, "--guarantee", options.guarantee, "Sources need --protocol ce-vits",
                         "class; marginal in a protocol");
   add_choice<Count>(app, "--count", options.count, "What counts once; images is only approximate");
   app.add_flag("--ignore-groups", options.ignore_groups,
@@ -200,6 +217,43 @@ CLI::App& add_compare(CLI::App& parent, Arguments& to) {
   app.add_option("--visual-weight", options.visual_weight, "ss-text's weight on the images [1]")
       ->option_text("G");
   add_encoding(app, to);
+  return app;
+}
+
+CLI::App& add_expert_train(CLI::App& parent, Arguments& to) {
+  const std::string examples =
+      "  coverset expert train features.npz --source north --held-out held-out.npz -o "
+      "north.expert\n"
+      "  coverset expert train labelled/ --loss conftr -o south.expert";
+  CLI::App& group =
+      add_command(parent, "expert", "Train one site's head, to share without its rows", examples);
+  CLI::App& app = add_command(*group.require_subcommand(1), "train",
+                              "Train an expert on labelled rows", examples);
+  add_path(app, "LABELLED", to.data, fmt::format("One site's rows: {}", data_forms));
+  app.add_option("-o,--output", to.output, "The .expert file to write")
+      ->required()
+      ->option_text("FILE");
+  add_source(app, to,
+             "The site's name, which picks its rows if there is a source column [that column's, or "
+             "the output's]");
+  CLI::Option* const held_out =
+      app.add_option("--held-out", to.held_out,
+                     "Keep some groups back to calibrate on, in this .npz")
+          ->option_text("FILE");
+  app.add_option("--held-share", to.held_share, "The share of the groups that is kept back [0.3]")
+      ->needs(held_out)
+      ->check(CLI::PositiveNumber)
+      ->option_text("SHARE");
+  add_encoder(app, to);
+  app.add_option("--epochs", to.expert.epochs, "Passes over the rows [20]")
+      ->check(CLI::NonNegativeNumber)
+      ->option_text("N");
+  app.add_option("--rate", to.expert.rate, "The learning rate [0.003]")->option_text("RATE");
+  add_choice<Loss>(app, "--loss", to.expert.loss, "conftr adds a smooth set size");
+  app.add_option("--alpha", to.expert.alpha, "The miss rate that conftr trains for [0.1]")
+      ->option_text("RATE");
+  app.add_flag("--ignore-groups", to.expert.ignore_groups,
+               "Drop the group column, to reproduce a paper");
   return app;
 }
 
@@ -229,9 +283,13 @@ ExitStatus parse(int count, char** words,
   app.get_formatter()->enable_footer_formatting(false);
   app.get_formatter()->column_width(38);
   const std::vector<std::pair<CLI::App*, Command>> commands{
-      {&add_fit(app, arguments), run_fit},           {&add_predict(app, arguments), run_predict},
-      {&add_evaluate(app, arguments), run_evaluate}, {&add_inspect(app, arguments), run_inspect},
-      {&add_embed(app, arguments), run_embed},       {&add_compare(app, arguments), run_compare}};
+      {&add_fit(app, arguments), run_fit},
+      {&add_predict(app, arguments), run_predict},
+      {&add_evaluate(app, arguments), run_evaluate},
+      {&add_inspect(app, arguments), run_inspect},
+      {&add_embed(app, arguments), run_embed},
+      {&add_compare(app, arguments), run_compare},
+      {&add_expert_train(app, arguments), run_expert_train}};
   for (const auto& [parser, command] : commands) add_shared(*parser, arguments);
   try {
     app.parse(count, words);

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "console.h"
 #include "input.h"
 
@@ -11,9 +13,12 @@ ExitStatus run_predict(const Arguments& arguments) {
       open_results(arguments.output, deployment.predictor.classes(), deployment.rule);
   const auto source = deployment.open(arguments, false);
   std::size_t unreadable = 0;
+  std::size_t from_new_sources = 0;
   deployment.predictor.predict(
       *source, deployment.options, [&](const Rows& rows, const Prediction& prediction) {
         results->write(rows, prediction);
+        from_new_sources +=
+            std::count(prediction.new_source.begin(), prediction.new_source.end(), true);
         for (std::size_t i = 0; i < rows.size(); ++i) {
           if (rows.readable(i)) continue;
           ++unreadable;
@@ -21,6 +26,7 @@ ExitStatus run_predict(const Arguments& arguments) {
         }
       });
   results->commit();
+  deployment.warn_of_new_sources(from_new_sources);
   if (unreadable == 0) return done;
   report_error(fmt::format(
       "{} of {} images cannot be read. Their rows hold every label and the flag `unreadable`",

@@ -15,6 +15,27 @@ std::size_t columns_of(const std::string& text) {
   return 2 * text.size() - fmt::formatted_size("{:<{}}", text, text.size());
 }
 
+std::string sources_table(const Summary& summary) {
+  const bool ranks = summary.options.guarantee == Guarantee::per_source;
+  std::vector<TextRow> table{{"source", "rows", "groups", ranks ? "calibrating" : ""}};
+  for (const auto& [name, rows, groups, ranked] : summary.sources) {
+    table.push_back({name, std::to_string(rows), std::to_string(groups),
+                     ranks ? std::to_string(ranked[0]) : ""});
+  }
+  return table_text(table) + '\n';
+}
+
+std::string experts_table(const EnsembleSummary& ensemble) {
+  std::vector<TextRow> table{{"expert", "training rows", "classes", "weight"}};
+  for (const MemberSummary& member : ensemble.members) {
+    table.push_back({member.source, std::to_string(member.rows),
+                     std::to_string(member.classes.size()), fmt::format("{:.2f}", member.weight)});
+  }
+  if (ensemble.own_weight)
+    table.push_back({"more for a row's own", "", "", fmt::format("{:.2f}", *ensemble.own_weight)});
+  return table_text(table) + '\n';
+}
+
 }  // namespace
 
 std::string table_text(const std::vector<TextRow>& rows, std::size_t left_columns) {
@@ -32,6 +53,11 @@ std::string table_text(const std::vector<TextRow>& rows, std::size_t left_column
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
+  return text;
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, '?');
   return text;
 }
 
@@ -71,8 +97,10 @@ std::string summary_text(const Summary& summary, const TextRow& extra) {
   table.push_back({"all", std::to_string(summary.rows), std::to_string(summary.groups)});
 
   std::string text = fmt::format("Method: {}\n", describe_method(summary));
-  if (summary.encoder) text += fmt::format("Encoder: {}\n", summary.encoder->name);
+  if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(summary.encoder->name));
   text += '\n' + table_text(table) + '\n';
+  if (!summary.sources.empty()) text += sources_table(summary);
+  if (summary.ensemble) text += experts_table(*summary.ensemble);
   for (const std::string& note : describe_rows(summary)) text += paragraph(note);
   text += fmt::format("Left-out accuracy: {:.1f}% (mean over classes)\n",
                       100 * summary.left_out_accuracy);

@@ -13,6 +13,9 @@ using TextRow = std::vector<std::string>;
 /// Indented columns: the first few aligned left, the others right.
 std::string table_text(const std::vector<TextRow>& rows, std::size_t left_columns = 1);
 
+/// With a ? for each control character, which could steer the terminal.
+std::string printable(std::string text);
+
 /// Broken at spaces, to fit a terminal.
 std::string paragraph(const std::string& text);
 

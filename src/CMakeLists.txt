@@ -34,7 +34,7 @@ function(coverset_library name)
   target_link_libraries(coverset_${name} PRIVATE coverset_internal)
 endfunction()
 
-coverset_library(core data kernels scores solvers conformal evaluate compare)
+coverset_library(core data kernels scores solvers experts conformal evaluate compare)
 target_link_libraries(coverset_core PRIVATE BLAS::BLAS Eigen3::Eigen PkgConfig::utf8proc PkgConfig::zip)
 if(COVERSET_CORE_ONLY)
   return()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -16,9 +17,9 @@
 namespace coverset {
 
 /// A paper's experiments.
-enum class Protocol { fca };
+enum class Protocol { fca, ce_vits };
 template <>
-inline constexpr auto names_of<Protocol> = std::to_array<std::string_view>({"fca"});
+inline constexpr auto names_of<Protocol> = std::to_array<std::string_view>({"fca", "ce-vits"});
 
 /// What is known of a method's coverage.
 enum class Promise { guaranteed, approximate, twice_alpha, none, invalid };
@@ -68,9 +69,10 @@ struct SetSetting {
 
 struct Setting {
   std::string method;
-  std::size_t shots = 0;
+  std::size_t shots = 0;  ///< 0 under the ce-vits protocol.
   /// Unset for a solver that is only trained on the whole support, for its accuracy.
   std::optional<SetSetting> sets = {};
+  std::string source = {};  ///< If not empty, only this source's test rows are measured.
 
   bool operator==(const Setting&) const = default;
 };
@@ -118,14 +120,40 @@ struct SetContents {
   Matrix<double> labels;  ///< Classes x classes.
 };
 
-struct Report {
-  std::vector<Result> results;
-  // For a protocol.
-  std::vector<FitRate> rates = {};
-  std::optional<SetContents> contents = {};
+/// What the CE-ViTs paper says of an expert or of its ensemble, on all sources' test rows.
+struct Profile {
+  static constexpr std::size_t bins = 10;
+
+  struct Outcome {
+    Mean size;
+    Mean uncertainty;                      ///< 1 - the top probability.
+    std::array<double, bins> histogram{};  ///< Shares, by equal ranges of uncertainty.
+  };
+
+  std::string method;
+  // Means over classes.
+  Mean precision;
+  Mean recall;
+  Mean f1;
+  Mean own_accuracy;  ///< On the expert's own source. NaN for the ensemble.
+  Mean accuracy;
+  std::array<Outcome, 2> by_outcome;  ///< Where the predicted label is right, then wrong.
+  Mean middle_size;                   ///< The mean of those two sizes.
+  std::vector<double> share_by_size;
+  std::vector<double> coverage_by_size;  ///< NaN for a size that no set has.
 };
 
-/// Each task weighs the same. It has no `contents`, and falls short if any task does.
+struct Report {
+  std::vector<Result> results;
+  // For the fca protocol.
+  std::vector<FitRate> rates = {};
+  std::optional<SetContents> contents = {};
+  // For the ce-vits protocol.
+  std::vector<Profile> profiles = {};
+};
+
+/// Each task weighs the same. It has no `contents`, and falls short if any task does. Not for the
+/// ce-vits protocol, whose settings differ by task.
 Report mean_of(std::span<const Report> reports);
 
 struct TaskSummary {
@@ -135,7 +163,12 @@ struct TaskSummary {
   std::size_t groups = 0;
   std::size_t test_rows = 0;  ///< In the first draw.
   std::optional<std::string> test_origin;
+  // For the ce-vits protocol.
+  std::vector<std::string> sources = {};
+  std::size_t copies = 0;
 };
+
+class Study;
 
 class Comparison {
  public:
@@ -158,8 +191,8 @@ class Comparison {
   std::vector<Report> run(const Sink& sink = {}) const;
 
  private:
-  struct State;
-  std::shared_ptr<const State> state_;
+  std::size_t tasks_;
+  std::shared_ptr<const Study> study_;
 };
 
 /// Throws what a Comparison would for these labels and groups, so that a caller can ask before

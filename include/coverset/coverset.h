@@ -6,6 +6,7 @@
 #include "coverset/dataset.h"
 #include "coverset/error.h"
 #include "coverset/evaluation.h"
+#include "coverset/expert.h"
 #include "coverset/formats.h"
 #include "coverset/images.h"
 #include "coverset/limits.h"

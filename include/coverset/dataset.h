@@ -104,6 +104,16 @@ void check_values(const Schema& schema, const Rows& rows);
 /// told apart in a result.
 std::vector<std::string> class_names(const Schema& schema, const Rows& rows);
 
+/// The sources that the rows name, each once. Throws InputError if only some rows name one.
+std::vector<std::string> source_names(const Schema& schema, const Rows& rows);
+
+/// Gives the first `count` rows this source. Throws InputError for one that names another.
+void name_source(const Schema& schema, Rows& rows, std::size_t count, const std::string& source);
+
+/// That source's rows with their augmented copies, or all rows if none names a source. Throws
+/// InputError if they name only others.
+Rows rows_from(const Schema& schema, Rows rows, const std::string& source);
+
 /// Each label's index in `classes`, whatever its letter case. Throws InputError for a missing or
 /// unknown label.
 std::vector<std::int32_t> label_indices(const Schema& schema, const Rows& rows,

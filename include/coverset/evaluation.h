@@ -24,10 +24,17 @@ struct Coverage {
   double size = 0;
 };
 
+struct SourceCoverage {
+  std::string name;
+  Coverage overall;
+  std::map<std::size_t, Coverage> by_class;  ///< For the classes that it has.
+};
+
 struct Evaluation {
   Coverage overall;
   std::vector<Coverage> by_class;
   std::map<std::size_t, Coverage> by_size;
+  std::vector<SourceCoverage> by_source;  ///< Of the rows that name one.
 
   double coverage_by_group = 0;  ///< The mean of the groups' own coverages.
   double ccv = 0;                ///< 100 x the mean gap between a class's coverage and its target.
@@ -36,11 +43,13 @@ struct Evaluation {
   double singleton_rate = 0;
   double empty_rate = 0;
 
+  std::size_t new_source_rows = 0;      ///< Measured like the others; see Prediction::new_source.
   std::size_t support_rows = 0;         ///< Left out, because they are also in the support.
   std::vector<std::string> unreadable;  ///< Left out too: where and why.
 };
 
-/// Throws InputError for a missing or unknown label, or if no row is left to measure.
+/// Throws InputError for a missing or unknown label, if no row is left to measure, or if the rows
+/// are those that trained one of the predictor's experts.
 Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRule& rule,
                     const PredictOptions& options = {});
 

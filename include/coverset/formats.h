@@ -18,6 +18,7 @@ Dataset read_dataset(const std::filesystem::path& path);
 
 /// Writes features as an .npz that `open_dataset` reads, a batch at a time.
 void write_features(RowSource& source, const std::filesystem::path& path);
+void write_features(const Dataset& dataset, const std::filesystem::path& path);
 
 /// Images that have been found but not opened. `rows` has everything but values.
 struct ImageList {

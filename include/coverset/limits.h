@@ -7,6 +7,11 @@ namespace coverset::limits {
 
 inline constexpr std::size_t width = 65'536;
 inline constexpr std::size_t classes = 10'000;
+/// Also of experts.
+inline constexpr std::size_t sources = 1'000;
+inline constexpr std::size_t sources_by_classes = 1'000'000;
+inline constexpr std::size_t experts_by_classes = 100'000;
+inline constexpr std::size_t epochs = 10'000;
 /// Rows x width of a data set that is held in memory.
 inline constexpr std::size_t values = 1'000'000'000;
 

@@ -27,12 +27,16 @@ enum class Solver {
   ss_text_lambda_tenth,
   ss_text_lambda_one,
   ss_text_lambda_ten,
-  ss_text_lambda_class
+  ss_text_lambda_class,
+  ensemble
 };
 enum class Procedure { full, split };
 enum class Score { lac, aps, raps, saps, top_k, margin };
-/// Which support rows a candidate label is ranked against: its own class's, or all.
-enum class Guarantee { per_class, marginal };
+/// Which support rows a candidate label is ranked against: its own class's, all, those of the new
+/// row's source, or those of both its class and that source.
+enum class Guarantee { per_class, marginal, per_source, per_class_and_source };
+/// How an ensemble's experts are put together.
+enum class Combine { site_aware, mean };
 /// What counts once when ranking. `images` is only approximately valid when groups repeat.
 enum class Count { groups, images };
 
@@ -43,14 +47,17 @@ template <>
 inline constexpr auto names_of<Solver> = std::to_array<std::string_view>(
     {"ridge", "ss-text", "zero-shot", "simpleshot", "tip-adapter", "zs-lp", "clap", "lp++",
      "lp++-free", "ss-text-lambda-0.1", "ss-text-lambda-1", "ss-text-lambda-10",
-     "ss-text-lambda-class"});
+     "ss-text-lambda-class", "ensemble"});
 template <>
 inline constexpr auto names_of<Procedure> = std::to_array<std::string_view>({"full", "split"});
 template <>
 inline constexpr auto names_of<Score> =
     std::to_array<std::string_view>({"lac", "aps", "raps", "saps", "top-k", "margin"});
 template <>
-inline constexpr auto names_of<Guarantee> = std::to_array<std::string_view>({"class", "marginal"});
+inline constexpr auto names_of<Guarantee> =
+    std::to_array<std::string_view>({"class", "marginal", "source", "class+source"});
+template <>
+inline constexpr auto names_of<Combine> = std::to_array<std::string_view>({"site-aware", "mean"});
 template <>
 inline constexpr auto names_of<Count> = std::to_array<std::string_view>({"groups", "images"});
 template <>
@@ -68,6 +75,14 @@ constexpr std::optional<Enum> from_name(std::string_view name) {
     if (names_of<Enum>[i] == name) return static_cast<Enum>(i);
   }
   return std::nullopt;
+}
+
+constexpr bool is_by_class(Guarantee guarantee) {
+  return guarantee == Guarantee::per_class || guarantee == Guarantee::per_class_and_source;
+}
+
+constexpr bool is_by_source(Guarantee guarantee) {
+  return guarantee == Guarantee::per_source || guarantee == Guarantee::per_class_and_source;
 }
 
 /// The name as it is written in a sentence, such as "LAC".
@@ -104,6 +119,7 @@ struct FitOptions {
   double visual_weight = 1;    ///< `ss-text` only: g in w = t + g S.
   bool randomised = true;      ///< False takes U = 0 in the scores that have one, for larger sets.
   std::uint64_t seed = 0;      ///< For the scores' U, the split, and which row of a group is kept.
+  Combine combine = Combine::site_aware;  ///< `ensemble` only.
 
   /// Throws OptionError.
   void validate() const;

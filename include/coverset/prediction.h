@@ -32,6 +32,9 @@ struct Prediction {
   std::vector<std::int32_t> best = {};
   /// A label-free p-value, small for a row unlike the support. NaN for solvers without one.
   std::vector<double> familiarity = {};
+  /// Whether each row's source is one that was not calibrated. Under a source guarantee its
+  /// p-values are then 1, and otherwise they promise nothing. Empty if sources play no part.
+  std::vector<bool> new_source = {};
 
   std::size_t size() const { return best.size(); }
 

@@ -38,7 +38,7 @@ class Predictor {
   Prediction predict(const Schema& schema, const Rows& rows,
                      const PredictOptions& options = {}) const;
   Prediction predict(const Dataset& batch, const PredictOptions& options = {}) const;
-  /// For bare rows, taken to be of the support's kind and encoder.
+  /// For bare rows, taken to be of the support's kind and encoder. They can name no source.
   Prediction predict(MatrixView<float> batch, const PredictOptions& options = {}) const;
 
   /// Predicts a whole source in bounded memory. `sink` gets the batches one at a time, in order.
@@ -59,6 +59,7 @@ class Predictor {
 /// Is told how many seconds gradient training is about to take.
 using Forecast = std::function<void(double seconds)>;
 
+/// The `ensemble` solver trains an expert for each of the support's sources. See also expert.h.
 Predictor fit(const Dataset& support, const FitOptions& options = {},
               const Forecast& forecast = {});
 
@@ -69,6 +70,9 @@ Predictor fit_split(const Dataset& training, const Rows& calibration, FitOptions
 /// Throws what `fit` would for a support of this shape, so that a caller can ask before reading
 /// or encoding any row.
 void check_support(const Schema& schema, std::size_t rows, const FitOptions& options);
+
+/// Throws what `fit` would for these rows' sources. Needs no values.
+void check_sources(const Schema& schema, const Rows& rows, const FitOptions& options);
 
 /// The classes that `fit` would find, throwing what it would for these labels. Needs no values.
 std::vector<std::string> support_classes(const Schema& schema, const Rows& rows);

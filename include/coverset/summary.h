@@ -14,12 +14,46 @@ struct ClassSummary {
   std::size_t rows = 0;
   std::size_t groups = 0;
   /// How many rows or groups this label is ranked against. Its smallest p-value is 1/(this + 1).
+  /// Under a source guarantee, the least among the sources.
   std::size_t ranked = 0;
+};
+
+struct SourceSummary {
+  std::string name;
+  std::size_t rows = 0;
+  std::size_t groups = 0;
+  std::vector<std::size_t> ranked;  ///< For each label: what a row from here is ranked against.
+};
+
+/// An expert, as a predictor remembers it.
+struct MemberSummary {
+  std::string source;
+  std::size_t rows = 0;  ///< That trained it, without copies.
+  std::vector<std::string> classes;
+  double weight = 0;
+  std::vector<std::string> digests;  ///< See ExpertSummary.
+};
+
+struct EnsembleSummary {
+  std::vector<MemberSummary> members;
+  /// What `site-aware` adds to the weight of a row's own expert. Unset if no support row had one.
+  std::optional<double> own_weight;
+  std::size_t weighing_rows = 0;
+  std::size_t trained_rows = 0;  ///< Support rows that trained the experts, if `fit` trained them.
 };
 
 /// Another choice for a support that is too small, and the set size estimated for it.
 struct WayOut {
-  enum class Change { more_labels, marginal, count_images, marginal_count_images, alpha, smooth };
+  enum class Change {
+    more_labels,
+    marginal,
+    count_images,
+    marginal_count_images,
+    alpha,
+    smooth,
+    per_class,
+    per_source
+  };
   Change change = Change::more_labels;
   double size = 0;
   double alpha = 0;  ///< The rate to use, for Change::alpha.
@@ -49,6 +83,10 @@ struct Summary {
   std::optional<double> zero_shot_accuracy;
   double estimated_size = 0;     ///< At the recorded alpha, from left-out scores.
   std::vector<WayOut> ways_out;  ///< Empty unless the sets would be nearly or partly full.
+
+  /// Empty unless the guarantee or the ensemble depends on a row's source.
+  std::vector<SourceSummary> sources;
+  std::optional<EnsembleSummary> ensemble;
 };
 
 /// The method in a few words, such as "ridge, full conformal, randomised APS".

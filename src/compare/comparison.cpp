@@ -1,200 +1,101 @@
 #include "coverset/comparison.h"
 
-#include "compare/cautions.h"
-#include "compare/measure.h"
-#include "compare/results.h"
-#include "compare/timing.h"
-#include "conformal/groups.h"
+#include <algorithm>
+#include <set>
+
+#include "compare/methods.h"
+#include "compare/study.h"
 #include "coverset/threads.h"
 #include "data/fail.h"
-#include "data/pipeline.h"
-#include "data/vectors.h"
 #include "kernels/blas.h"
 
 namespace coverset {
 namespace {
 
-std::vector<Pool> pools_of(std::vector<Task> tasks, const CompareOptions& options) {
-  options.validate();
-  if (tasks.empty()) fail<OptionError>("a comparison needs at least one data set");
-  std::vector<Pool> pools;
-  pools.reserve(tasks.size());
-  for (Task& task : tasks) pools.emplace_back(std::move(task), options.ignore_groups);
-  return pools;
+template <class T>
+void check_distinct(const std::vector<T>& values, std::string_view what) {
+  if (std::set(values.begin(), values.end()).size() < values.size()) {
+    fail<OptionError>("the list of {} names one twice", what);
+  }
 }
 
-std::vector<Stock> stocks_of(std::span<const Pool> pools) {
-  std::vector<Stock> stocks;
-  for (const Pool& pool : pools) stocks.push_back({pool.schema(), pool.capacity()});
-  return stocks;
+void check_site_options(const CompareOptions& options) {
+  const std::array<std::pair<bool, std::string_view>, 6> extras{
+      {{!options.methods.empty(), "--methods"},
+       {!options.shots.empty(), "--shots"},
+       {options.guarantee.has_value(), "--guarantee"},
+       {options.visual_weight != 1, "--visual-weight"},
+       {options.scores.size() > 1, "second score"},
+       {options.alphas.size() > 1, "second alpha"}}};
+  for (const auto& [given, name] : extras) {
+    if (given)
+      fail<OptionError>(
+          "the ce-vits protocol has its own methods, splits and guarantees, and takes no {}", name);
+  }
 }
-
-/// One job on one draw.
-struct Work {
-  const Job* job = nullptr;
-  std::shared_ptr<const std::vector<Draw>> draws;
-  std::vector<Run> runs = {};
-  Prediction prediction = {};
-
-  const Draw& draw() const { return (*draws)[job->shots]; }
-};
 
 }  // namespace
 
-struct Comparison::State {
-  State(std::vector<Task> tasks, const CompareOptions& options)
-      : pools(pools_of(std::move(tasks), options)), plan(stocks_of(pools), options) {}
-
-  std::vector<Draw> draws(std::size_t task, std::size_t number) const {
-    return pools[task].draw(plan.options.seed + number, plan.options.shots);
+void CompareOptions::validate() const {
+  if (protocol == Protocol::ce_vits) check_site_options(*this);
+  if (guarantee && is_by_source(*guarantee)) {
+    fail<OptionError>(
+        "the guarantee is {}; these draws take no account of sources. --protocol ce-vits does",
+        name_of(*guarantee));
   }
-
-  Promise promise_of(const Method& method) const {
-    const bool groups_repeat =
-        std::ranges::any_of(pools, [](const Pool& pool) { return pool.groups() < pool.rows(); });
-    const bool weakened = plan.options.count == Count::images && groups_repeat;
-    return weakened && method.promise == Promise::guaranteed ? Promise::approximate
-                                                             : method.promise;
+  std::vector<std::string> names;
+  bool weighs_images = methods.empty() || protocol;
+  for (const std::string& name : methods) {
+    const Method method = method_named(name);
+    names.push_back(method.name);
+    weighs_images = weighs_images || (method.solver == Solver::ss_text && method.run != so_lda);
   }
-
-  std::size_t runs_a_draw() const {
-    std::size_t count = 0;
-    for (const Job& job : plan.jobs) count += job.method ? plan.options.alphas.size() : 1;
-    return count;
+  check_distinct(names, "methods");
+  check_distinct(shots, "shots");
+  check_distinct(scores, "scores");
+  for (const double alpha : alphas) Alpha(alpha).validate(Guarantee::marginal);
+  check_distinct(alphas, "alphas");
+  if (std::ranges::count(shots, 0) > 0) fail<OptionError>("shots is 0; it must be at least 1");
+  if (seeds == 0 || seeds > limits::seeds) {
+    fail<OptionError>("seeds is {}; it must be from 1 to {}", seeds, limits::seeds);
   }
-
-  void perform(std::size_t task, Work& work) const;
-  Report run(std::size_t task, const Sink& sink) const;
-
-  std::vector<Pool> pools;
-  Plan plan;
-};
-
-void Comparison::State::perform(std::size_t task, Work& work) const {
-  const Job& job = *work.job;
-  const Draw& draw = work.draw();
-  const CompareOptions& options = plan.options;
-  const std::string name = job.method ? job.method->name : std::string(name_of(job.solver));
-  Run run{.task = task, .setting = {name, options.shots[job.shots]}, .seed = draw.seed};
-  if (!job.method) {
-    measure_accuracy(point_predictions(job.solver, draw, options.visual_weight), *draw.test,
-                     draw.support.schema.classes.size(), work.runs.emplace_back(run));
-    return;
-  }
-  try {
-    work.prediction = job.method->run(
-        draw, options_for(*job.method, draw.support.schema, options, job.score, draw.seed),
-        {.smooth = options.smooth, .seed = draw.seed});
-  } catch (const InputError& error) {
-    fail("{} failed on the support of {} shots with seed {}, drawn from {}", name,
-         run.setting.shots, draw.seed, error.what());
-  }
-  for (const double alpha : options.alphas) {
-    run.setting.sets = {job.score, alpha, plan.guarantee, promise_of(*job.method)};
-    measure_sets(work.prediction, *draw.test, alpha, work.runs.emplace_back(run));
-  }
-}
-
-Report Comparison::State::run(std::size_t task, const Sink& sink) const {
-  // Draw by draw, so that a run that is cut short still compares every method.
-  std::size_t started = 0;
-  std::shared_ptr<const std::vector<Draw>> current;
-  const auto next = [&]() -> std::optional<Work> {
-    if (started == plan.options.seeds * plan.jobs.size()) return std::nullopt;
-    const std::size_t place = started % plan.jobs.size();
-    if (place == 0)
-      current = std::make_shared<std::vector<Draw>>(draws(task, started / plan.jobs.size()));
-    ++started;
-    return Work{&plan.jobs[place], current};
-  };
-
-  Report report;
-  std::vector<ResultTally> tallies(runs_a_draw());
-  std::size_t finished = 0;
-  const auto deliver = [&](const Work& work) {
-    for (const Run& run : work.runs)
-      tallies[finished++ % tallies.size()].add(run, *work.draw().test);
-    if (work.job == plan.detailed) {
-      if (!report.contents) report.contents = {work.runs[0].setting, {}, {}};
-      add_contents(work.prediction, *work.draw().test, plan.options.alphas[0], *report.contents);
-    }
-    if (sink) sink(work.runs);
-  };
-  run_in_order<Work>(
-      4 * ThreadLimit::current(), next, [&](Work& work) { perform(task, work); }, deliver);
-
-  for (const ResultTally& tally : tallies)
-    report.results.push_back(tally.result(pools[task].has_fixed_test()));
-  if (report.contents) finish_contents(*report.contents);
-  report.rates = fit_rates(plan, draws(task, 0));
-  return report;
+  FitOptions{.solver = weighs_images ? Solver::ss_text : Solver::ridge,
+             .visual_weight = visual_weight}
+      .validate();
 }
 
 Comparison::Comparison(std::vector<Task> tasks, const CompareOptions& options)
-    : state_(std::make_shared<State>(std::move(tasks), options)) {}
-
-const CompareOptions& Comparison::options() const { return state_->plan.options; }
-
-std::vector<TaskSummary> Comparison::tasks() const {
-  std::vector<TaskSummary> summaries;
-  for (const Pool& pool : state_->pools) {
-    const auto test = state_->draws(summaries.size(), 0)[0].test;
-    summaries.push_back(
-        {pool.schema().origin, pool.schema().classes, pool.rows(), pool.groups(),
-         test->labels.size(),
-         pool.has_fixed_test() ? std::optional(test->dataset.schema.origin) : std::nullopt});
-  }
-  return summaries;
+    : tasks_(tasks.size()) {
+  options.validate();
+  if (tasks.empty()) fail<OptionError>("a comparison needs at least one data set");
+  study_ = (options.protocol == Protocol::ce_vits ? make_site_study : make_few_shot_study)(
+      std::move(tasks), options);
 }
 
-std::vector<MethodSummary> Comparison::methods() const {
-  std::vector<MethodSummary> summaries;
-  for (const Method& method : state_->plan.methods) {
-    summaries.push_back({method.name, state_->promise_of(method), method.description});
-  }
-  return summaries;
-}
-
-std::vector<std::string> Comparison::warnings() const {
-  std::vector<std::string> all;
-  for (const Pool& pool : state_->pools) {
-    std::ranges::move(cautions_for(state_->plan, pool), std::back_inserter(all));
-  }
-  return all;
-}
-
-std::size_t Comparison::runs() const {
-  return state_->pools.size() * options().seeds * state_->runs_a_draw();
-}
+const CompareOptions& Comparison::options() const { return study_->options(); }
+std::vector<TaskSummary> Comparison::tasks() const { return study_->tasks(); }
+std::vector<MethodSummary> Comparison::methods() const { return study_->methods(); }
+std::vector<std::string> Comparison::warnings() const { return study_->warnings(); }
+std::size_t Comparison::runs() const { return study_->runs(); }
 
 double Comparison::seconds_of_training() const {
-  double seconds = 0;
-  for (std::size_t task = 0; task < state_->pools.size(); ++task) {
-    seconds += coverset::seconds_of_training(state_->plan, state_->draws(task, 0));
-  }
-  return seconds * static_cast<double>(options().seeds) /
+  return study_->seconds_a_draw() * static_cast<double>(options().seeds) /
          static_cast<double>(ThreadLimit::current());
 }
 
 std::vector<Report> Comparison::run(const Sink& sink) const {
   const blas::SingleThreaded once_for_all_runs;
   std::vector<Report> reports;
-  reports.reserve(state_->pools.size());
-  for (std::size_t task = 0; task < state_->pools.size(); ++task)
-    reports.push_back(state_->run(task, sink));
+  reports.reserve(tasks_);
+  for (std::size_t task = 0; task < tasks_; ++task) reports.push_back(study_->run(task, sink));
   return reports;
 }
 
 void check_comparison(const Schema& schema, const Rows& rows, bool has_test,
                       const CompareOptions& options) {
-  Schema named = schema;
-  named.classes = class_names(schema, rows);
-  const auto labels = label_indices(named, rows, named.classes);
-  const Grouping groups =
-      find_groups(options.ignore_groups ? std::span<const std::string>() : rows.groups, {},
-                  Sketches({}, 0), every_index(labels.size()));
-  const std::array stocks{Stock{named, {named.classes, labels, groups.of_row, !has_test}}};
-  const Plan checked(stocks, options);
+  options.validate();
+  if (options.protocol == Protocol::ce_vits) return check_site_study(schema, rows, has_test);
+  check_few_shot_study(schema, rows, has_test, options);
 }
 
 }  // namespace coverset

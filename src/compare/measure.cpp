@@ -46,6 +46,7 @@ void measure_sets(const Prediction& prediction, const TestPart& test, double alp
   const auto covered = [&](std::size_t i) {
     return kept(prediction.p_values(i, test.labels[i]), alpha);
   };
+  if (std::isnan(run.balanced_accuracy)) return;  // No row weighs anything.
   run.coverage = run.size = 0;
   for (std::size_t i = 0; i < test.labels.size(); ++i) {
     if (covered(i)) run.coverage += test.weights[i];

@@ -85,16 +85,20 @@ Method method_named(std::string_view name) {
     if (method.name == key) return std::move(method);
     names.push_back(method.name + (method.promise == Promise::invalid ? " (invalid)" : ""));
   }
+  if (key.starts_with("ensemble"))
+    fail<OptionError>("an ensemble needs whole sites, not a few shots. Use --protocol ce-vits");
   const std::size_t colon = key.find(':');
   if (const auto solver = from_name<Solver>(key.substr(0, colon))) {
     const auto procedure = colon == std::string::npos ? default_procedure(*solver)
                                                       : from_name<Procedure>(key.substr(colon + 1));
     if (procedure) return deployable(key, *solver, *procedure);
   }
+  std::vector solvers(names_of<Solver>.begin(), names_of<Solver>.end());
+  std::erase(solvers, name_of(Solver::ensemble));
   fail<OptionError>(
       "unknown method {:?}. The methods are {}; and, each with :full or :split after it if you "
       "wish, {}",
-      name, fmt::join(names, ", "), fmt::join(names_of<Solver>, ", "));
+      name, fmt::join(names, ", "), fmt::join(solvers, ", "));
 }
 
 FitOptions options_for(const Method& method, const Schema& schema, const CompareOptions& options,

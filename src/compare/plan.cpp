@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
-#include <set>
 
 #include "coverset/predictor.h"
 #include "data/fail.h"
@@ -23,13 +22,6 @@ constexpr std::array compared_solvers{
     Solver::ss_text};
 constexpr std::array ablations{Solver::ss_text_lambda_tenth, Solver::ss_text_lambda_one,
                                Solver::ss_text_lambda_ten, Solver::ss_text_lambda_class};
-
-template <class T>
-void check_distinct(const std::vector<T>& values, std::string_view what) {
-  if (std::set(values.begin(), values.end()).size() < values.size()) {
-    fail<OptionError>("the list of {} names one twice", what);
-  }
-}
 
 bool suits(const Method& method, const Schema& schema) {
   if (schema.content != Content::features) return method.solver == Solver::zero_shot;
@@ -70,7 +62,6 @@ void fill(std::vector<T>& list, std::vector<T> choice) {
 }
 
 CompareOptions resolved(CompareOptions options, std::span<const Stock> stocks) {
-  options.validate();
   if (options.protocol) {
     fill(options.methods, {"scp", "adapt+scp", "fca"});
     fill(options.shots, {1, 2, 4, 8, 16});
@@ -156,28 +147,6 @@ void check_size(const Method& method, const CompareOptions& options, const Schem
 }
 
 }  // namespace
-
-void CompareOptions::validate() const {
-  std::vector<std::string> names;
-  bool weighs_images = methods.empty() || protocol;
-  for (const std::string& name : methods) {
-    const Method method = method_named(name);
-    names.push_back(method.name);
-    weighs_images = weighs_images || (method.solver == Solver::ss_text && method.run != so_lda);
-  }
-  check_distinct(names, "methods");
-  check_distinct(shots, "shots");
-  check_distinct(scores, "scores");
-  for (const double alpha : alphas) Alpha(alpha).validate(Guarantee::marginal);
-  check_distinct(alphas, "alphas");
-  if (std::ranges::count(shots, 0) > 0) fail<OptionError>("shots is 0; it must be at least 1");
-  if (seeds == 0 || seeds > limits::seeds) {
-    fail<OptionError>("seeds is {}; it must be from 1 to {}", seeds, limits::seeds);
-  }
-  FitOptions{.solver = weighs_images ? Solver::ss_text : Solver::ridge,
-             .visual_weight = visual_weight}
-      .validate();
-}
 
 Plan::Plan(std::span<const Stock> stocks, CompareOptions given)
     : options(resolved(std::move(given), stocks)),

@@ -21,13 +21,6 @@ std::vector<std::size_t> leading(const std::vector<std::vector<std::size_t>>& qu
   return rows;
 }
 
-template <class Key>
-std::vector<std::size_t> order_by(const std::vector<Key>& keys) {
-  auto order = every_index(keys.size());
-  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(keys[i], i); });
-  return order;
-}
-
 }  // namespace
 
 /// A random share of the groups, then one for each class that those lack. A group is passed over

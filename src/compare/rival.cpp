@@ -26,7 +26,7 @@ void RivalAnswers::calibrate(std::span<const std::size_t> rows, const Matrix<dou
     score(k, draw_.support.rows.values.row(rows[k]));
     own_scores.push_back(scores[ranked.labels[k]].value);
   }
-  const SortedScores sorted(own_scores, ranked.labels,
+  const SortedScores sorted(own_scores,
                             {ranked, logits.cols(), options_.guarantee, options_.count});
 
   constexpr double tolerance = 1e-9;  // The logits are doubles.
@@ -34,7 +34,7 @@ void RivalAnswers::calibrate(std::span<const std::size_t> rows, const Matrix<dou
     add_probabilities(t, logits.row(rows.size() + t));
     score(rows.size() + t, draw_.test->dataset.rows.values.row(t));
     for (std::size_t y = 0; y < scores.size(); ++y) {
-      const Rank part = sorted.rank(y, scores[y].value, tolerance * scores[y].sensitivity);
+      const Rank part = sorted.rank(y, 0, scores[y].value, tolerance * scores[y].sensitivity);
       ranks_(t, y).at_least += part.at_least;
       ranks_(t, y).above += part.above;
       ranks_(t, y).total += part.total;

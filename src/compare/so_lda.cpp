@@ -129,7 +129,7 @@ Prediction so_lda(const Draw& draw, const FitOptions& options, const PredictOpti
       const float u = score_draw(test.row(first + t), options);
       for (std::size_t y = 0; y < training.classes; ++y) {
         answers.rank(first + t, y) =
-            ranker.rank(model.logits_with(unit.row(t), images, t, y), y, u);
+            ranker.rank(model.logits_with(unit.row(t), images, t, y), y, 0, u);
       }
     }
   });

@@ -40,14 +40,25 @@ Classifier::Answers as_given(MatrixView<float> rows, Content content) {
 
 }  // namespace
 
+bool Batch::predict(const Model& model, kernels::Tile& tile) const {
+  for (std::size_t t = 0; t < size(); ++t) tile.sources[tile.begin + t] = source(t);
+  return model.predict(values, tile);
+}
+
+void Classifier::Answers::copy_to(Prediction& out, std::size_t first) const {
+  std::ranges::copy(probabilities.flat(), &out.probabilities(first, 0));
+  std::ranges::copy(best, &out.best[first]);
+  std::fill_n(&out.familiarity[first], best.size(), NAN);
+}
+
 Classifier::Classifier(const Model* model)
     : model_(model), tiles_([this] { return model_->make_tile(); }) {}
 
-std::optional<Classifier::Answers> Classifier::answer(MatrixView<float> rows,
-                                                      Content content) const {
-  if (!model_) return as_given(rows, content);
+std::optional<Classifier::Answers> Classifier::answer(const Batch& batch) const {
+  const MatrixView<float> rows = batch.values;
+  if (!model_) return as_given(rows, batch.content);
   kernels::Tile& tile = tiles_.local();
-  if (!model_->predict(rows, tile)) return std::nullopt;
+  if (!batch.predict(*model_, tile)) return std::nullopt;
   auto answers = answers_for(rows.rows, tile.logits.rows());
   for (std::size_t t = 0; t < rows.rows; ++t) {
     const std::size_t place = tile.begin + t;
@@ -62,13 +73,16 @@ std::optional<Classifier::Answers> Classifier::answer(MatrixView<float> rows,
 }
 
 HeldOut hold_out(const Model* model, const Dataset& dataset, std::span<const std::size_t> rows,
-                 std::size_t classes, std::vector<double>& novelty) {
+                 std::size_t classes, std::vector<double>& novelty,
+                 std::span<const std::int32_t> sources) {
   HeldOut held{Matrix<double>(rows.size(), classes), std::vector<std::int32_t>(rows.size())};
   novelty.resize(model && model->has_novelty() ? rows.size() : 0);
   const Classifier classifier(model);
   tbb::parallel_for(std::size_t{0}, rows.size(), kernels::tile_rows, [&](std::size_t first) {
     const auto tile = rows.subspan(first, std::min(kernels::tile_rows, rows.size() - first));
-    const auto answers = classifier.answer(pick(dataset.rows.values, tile), dataset.schema.content);
+    const auto answers =
+        classifier.answer({pick(dataset.rows.values, tile), dataset.schema.content,
+                           sources.empty() ? sources : sources.subspan(first, tile.size())});
     if (!answers) fail("{}: a row's features have no direction", dataset.schema.origin);
     std::ranges::copy(answers->logits.flat(), &held.logits(first, 0));
     std::ranges::copy(answers->best, &held.best[first]);

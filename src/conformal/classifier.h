@@ -5,9 +5,23 @@
 #include <optional>
 #include <vector>
 
+#include "coverset/prediction.h"
 #include "solvers/solver.h"
 
 namespace coverset {
+
+/// At most one tile of rows.
+struct Batch {
+  MatrixView<float> values;
+  Content content = Content::features;
+  /// Indices into the support's sources, or -1. Empty if they play no part.
+  std::span<const std::int32_t> sources = {};
+
+  std::size_t size() const { return values.rows; }
+  std::int32_t source(std::size_t row) const { return sources.empty() ? -1 : sources[row]; }
+  /// Runs the model. False if a feature row is zero or not finite.
+  bool predict(const Model& model, kernels::Tile& tile) const;
+};
 
 /// A fixed classifier, as split conformal needs: a fitted model, or the rows' own probabilities.
 class Classifier {
@@ -17,14 +31,17 @@ class Classifier {
     Matrix<float> probabilities;
     std::vector<std::int32_t> best;
     std::vector<double> novelty;  ///< Empty if the model has none.
+
+    /// Fills all but the p-values of `out`, from row `first`, with no familiarity.
+    void copy_to(Prediction& out, std::size_t first) const;
   };
 
   /// The model must outlive this. With none, rows are probabilities or logits that have passed
   /// `check_values`.
   explicit Classifier(const Model* model);
 
-  /// For at most one tile of rows. Nothing if a feature row is zero or not finite.
-  std::optional<Answers> answer(MatrixView<float> rows, Content content) const;
+  /// Nothing if a feature row is zero or not finite.
+  std::optional<Answers> answer(const Batch& batch) const;
 
   /// Logits that differ by less than this may differ by rounding alone.
   double tolerance() const { return model_ ? 1e-4 : 1e-6; }
@@ -35,7 +52,9 @@ class Classifier {
 };
 
 /// A Classifier's answers for any number of rows. Their novelty, if it has one, fills `novelty`.
+/// `sources`, if any, has an entry for each of `rows`.
 HeldOut hold_out(const Model* model, const Dataset& dataset, std::span<const std::size_t> rows,
-                 std::size_t classes, std::vector<double>& novelty);
+                 std::size_t classes, std::vector<double>& novelty,
+                 std::span<const std::int32_t> sources = {});
 
 }  // namespace coverset

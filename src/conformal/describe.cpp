@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "conformal/reference.h"
 #include "coverset/prediction.h"
@@ -27,6 +28,76 @@ std::string_view counted_unit(const Summary& summary) {
   return groups ? "groups" : "rows";
 }
 
+std::string_view halves_note(const Summary& summary) {
+  const bool halved = summary.options.procedure == Procedure::split && summary.stored_rows > 0;
+  return halved ? " Only half calibrate under --procedure split; under full, all do." : "";
+}
+
+bool can_be_ruled_out(std::size_t ranked, double alpha) {
+  return !kept(1 / static_cast<double>(ranked + 1), alpha);
+}
+
+std::optional<std::string> shortage_by_source(const Summary& summary, const Alpha& alpha) {
+  const std::vector<double> rates = alpha.resolve(summary.classes);
+  const bool by_class = is_by_class(summary.options.guarantee);
+  std::vector<std::string> cases;
+  for (const SourceSummary& source : summary.sources) {
+    for (std::size_t c = 0; c < (by_class ? rates.size() : 1); ++c) {
+      if (can_be_ruled_out(source.ranked[c], rates[c])) continue;
+      cases.push_back(fmt::format("{}{} has {} of the {:.0f} needed",
+                                  by_class ? summary.classes[c] + " at " : "", source.name,
+                                  source.ranked[c], rows_needed(rates[c])));
+    }
+  }
+  if (cases.empty()) return std::nullopt;
+  return fmt::format("too few {} for alpha {}, so {}: {}.{}", counted_unit(summary), alpha.text(),
+                     by_class ? "some labels can never be ruled out at some sources"
+                              : "at some sources every set holds every label",
+                     listed(cases), halves_note(summary));
+}
+
+void describe_ensemble(const Summary& summary, const EnsembleSummary& ensemble,
+                       std::vector<std::string>& notes) {
+  notes.push_back(
+      fmt::format("{}{}{} rows calibrated the ensemble.",
+                  ensemble.trained_rows > 0
+                      ? fmt::format("{} rows trained the experts. ", ensemble.trained_rows)
+                      : "",
+                  ensemble.weighing_rows > 0
+                      ? fmt::format("{} rows weighed the experts. ", ensemble.weighing_rows)
+                      : "",
+                  summary.ranked_rows));
+  std::set<std::string> known;
+  std::set<std::string> experts;
+  for (const MemberSummary& member : ensemble.members) {
+    known.insert(member.classes.begin(), member.classes.end());
+    experts.insert(folded(member.source));
+  }
+  std::vector<std::string> unknown;
+  std::vector<std::string> unlabelled;
+  for (std::size_t c = 0; c < summary.classes.size(); ++c) {
+    if (!known.contains(summary.classes[c])) unknown.push_back(summary.classes[c]);
+    if (summary.by_class[c].rows == 0) unlabelled.push_back(summary.classes[c]);
+  }
+  if (!unknown.empty())
+    notes.push_back(fmt::format("No expert knows these classes: {}.", listed(unknown)));
+  if (!unlabelled.empty())
+    notes.push_back(
+        fmt::format("The support has no rows of these classes: {}.", listed(unlabelled)));
+  if (summary.options.combine == Combine::mean) return;
+  std::vector<std::string> without;
+  for (const SourceSummary& source : summary.sources) {
+    if (!experts.contains(folded(source.name))) without.push_back(source.name);
+  }
+  if (!without.empty())
+    notes.push_back(fmt::format("These sources have no expert of their own: {}.", listed(without)));
+  if (summary.sources.empty()) {
+    notes.emplace_back(
+        "The support names no source, so no expert counts as its own. --source NAME can shrink the "
+        "sets.");
+  }
+}
+
 }  // namespace
 
 std::string describe_method(const Summary& summary) {
@@ -36,6 +107,11 @@ std::string describe_method(const Summary& summary) {
   if (options.visual_weight != 1)
     model += fmt::format(" (visual weight {})", options.visual_weight);
   if (options.solver == Solver::ridge && summary.has_prototypes) model += " with text prototypes";
+  if (summary.ensemble) {
+    const std::size_t count = summary.ensemble->members.size();
+    model = fmt::format("{} ensemble of {} expert{}", name_of(options.combine), count,
+                        count == 1 ? "" : "s");
+  }
   std::string score(title_of(options.score));
   if (rule_for(options.score).takes_draw) {
     score.insert(0, options.randomised ? "randomised " : "deterministic ");
@@ -51,33 +127,39 @@ std::string describe_guarantee(const Summary& summary, const Alpha& alpha) {
   for (const auto& [name, rate] : alpha.by_class) {
     exceptions.push_back(fmt::format("{} for {}", coverage_text(rate), name));
   }
-  const bool by_class = options.guarantee == Guarantee::per_class;
+  // For each guarantee: what it covers, and on what condition.
+  constexpr auto terms = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"For every class, at any prevalence",
+        "each class's new images are drawn like its labelled ones"},
+       {"Over all classes together",
+        "the labelled images are a random sample of the new ones, prevalence included"},
+       {"For every source, over all classes together",
+        "each source's labelled images are a random sample of its new ones, prevalence included"},
+       {"For every class at every source, at any prevalence",
+        "each class's new images are drawn like its labelled ones from the same source"}});
+  const auto& [covered, condition] = terms.at(static_cast<std::size_t>(options.guarantee));
   const bool approximate = options.count == Count::images && groups_repeat(summary);
   return fmt::format(
       "{}, the set holds the true label {} {} of the time{}, on average over supports, if {}{}.",
-      by_class ? "For every class, at any prevalence" : "Over all classes together",
-      approximate ? "only approximately" : "at least", coverage_text(alpha.overall),
-      exceptions.empty() ? "" : fmt::format(" ({})", fmt::join(exceptions, ", ")),
-      by_class ? "each class's new images are drawn like its labelled ones"
-               : "the labelled images are a random sample of the new ones, prevalence included",
+      covered, approximate ? "only approximately" : "at least", coverage_text(alpha.overall),
+      exceptions.empty() ? "" : fmt::format(" ({})", fmt::join(exceptions, ", ")), condition,
       uses_groups(summary) ? ", each from a new group" : " and no two share a patient or slide");
 }
 
 std::optional<std::string> describe_shortage(const Summary& summary, const Alpha& alpha) {
+  if (is_by_source(summary.options.guarantee)) return shortage_by_source(summary, alpha);
   const std::vector<double> rates = alpha.resolve(summary.classes);
   const std::string_view unit = counted_unit(summary);
   std::vector<std::string> short_classes;
   for (std::size_t c = 0; c < rates.size(); ++c) {
     const std::size_t ranked = summary.by_class[c].ranked;
-    if (!kept(1 / static_cast<double>(ranked + 1), rates[c])) continue;
+    if (can_be_ruled_out(ranked, rates[c])) continue;
     short_classes.push_back(fmt::format("{} has {} of the {:.0f} needed", summary.classes[c],
                                         ranked, rows_needed(rates[c])));
   }
   if (short_classes.empty()) return std::nullopt;
 
-  const bool halved = summary.options.procedure == Procedure::split && summary.stored_rows > 0;
-  const std::string_view halves =
-      halved ? " Only half calibrate under --procedure split; under full, all do." : "";
+  const std::string_view halves = halves_note(summary);
   if (summary.options.guarantee == Guarantee::marginal) {
     return fmt::format(
         "too few {0} for alpha {1}, so every set holds every label: {2} {0} "
@@ -91,8 +173,10 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
 }
 
 std::string describe(const WayOut& way, const Summary& summary) {
-  constexpr std::string_view marginal =
+  constexpr std::string_view by_class =
       "no promise for any one class, nor if prevalence differs from the support's";
+  constexpr std::string_view by_source = "no promise for any one source";
+  const Guarantee guarantee = summary.options.guarantee;
   constexpr std::string_view images = "coverage on new groups is approximate, not guaranteed";
   const auto line = [&](std::string_view change, std::string_view cost) {
     return fmt::format("{:<36} about {:.1f} labels; {}", change, way.size, cost);
@@ -106,7 +190,13 @@ std::string describe(const WayOut& way, const Summary& summary) {
       return line(fmt::format("--alpha {}", way.alpha),
                   fmt::format("promises only {}", coverage_text(way.alpha)));
     case WayOut::Change::marginal:
-      return line("--guarantee marginal", marginal);
+      if (guarantee == Guarantee::per_class_and_source)
+        return line("--guarantee marginal", "no promise for any one class or source");
+      return line("--guarantee marginal", is_by_class(guarantee) ? by_class : by_source);
+    case WayOut::Change::per_class:
+      return line("--guarantee class", by_source);
+    case WayOut::Change::per_source:
+      return line("--guarantee source", by_class);
     case WayOut::Change::count_images:
       return line("--count images", images);
     case WayOut::Change::marginal_count_images:
@@ -157,6 +247,7 @@ std::vector<std::string> describe_rows(const Summary& summary) {
     notes.push_back(fmt::format("{} rows trained the solver and {} calibrated it.",
                                 summary.stored_rows, summary.ranked_rows));
   }
+  if (summary.ensemble) describe_ensemble(summary, *summary.ensemble, notes);
   if (summary.joined_rows == 0 && 10 * summary.tied_rows > summary.ranked_rows) {
     notes.push_back(fmt::format(
         "{} of {} scores are tied. Ties keep a label, so coverage may be well above the target.",
@@ -179,8 +270,11 @@ std::string describe_contents(const Summary& summary) {
   }
   return fmt::format(
       "The file holds a label and a score{} for each of {} support rows, and no "
-      "features. {}",
-      summary.content == Content::features ? " and a short fingerprint" : "", summary.rows, never);
+      "features.{} {}",
+      summary.content == Content::features ? " and a short fingerprint" : "", summary.rows,
+      summary.ensemble ? " It also holds the experts' weights, which were learnt from patient data."
+                       : "",
+      never);
 }
 
 }  // namespace coverset

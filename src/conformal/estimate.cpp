@@ -31,10 +31,11 @@ double chance_kept(const Rank& rank, double alpha, Change change) {
 Rank rank_in(const Trial& trial, std::size_t candidate, const RankedRows& ranked,
              const Reference& reference) {
   const auto scores = trial.scores.row(candidate);
-  Rank rank{.total = static_cast<double>(reference.sizes[candidate])};
+  const std::size_t pool = reference.pools.of(candidate, ranked.source(trial.row));
+  Rank rank{.total = static_cast<double>(reference.sizes[pool])};
   double met = 0;
   for (std::size_t i = 0; i < scores.size(); ++i) {
-    if (i == trial.row || !reference.meets(ranked.labels[i], candidate)) continue;
+    if (i == trial.row || reference.pool_of_row[i] != pool) continue;
     met += reference.weights[i].value();
     if (scores[i] >= scores[trial.row]) rank.at_least += reference.weights[i].value();
   }
@@ -48,8 +49,10 @@ double mean_size(const Rehearsal& rehearsal, const RankedRows& ranked, const Sum
   FitOptions options = summary.options;
   if (change == Change::marginal || change == Change::marginal_count_images) {
     options.guarantee = Guarantee::marginal;
-    options.alpha.by_class.clear();
   }
+  if (change == Change::per_class) options.guarantee = Guarantee::per_class;
+  if (change == Change::per_source) options.guarantee = Guarantee::per_source;
+  if (!is_by_class(options.guarantee)) options.alpha.by_class.clear();
   if (change == Change::count_images || change == Change::marginal_count_images) {
     options.count = Count::images;
   }
@@ -64,14 +67,14 @@ double mean_size(const Rehearsal& rehearsal, const RankedRows& ranked, const Sum
   }
   if (!rehearsal.trials.empty()) return labels / static_cast<double>(rehearsal.trials.size());
 
-  const SortedScores sorted(rehearsal.own_scores, ranked.labels, reference);
+  const SortedScores sorted(rehearsal.own_scores, reference);
   std::vector<Strangeness> scores(alphas.size());
   const std::size_t step = (ranked.labels.size() - 1) / most_rehearsed_rows + 1;
   double rows = 0;
   for (std::size_t i = 0; i < ranked.labels.size(); i += step, ++rows) {
     rule_for(options.score).score(rehearsal.held_out.logits.row(i), rehearsal.draws[i], scores);
     for (std::size_t y = 0; y < scores.size(); ++y) {
-      Rank rank = sorted.rank(y, scores[y].value, 0);
+      Rank rank = sorted.rank(y, ranked.source(i), scores[y].value, 0);
       // A row must not count itself, but a new row would meet as many rows as this one does.
       const double own = reference.weights[i].value();
       if (std::cmp_equal(y, ranked.labels[i]) && rank.total > own) {
@@ -87,9 +90,12 @@ double mean_size(const Rehearsal& rehearsal, const RankedRows& ranked, const Sum
 /// The least alpha, in hundredths, at which every label that has rows can be ruled out.
 double least_useful_alpha(const Summary& summary) {
   double alpha = 0;
-  for (const ClassSummary& one : summary.by_class) {
-    if (one.ranked > 0) alpha = std::max(alpha, 1 / static_cast<double>(one.ranked + 1));
-  }
+  const auto allow_for = [&](std::size_t ranked) {
+    if (ranked > 0) alpha = std::max(alpha, 1 / static_cast<double>(ranked + 1));
+  };
+  for (const ClassSummary& one : summary.by_class) allow_for(one.ranked);
+  for (const SourceSummary& source : summary.sources)
+    std::ranges::for_each(source.ranked, allow_for);
   return std::ceil(100 * alpha - 1e-9) / 100;
 }
 
@@ -108,16 +114,20 @@ void estimate_sizes(const Rehearsal& rehearsal, const RankedRows& ranked, Summar
       summary.ways_out.push_back({change, size, alpha});
     }
   };
-  const bool by_class = summary.options.guarantee == Guarantee::per_class;
+  const bool pooled = summary.options.guarantee == Guarantee::marginal;
   const bool groups_repeat = summary.options.count == Count::groups && summary.groups_given &&
                              summary.groups < summary.rows;
   offer(Change::more_labels);
   offer(Change::smooth);
   offer(Change::alpha,
         std::min(std::max(least_useful_alpha(summary), 2 * summary.options.alpha.overall), 0.5));
-  if (by_class) offer(Change::marginal);
+  if (summary.options.guarantee == Guarantee::per_class_and_source) {
+    offer(Change::per_class);
+    offer(Change::per_source);
+  }
+  if (!pooled) offer(Change::marginal);
   if (groups_repeat) offer(Change::count_images);
-  if (by_class && groups_repeat) offer(Change::marginal_count_images);
+  if (!pooled && groups_repeat) offer(Change::marginal_count_images);
 }
 
 double balanced_accuracy(std::span<const std::int32_t> best, std::span<const std::int32_t> labels,

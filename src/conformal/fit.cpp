@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformal/classifier.h"
+#include "conformal/ensemble.h"
 #include "conformal/estimate.h"
 #include "coverset/threads.h"
 #include "data/fail.h"
@@ -33,18 +34,34 @@ double zero_shot_accuracy(const Dataset& dataset, const Support& support,
   return balanced_accuracy(held.best, pick(support.labels, support.order), training.classes);
 }
 
+void summarise_sources(const Support& support, const RankedRows& all, const Reference& ranked,
+                       Summary& summary) {
+  const std::size_t classes = support.classes.size();
+  const Reference rows(all, classes, Guarantee::per_source, Count::images);
+  const Reference groups(all, classes, Guarantee::per_source, Count::groups);
+  for (std::int32_t s = 0; const std::string& name : support.sources.names) {
+    SourceSummary source{name, rows.size(0, s), groups.size(0, s), {}};
+    for (std::size_t c = 0; c < classes; ++c) {
+      source.ranked.push_back(ranked.size(c, s));
+      summary.by_class[c].ranked = std::min(summary.by_class[c].ranked, ranked.size(c, s));
+    }
+    summary.sources.push_back(std::move(source));
+    ++s;
+  }
+}
+
 Summary summarise_rows(const Dataset& dataset, const Support& support, const Saved& saved,
                        const FitOptions& options) {
   const std::size_t classes = support.classes.size();
-  const RankedRows all{support.labels, support.groups.of_row,
-                       std::vector<std::int32_t>(support.labels.size(), 1)};
+  const RankedRows all = ranked_of(support, both_roles(support));
   const Reference rows(all, classes, Guarantee::per_class, Count::images);
   const Reference groups(all, classes, Guarantee::per_class, Count::groups);
   const Reference ranked(saved.ranked, classes, options.guarantee, options.count);
   Summary summary;
   for (std::size_t c = 0; c < classes; ++c) {
-    summary.by_class.push_back({rows.sizes[c], groups.sizes[c], ranked.sizes[c]});
+    summary.by_class.push_back({rows.sizes[c], groups.sizes[c], ranked.size(c, 0)});
   }
+  if (all.source_count > 0) summarise_sources(support, all, ranked, summary);
   summary.options = options;
   summary.content = dataset.schema.content;
   summary.width = dataset.schema.width;
@@ -61,6 +78,50 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
   summary.ranked_rows = saved.ranked.labels.size();
   return summary;
 }
+
+void solve(Saved& saved) {
+  const FitOptions& options = saved.summary.options;
+  if (options.solver)
+    saved.training.solution = rule_for(*options.solver).solve(saved.training, options);
+}
+
+/// Split conformal's scores.
+Rehearsal calibrate(const Dataset& dataset, const Roles& roles, Saved& saved) {
+  Rehearsal rehearsal(hold_out(make_model(saved).get(), dataset, roles.ranked,
+                               saved.training.classes, saved.novelty, saved.ranked.sources),
+                      dataset.rows.values, roles.ranked, saved);
+  saved.scores = rehearsal.own_scores;
+  return rehearsal;
+}
+
+Rehearsal rehearse_full(const Dataset& dataset, const Roles& roles, const Saved& saved) {
+  const auto model = make_model(saved);
+  Rehearsal rehearsal(
+      dynamic_cast<const FullModel&>(*model).left_out(saved.summary.options.guarantee),
+      dataset.rows.values, roles.ranked, saved);
+  if (probe_of(saved.summary.options)) run_trials(saved, rehearsal);
+  return rehearsal;
+}
+
+double seconds_to_fit(const Probe& probe, const Training& training, bool full) {
+  const ProbeSeconds seconds = time_probe(probe, training);
+  if (!full) return seconds.for_fits(1);
+  const double estimates =
+      probe_folds * seconds.for_fits(1) + seconds.for_fits(trial_fits(training));
+  return seconds.for_fits(1) + estimates / static_cast<double>(ThreadLimit::current());
+}
+
+Predictor assemble(const Dataset& dataset, const Support& support, const Roles& roles,
+                   const FitOptions& options, const Forecast& forecast) {
+  Saved saved = unsolved(dataset, support, roles, options);
+  if (const Probe* const probe = probe_of(options); probe && forecast) {
+    forecast(seconds_to_fit(*probe, saved.training, options.procedure == Procedure::full));
+  }
+  solve(saved);
+  return finish(dataset, support, roles, std::move(saved), Estimates::made);
+}
+
+}  // namespace
 
 Saved unsolved(const Dataset& dataset, const Support& support, const Roles& roles,
                const FitOptions& options) {
@@ -79,44 +140,13 @@ Saved unsolved(const Dataset& dataset, const Support& support, const Roles& role
   return saved;
 }
 
-void solve(Saved& saved) {
-  const FitOptions& options = saved.summary.options;
-  if (options.solver)
-    saved.training.solution = rule_for(*options.solver).solve(saved.training, options);
-}
-
-/// Split conformal's scores.
-Rehearsal calibrate(const Dataset& dataset, const Roles& roles, Saved& saved) {
-  Rehearsal rehearsal(hold_out(make_model(saved).get(), dataset, roles.ranked,
-                               saved.training.classes, saved.novelty),
-                      dataset.rows.values, roles.ranked, saved);
-  saved.scores = rehearsal.own_scores;
-  return rehearsal;
-}
-
-Rehearsal rehearse_full(const Dataset& dataset, const Roles& roles, const Saved& saved) {
-  Rehearsal rehearsal(make_model(saved)->left_out(saved.summary.options.guarantee),
-                      dataset.rows.values, roles.ranked, saved);
-  if (probe_of(saved.summary.options)) run_trials(saved, rehearsal);
-  return rehearsal;
-}
-
-double seconds_to_fit(const Probe& probe, const Training& training, bool full) {
-  const ProbeSeconds seconds = time_probe(probe, training);
-  if (!full) return seconds.for_fits(1);
-  const double estimates =
-      probe_folds * seconds.for_fits(1) + seconds.for_fits(trial_fits(training));
-  return seconds.for_fits(1) + estimates / static_cast<double>(ThreadLimit::current());
-}
-
-Predictor assemble(const Dataset& dataset, const Support& support, const Roles& roles,
-                   const FitOptions& options, const Forecast& forecast) {
-  Saved saved = unsolved(dataset, support, roles, options);
-  const bool full = options.procedure == Procedure::full;
-  if (const Probe* const probe = probe_of(options); probe && forecast) {
-    forecast(seconds_to_fit(*probe, saved.training, full));
+Predictor finish(const Dataset& dataset, const Support& support, const Roles& roles, Saved saved,
+                 Estimates estimates) {
+  const bool full = saved.summary.options.procedure == Procedure::full;
+  if (estimates == Estimates::skipped) {
+    if (!full) calibrate(dataset, roles, saved);
+    return Predictor(std::make_shared<Fitted>(std::move(saved)));
   }
-  solve(saved);
   const Rehearsal rehearsal =
       full ? rehearse_full(dataset, roles, saved) : calibrate(dataset, roles, saved);
 
@@ -131,8 +161,6 @@ Predictor assemble(const Dataset& dataset, const Support& support, const Roles& 
   return Predictor(std::make_shared<Fitted>(std::move(saved)));
 }
 
-}  // namespace
-
 Training training_of(const Dataset& dataset, const Support& support,
                      std::span<const std::size_t> rows, const FitOptions& options) {
   const Schema& schema = dataset.schema;
@@ -140,25 +168,26 @@ Training training_of(const Dataset& dataset, const Support& support,
           .features = pick(dataset.rows.values, rows),
           .labels = pick(support.labels, rows),
           .groups = pick(support.groups.of_row, rows),
-          .prototypes = options.solver ? schema.prototypes : Matrix<float>(),
+          .prototypes = options.solver && options.solver != Solver::ensemble ? schema.prototypes
+                                                                             : Matrix<float>(),
           .logit_scale = uses_logit_scale(schema, options) ? schema.logit_scale : 0};
 }
 
 RankedRows ranked_of(const Support& support, const Roles& roles) {
   return {pick(support.labels, roles.ranked), pick(support.groups.of_row, roles.ranked),
-          roles.shares};
+          roles.shares, pick(support.sources.of_row, roles.ranked), support.sources.names.size()};
 }
 
 Predictor fit_without_estimates(const Dataset& dataset, const Support& support, const Roles& roles,
                                 const FitOptions& options) {
   Saved saved = unsolved(dataset, support, roles, options);
   solve(saved);
-  if (options.procedure != Procedure::full) calibrate(dataset, roles, saved);
-  return Predictor(std::make_shared<Fitted>(std::move(saved)));
+  return finish(dataset, support, roles, std::move(saved), Estimates::skipped);
 }
 
 Predictor fit(const Dataset& support, const FitOptions& options, const Forecast& forecast) {
   const FitOptions resolved = resolve_options(support.schema, options);
+  if (resolved.solver == Solver::ensemble) return train_ensemble(support, resolved);
   const Support rows(support, resolved);
   return assemble(support, rows, assign_roles(rows, resolved), resolved, forecast);
 }
@@ -177,6 +206,7 @@ Predictor fit_split(const Dataset& training, const Rows& calibration, FitOptions
                     {.values = stacked(training.rows.values, calibration.values),
                      .labels = joined(&Rows::labels),
                      .groups = joined(&Rows::groups),
+                     .sources = joined(&Rows::sources),
                      .problems = joined(&Rows::problems)}};
   options.procedure = Procedure::split;
   options = resolve_options(all.schema, options);

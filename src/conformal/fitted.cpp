@@ -1,6 +1,14 @@
 #include "conformal/fitted.h"
 
+#include <algorithm>
+
 namespace coverset {
+
+std::vector<std::string> source_names(const Summary& summary) {
+  std::vector<std::string> names(summary.sources.size());
+  std::ranges::transform(summary.sources, names.begin(), &SourceSummary::name);
+  return names;
+}
 
 std::unique_ptr<Model> make_model(const Saved& saved) {
   const FitOptions& options = saved.summary.options;
@@ -9,7 +17,9 @@ std::unique_ptr<Model> make_model(const Saved& saved) {
 }
 
 Fitted::Fitted(Saved state)
-    : saved(std::move(state)), sketches(saved.sketches, saved.summary.width) {}
+    : saved(std::move(state)),
+      sketches(saved.sketches, saved.summary.width),
+      sources(source_names(saved.summary)) {}
 
 const Engine& Fitted::engine() const {
   std::call_once(built_, [this] {

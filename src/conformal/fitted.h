@@ -4,10 +4,12 @@
 #include <mutex>
 #include <vector>
 
+#include "conformal/classifier.h"
 #include "conformal/reference.h"
 #include "conformal/sketches.h"
 #include "coverset/prediction.h"
 #include "coverset/summary.h"
+#include "data/classes.h"
 #include "solvers/solver.h"
 
 namespace coverset {
@@ -29,14 +31,16 @@ class Engine {
   virtual ~Engine() = default;
   virtual std::size_t rows_at_once() const { return kernels::tile_rows; }
   /// Answers at most that many rows, into `out` from row `first`. False for a bad feature row.
-  virtual bool predict(MatrixView<float> rows, Content content, const PredictOptions& options,
-                       Prediction& out, std::size_t first) const = 0;
+  virtual bool predict(const Batch& batch, const PredictOptions& options, Prediction& out,
+                       std::size_t first) const = 0;
 };
 
 /// `model` is null for probabilities and logits. The arguments must outlive the engine.
 std::unique_ptr<Engine> make_full(const Saved& saved, const OneColumnModel* model);
 std::unique_ptr<Engine> make_refitting(const Saved& saved, const Model* model, const Probe& probe);
 std::unique_ptr<Engine> make_split(const Saved& saved, const Model* model);
+
+std::vector<std::string> source_names(const Summary& summary);
 
 /// Null if there is no solver.
 std::unique_ptr<Model> make_model(const Saved& saved);
@@ -50,6 +54,7 @@ class Fitted {
 
   const Saved saved;
   const Sketches sketches;
+  const NameIndex sources;
 
  private:
   mutable std::once_flag built_;

@@ -31,8 +31,11 @@ std::int64_t weight_unit(const Reference& reference) {
 class Full final : public Engine {
  public:
   Full(const Saved& saved, const OneColumnModel* model)
-      : options_(saved.summary.options), model_(model), workspaces_([this] {
-          const Matrix<std::int32_t> counts(totals_.size(), kernels::tile_stride);
+      : options_(saved.summary.options),
+        model_(model),
+        pools_(options_.guarantee, saved.training.classes, saved.ranked.source_count),
+        workspaces_([this, classes = saved.training.classes] {
+          const Matrix<std::int32_t> counts(classes, kernels::tile_stride);
           return Workspace{model_->make_tile(), counts, counts};
         }) {
     const Reference reference(saved.ranked, saved.training.classes, options_.guarantee,
@@ -48,15 +51,18 @@ class Full final : public Engine {
     const ScoreRule& score = rule_for(options_.score);
     sweep_ = {.family = score.family,
               .rank_penalty = score.rank_penalty,
-              .all_candidates = reference.pooled,
+              .all_candidates = !is_by_class(options_.guarantee),
               .weights = weights_,
-              .draws = draws_};
+              .draws = draws_,
+              .sources = is_by_source(options_.guarantee) ? saved.ranked.sources
+                                                          : std::span<const std::int32_t>()};
   }
 
-  bool predict(MatrixView<float> rows, Content /*content*/, const PredictOptions& options,
-               Prediction& out, std::size_t first) const override {
+  bool predict(const Batch& batch, const PredictOptions& options, Prediction& out,
+               std::size_t first) const override {
+    const MatrixView<float> rows = batch.values;
     auto& [tile, at_least, above] = workspaces_.local();
-    if (!model_->predict(rows, tile)) return false;
+    if (!batch.predict(*model_, tile)) return false;
     for (std::size_t t = 0; t < rows.rows; ++t)
       tile.draws[tile.begin + t] = score_draw(rows.row(t), options_);
     count(tile, tie_tolerance, at_least);
@@ -68,10 +74,10 @@ class Full final : public Engine {
       const std::size_t place = tile.begin + t;
       const auto p_values = out.p_values.row(first + t);
       const auto probabilities = out.probabilities.row(first + t);
-      for (std::size_t y = 0; y < totals_.size(); ++y) {
-        Rank rank{.at_least = std::min<double>(at_least(y, place), totals_[y]),
-                  .total = totals_[y],
-                  .own = unit_};
+      for (std::size_t y = 0; y < p_values.size(); ++y) {
+        const double total = totals_[pools_.of(y, batch.source(t))];
+        Rank rank{
+            .at_least = std::min<double>(at_least(y, place), total), .total = total, .own = unit_};
         if (options.smooth) rank.above = std::min<double>(above(y, place), rank.at_least);
         p_values[y] = options.smooth ? rank.smoothed_p_value(draw) : rank.p_value();
         probabilities[y] = tile.probabilities(y, place);
@@ -100,6 +106,7 @@ class Full final : public Engine {
 
   const FitOptions& options_;
   const OneColumnModel* model_;
+  Pools pools_;
   double unit_ = 1;
   std::vector<double> totals_;
   std::vector<std::int32_t> weights_;

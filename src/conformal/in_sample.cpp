@@ -16,16 +16,18 @@ InSampleRanker::InSampleRanker(const RankedRows& rows, MatrixView<float> feature
   }
 }
 
-Rank InSampleRanker::rank(MatrixView<double> logits, std::size_t candidate, float draw) const {
+Rank InSampleRanker::rank(MatrixView<double> logits, std::size_t candidate, std::int32_t source,
+                          float draw) const {
   // The new row's logits are computed just as the others' are, so only copies need to tie.
   constexpr double tolerance = 1e-4;
   std::vector<Strangeness> scores(logits.cols);
   rule_for(score_).score(logits.row(labels_.size()), draw, scores);
   const double own = scores[candidate].value;
   const double slack = tolerance * scores[candidate].sensitivity;
-  Rank rank{.total = static_cast<double>(reference_.sizes[candidate])};
+  const std::size_t pool = reference_.pools.of(candidate, source);
+  Rank rank{.total = static_cast<double>(reference_.sizes[pool])};
   for (std::size_t i = 0; i < labels_.size(); ++i) {
-    if (!reference_.meets(labels_[i], candidate)) continue;
+    if (reference_.pool_of_row[i] != pool) continue;
     rule_for(score_).score(logits.row(i), draws_[i], scores);
     const double other = scores[labels_[i]].value;
     if (other >= own - slack) rank.at_least += reference_.weights[i].value();

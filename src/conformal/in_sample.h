@@ -16,7 +16,8 @@ class InSampleRanker {
                  const FitOptions& options);
 
   /// `logits` has a row for each support row, then the new row's, whose U is `draw`.
-  Rank rank(MatrixView<double> logits, std::size_t candidate, float draw) const;
+  Rank rank(MatrixView<double> logits, std::size_t candidate, std::int32_t source,
+            float draw) const;
 
  private:
   std::vector<std::int32_t> labels_;

@@ -48,7 +48,7 @@ void Alpha::validate(Guarantee guarantee) const {
   bool valid = is_rate(overall);
   for (const auto& [name, rate] : by_class) valid = valid && is_rate(rate);
   if (!valid) fail<OptionError>("alpha is {}; a rate must be above 0 and below 1", text());
-  if (!by_class.empty() && guarantee != Guarantee::per_class) {
+  if (!by_class.empty() && !is_by_class(guarantee)) {
     fail<OptionError>("alpha is {}; a rate for one class needs the class guarantee, not {}", text(),
                       name_of(guarantee));
   }
@@ -57,7 +57,7 @@ void Alpha::validate(Guarantee guarantee) const {
 std::vector<double> Alpha::resolve(std::span<const std::string> classes) const {
   std::vector<double> rates(classes.size(), overall);
   std::vector<bool> named(classes.size());
-  const ClassIndex index(classes);
+  const NameIndex index(classes);
   for (const auto& [name, rate] : by_class) {
     const auto found = index.find(name);
     if (!found)
@@ -77,6 +77,14 @@ void FitOptions::validate() const {
   }
   if (visual_weight != 1 && solver != Solver::ss_text) {
     fail<OptionError>("the visual weight is {}; only the ss-text solver has one", visual_weight);
+  }
+  if (combine != Combine::site_aware && solver != Solver::ensemble) {
+    fail<OptionError>("combine is {}; only the ensemble solver has experts to combine",
+                      name_of(combine));
+  }
+  if (solver == Solver::ensemble && procedure == Procedure::full) {
+    fail<OptionError>(
+        "the procedure is full; an ensemble's experts cannot be refitted, so it takes split");
   }
   if (!randomised && !rule_for(score).takes_draw) {
     fail<OptionError>("the {} score has no randomness to turn off", name_of(score));

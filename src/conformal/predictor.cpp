@@ -25,7 +25,7 @@ constexpr std::size_t stream_bytes = std::size_t{32} << 20;
 std::vector<std::size_t> column_order(const Schema& schema, std::span<const std::string> classes) {
   std::vector<std::size_t> order;
   if (schema.content == Content::features || schema.classes.empty()) return order;
-  const ClassIndex index(schema.classes);
+  const NameIndex index(schema.classes);
   for (const std::string& name : classes) {
     const auto column = index.find(name);
     if (!column || schema.classes.size() != classes.size()) {
@@ -48,8 +48,40 @@ Matrix<float> rearranged(const Rows& rows, std::span<const std::size_t> order) {
   return values;
 }
 
+/// Each row's index among the support's sources, or -1. Empty if they play no part.
+std::vector<std::int32_t> source_indices(const Fitted& fitted, const Schema& schema,
+                                         const Rows& rows) {
+  const Summary& summary = fitted.saved.summary;
+  if (summary.sources.empty()) return {};
+  // The other guarantees already suppose that new rows are like the support.
+  const bool implied = summary.sources.size() == 1 && !is_by_source(summary.options.guarantee);
+  std::vector<std::int32_t> indices(rows.size(), implied ? 0 : -1);
+  if (rows.sources.empty() && !implied && !indices.empty()) {
+    fail(
+        "{}: this predictor needs each row's source, and was calibrated on {}. Give a `source` "
+        "column, or --source NAME",
+        schema.origin, listed(source_names(summary)));
+  }
+  for (std::size_t i = 0; i < rows.sources.size(); ++i) {
+    if (!trimmed(rows.sources[i]).empty())
+      indices[i] = fitted.sources.find(rows.sources[i]).value_or(-1);
+  }
+  return indices;
+}
+
+void flag_new_sources(const Summary& summary, std::span<const std::int32_t> sources,
+                      Prediction& prediction) {
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const bool is_new = sources[i] < 0 || std::ranges::max(summary.sources[sources[i]].ranked) == 0;
+    prediction.new_source.push_back(is_new);
+    if (is_new && is_by_source(summary.options.guarantee))
+      std::ranges::fill(prediction.p_values.row(i), 1);
+  }
+}
+
 /// Nothing if a feature row is bad. Finding that out is a by-product of normalising.
 std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Content content,
+                              std::span<const std::int32_t> sources,
                               const PredictOptions& options) {
   const Engine& engine = fitted.engine();
   const std::size_t classes = fitted.saved.summary.classes.size();
@@ -62,7 +94,8 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
   std::atomic<bool> sound = true;
   tbb::parallel_for(std::size_t{0}, rows.rows, tile_rows, [&](std::size_t first) {
     const auto tile = rows.slice(first, std::min(tile_rows, rows.rows - first));
-    if (sound && !engine.predict(tile, content, options, prediction, first)) sound = false;
+    const Batch batch{tile, content, sources.empty() ? sources : sources.subspan(first, tile.rows)};
+    if (sound && !engine.predict(batch, options, prediction, first)) sound = false;
   });
   if (!sound) return std::nullopt;
   return prediction;
@@ -119,11 +152,13 @@ Prediction Predictor::predict(const Schema& schema, const Rows& rows,
   const bool as_given = order.empty() && rows.problems.empty();
   const Matrix<float> copy = as_given ? Matrix<float>() : rearranged(rows, order);
 
-  auto prediction = run(*fitted_, as_given ? rows.values : copy, schema.content, options);
+  const auto sources = source_indices(*fitted_, schema, rows);
+  auto prediction = run(*fitted_, as_given ? rows.values : copy, schema.content, sources, options);
   if (!prediction) {
     check_values(schema, rows);
     fail("{}: a row's features have no direction", schema.origin);
   }
+  flag_new_sources(summary(), sources, *prediction);
   for (std::size_t i = 0; i < rows.problems.size(); ++i) {
     if (rows.readable(i)) continue;
     std::ranges::fill(prediction->p_values.row(i), 1);
@@ -140,9 +175,9 @@ Prediction Predictor::predict(const Dataset& batch, const PredictOptions& option
 
 Prediction Predictor::predict(MatrixView<float> batch, const PredictOptions& options) const {
   const Schema schema{.origin = "the batch", .content = summary().content, .width = batch.cols};
-  if (schema.content == Content::features) {
+  if (schema.content == Content::features && summary().sources.empty()) {
     check(schema);
-    if (auto prediction = run(*fitted_, batch, schema.content, options))
+    if (auto prediction = run(*fitted_, batch, schema.content, {}, options))
       return std::move(*prediction);
   }
   Rows rows{.values = Matrix<float>::uninitialised(batch.rows, batch.cols)};
@@ -151,7 +186,7 @@ Prediction Predictor::predict(MatrixView<float> batch, const PredictOptions& opt
 }
 
 void Predictor::predict(RowSource& source, const PredictOptions& options, const Sink& sink) const {
-  struct Batch {
+  struct Part {
     Rows rows;
     Prediction prediction;
   };
@@ -161,16 +196,16 @@ void Predictor::predict(RowSource& source, const PredictOptions& options, const 
   const std::size_t batches =
       std::clamp<std::size_t>(stream_bytes / batch_bytes, 2, 4 * ThreadLimit::current());
 
-  const auto read = [&]() -> std::optional<Batch> {
+  const auto read = [&]() -> std::optional<Part> {
     Rows rows = source.read(tile_rows);
     if (rows.size() == 0) return std::nullopt;
-    return Batch{std::move(rows), {}};
+    return Part{std::move(rows), {}};
   };
   const blas::SingleThreaded once_for_all_batches;
-  run_in_order<Batch>(
+  run_in_order<Part>(
       batches, read,
-      [&](Batch& batch) { batch.prediction = predict(source.schema(), batch.rows, options); },
-      [&](const Batch& batch) { sink(batch.rows, batch.prediction); });
+      [&](Part& part) { part.prediction = predict(source.schema(), part.rows, options); },
+      [&](const Part& part) { sink(part.rows, part.prediction); });
 }
 
 }  // namespace coverset

@@ -15,6 +15,26 @@ struct RankedRows {
   std::vector<std::int32_t> groups;
   /// How many support rows each stands for: more than 1 where its group was thinned.
   std::vector<std::int32_t> shares;
+  std::vector<std::int32_t> sources = {};  ///< Empty if they play no part.
+  std::size_t source_count = 0;
+
+  std::int32_t source(std::size_t row) const { return sources.empty() ? 0 : sources[row]; }
+};
+
+/// A guarantee parts rows into pools. A new row's label is ranked within the one that it falls in.
+class Pools {
+ public:
+  Pools(Guarantee guarantee, std::size_t classes, std::size_t sources);
+
+  std::size_t count() const { return classes_ * sources_; }
+  /// An unknown source, -1, has no pool. It gets the first source's, and the caller overrules that.
+  std::size_t of(std::size_t label, std::int32_t source) const {
+    return (sources_ > 1 && source > 0 ? source * classes_ : 0) + (classes_ > 1 ? label : 0);
+  }
+
+ private:
+  std::size_t classes_;
+  std::size_t sources_;
 };
 
 /// A guarantee, applied to ranked rows: which of them a label meets, and what each weighs.
@@ -29,13 +49,15 @@ struct Reference {
     }
   };
 
-  bool meets(std::int32_t row_label, std::size_t candidate) const {
-    return pooled || static_cast<std::size_t>(row_label) == candidate;
+  /// |R(y)|: the total weight that a label meets.
+  std::size_t size(std::size_t label, std::int32_t source) const {
+    return sizes[pools.of(label, source)];
   }
 
-  bool pooled;                     ///< Whether each label meets all rows, or only its own.
+  Pools pools;
+  std::vector<std::size_t> pool_of_row;
   std::vector<Fraction> weights;   ///< For each row.
-  std::vector<std::size_t> sizes;  ///< For each label, the total weight that it meets: |R(y)|.
+  std::vector<std::size_t> sizes;  ///< For each pool.
 };
 
 /// Weighted counts of the reference rows that are as strange as a new row.
@@ -59,19 +81,19 @@ double rows_needed(double alpha);
 /// Fixed scores, sorted so that a rank takes a binary search.
 class SortedScores {
  public:
-  SortedScores(std::span<const double> scores, std::span<const std::int32_t> labels,
-               const Reference& reference);
+  SortedScores(std::span<const double> scores, const Reference& reference);
 
   /// Scores within `slack` of `score` are ties.
-  Rank rank(std::size_t label, double score, double slack) const;
+  Rank rank(std::size_t label, std::int32_t source, double score, double slack) const;
 
  private:
-  struct Pool {
+  struct Sorted {
     std::vector<double> scores;  // Strangest first.
     std::vector<double> weight_before;
     double total = 0;
   };
-  std::vector<Pool> pools_;
+  Pools pools_;
+  std::vector<Sorted> sorted_;
 };
 
 }  // namespace coverset

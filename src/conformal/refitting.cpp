@@ -1,8 +1,6 @@
 // Full conformal as it is defined: a new fit for every image and candidate label.
 #include <oneapi/tbb/parallel_for.h>
 
-#include <cmath>
-
 #include "conformal/classifier.h"
 #include "conformal/fitted.h"
 #include "conformal/in_sample.h"
@@ -30,15 +28,14 @@ class Refitting final : public Engine {
   /// Few, so that results and progress come steadily.
   std::size_t rows_at_once() const override { return 8; }
 
-  bool predict(MatrixView<float> rows, Content content, const PredictOptions& options,
-               Prediction& out, std::size_t first) const override {
-    const auto answers = classifier_.answer(rows, content);
+  bool predict(const Batch& batch, const PredictOptions& options, Prediction& out,
+               std::size_t first) const override {
+    const MatrixView<float> rows = batch.values;
+    const auto answers = classifier_.answer(batch);
     if (!answers) return false;
-    std::ranges::copy(answers->probabilities.flat(), &out.probabilities(first, 0));
-    std::ranges::copy(answers->best, &out.best[first]);
-    std::fill_n(&out.familiarity[first], rows.rows, NAN);
+    answers->copy_to(out, first);
     tbb::parallel_for(std::size_t{0}, rows.rows, [&](std::size_t t) {
-      refit(rows.row(t), options, out.p_values.row(first + t));
+      refit(rows.row(t), batch.source(t), options, out.p_values.row(first + t));
     });
     return true;
   }
@@ -51,7 +48,7 @@ class Refitting final : public Engine {
   /// The guarantee needs a fit that cannot tell the new row from the others. CLAP's steps can
   /// grow a difference of rounding into another model, so the new row is not put last: all N + 1
   /// are sorted by a hash, which makes the fit the same to the bit whichever of them is new.
-  void refit(std::span<const float> row, const PredictOptions& options,
+  void refit(std::span<const float> row, std::int32_t source, const PredictOptions& options,
              std::span<double> p_values) const {
     const std::size_t added = keys_.size();
     const std::uint64_t key = key_of(row);
@@ -73,7 +70,8 @@ class Refitting final : public Engine {
       for (std::size_t k = 0; k < order.size(); ++k) {
         std::ranges::copy(sorted.row(k), logits.row(order[k]).begin());
       }
-      p_values[y] = ranker_.rank(logits, y, score_draw(row, options_)).p_value(row, options);
+      p_values[y] =
+          ranker_.rank(logits, y, source, score_draw(row, options_)).p_value(row, options);
     }
   }
 

@@ -15,17 +15,17 @@ class Split final : public Engine {
   Split(const Saved& saved, const Model* model)
       : options_(saved.summary.options),
         classifier_(model),
-        scores_(saved.scores, saved.ranked.labels,
+        scores_(saved.scores,
                 {saved.ranked, saved.training.classes, options_.guarantee, options_.count}),
-        novelty_(saved.novelty, saved.ranked.labels,
+        novelty_(saved.novelty,
                  {saved.ranked, saved.training.classes, Guarantee::marginal, Count::images}) {}
 
-  bool predict(MatrixView<float> rows, Content content, const PredictOptions& options,
-               Prediction& out, std::size_t first) const override {
-    const auto answers = classifier_.answer(rows, content);
+  bool predict(const Batch& batch, const PredictOptions& options, Prediction& out,
+               std::size_t first) const override {
+    const MatrixView<float> rows = batch.values;
+    const auto answers = classifier_.answer(batch);
     if (!answers) return false;
-    std::ranges::copy(answers->probabilities.flat(), &out.probabilities(first, 0));
-    std::ranges::copy(answers->best, &out.best[first]);
+    answers->copy_to(out, first);
 
     const double tolerance = classifier_.tolerance();
     std::vector<Strangeness> scores(answers->logits.cols());
@@ -35,13 +35,13 @@ class Split final : public Engine {
       const double draw =
           options.smooth ? random_uniform(rows.row(t), options.seed, Purpose::smoothing) : 1;
       for (std::size_t y = 0; y < scores.size(); ++y) {
-        const Rank rank = scores_.rank(y, scores[y].value, tolerance * scores[y].sensitivity);
+        const Rank rank =
+            scores_.rank(y, batch.source(t), scores[y].value, tolerance * scores[y].sensitivity);
         out.p_values(first + t, y) = options.smooth ? rank.smoothed_p_value(draw) : rank.p_value();
       }
-      out.familiarity[first + t] = NAN;
       if (answers->novelty.empty()) continue;
       const double novelty = answers->novelty[t];
-      out.familiarity[first + t] = novelty_.rank(0, novelty, tolerance * novelty).p_value();
+      out.familiarity[first + t] = novelty_.rank(0, 0, novelty, tolerance * novelty).p_value();
     }
     return true;
   }

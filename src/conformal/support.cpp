@@ -1,10 +1,12 @@
 #include "conformal/support.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "coverset/limits.h"
 #include "coverset/predictor.h"
+#include "data/classes.h"
 #include "data/draws.h"
 #include "data/fail.h"
 #include "data/vectors.h"
@@ -54,22 +56,22 @@ Roles parted(const Support& support, const Trains& trains) {
   return roles;
 }
 
-/// Groups take turns to calibrate and to train. For the class guarantee they do so within each
-/// class. For the marginal one they must not, since calibration has to be a plain random sample.
 Roles halved(const Support& support, Guarantee guarantee) {
-  const auto& group_of = support.groups.of_row;
-  if (guarantee == Guarantee::marginal) {
-    return parted(support, [&](std::size_t i) { return group_of[i] % 2 == 1; });
+  const auto turns = group_turns(support, guarantee);
+  return parted(support, [&](std::size_t i) { return turns[i] % 2 == 1; });
+}
+
+Sources support_sources(const Schema& schema, const Rows& rows, std::size_t classes,
+                        const FitOptions& options) {
+  const bool site_aware =
+      options.solver == Solver::ensemble && options.combine == Combine::site_aware;
+  if (!is_by_source(options.guarantee) && !(site_aware && names_a_source(rows))) return {};
+  Sources sources(schema, rows);
+  if (sources.names.size() * classes > limits::sources_by_classes) {
+    fail("{}: {} sources x {} classes pass the limit of {}", schema.origin, sources.names.size(),
+         classes, limits::sources_by_classes);
   }
-  std::vector<std::size_t> groups_seen(support.classes.size());
-  std::int32_t group = -1;
-  bool trains = false;
-  return parted(support, [&](std::size_t i) {
-    if (std::exchange(group, group_of[i]) != group_of[i]) {
-      trains = groups_seen[support.labels[i]]++ % 2 == 1;
-    }
-    return trains;
-  });
+  return sources;
 }
 
 }  // namespace
@@ -104,6 +106,7 @@ Procedure default_procedure(Solver solver) {
 }
 
 bool uses_logit_scale(const Schema& schema, const FitOptions& options) {
+  if (options.solver == Solver::ensemble) return false;
   return !schema.prototypes.empty() || options.solver == Solver::simpleshot;
 }
 
@@ -145,13 +148,18 @@ void check_every_row(const Schema& schema, const Rows& rows) {
   check_values(schema, rows);
 }
 
-Support::Support(const Dataset& dataset, const FitOptions& options) {
+Support::Support(const Dataset& dataset, const FitOptions& options,
+                 std::span<const std::string> more_classes) {
   const auto& [schema, rows] = dataset;
   check_shape(schema, rows);
   check_support(schema, rows.size(), options);
   classes = support_classes(schema, rows);
   labels = label_indices(schema, rows, classes);
+  const NameIndex own_classes(classes);
+  std::ranges::copy_if(more_classes, std::back_inserter(classes),
+                       [&](const auto& name) { return !own_classes.find(name); });
   options.alpha.resolve(classes);
+  sources = support_sources(schema, rows, classes.size(), options);
   check_every_row(schema, rows);
 
   order = random_order(rows, labels, options.seed);
@@ -176,6 +184,10 @@ Support::Support(const Dataset& dataset, const FitOptions& options) {
   });
 }
 
+void check_sources(const Schema& schema, const Rows& rows, const FitOptions& options) {
+  support_sources(schema, rows, 1, options);
+}
+
 std::vector<std::string> support_classes(const Schema& schema, const Rows& rows) {
   std::vector<std::string> classes = class_names(schema, rows);
   const auto labels = label_indices(schema, rows, classes);
@@ -188,6 +200,23 @@ std::vector<std::string> support_classes(const Schema& schema, const Rows& rows)
          classes.size(), limits::support_rows_by_classes);
   }
   return classes;
+}
+
+std::vector<std::size_t> group_turns(const Support& support, Guarantee guarantee) {
+  const auto& [source_names, source_of] = support.sources;
+  const Pools pools(guarantee, support.classes.size(), source_names.size());
+  // A group goes with its first row.
+  std::vector<std::size_t> of_group(support.groups.count);
+  for (const std::size_t i : support.order | std::views::reverse) {
+    of_group[support.groups.of_row[i]] =
+        pools.of(support.labels[i], source_of.empty() ? 0 : source_of[i]);
+  }
+  std::vector<std::size_t> seen(pools.count());
+  for (std::size_t& pool_then_turn : of_group) pool_then_turn = seen[pool_then_turn]++;
+  std::vector<std::size_t> turns;
+  turns.reserve(support.labels.size());
+  for (const std::int32_t group : support.groups.of_row) turns.push_back(of_group[group]);
+  return turns;
 }
 
 Roles assign_roles(const Support& support, const FitOptions& options) {

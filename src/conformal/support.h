@@ -9,6 +9,7 @@
 #include "conformal/reference.h"
 #include "coverset/dataset.h"
 #include "coverset/options.h"
+#include "data/sources.h"
 
 namespace coverset {
 
@@ -27,10 +28,13 @@ std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int
 
 /// Labelled rows, checked and grouped, in an order that does not depend on the input's.
 struct Support {
-  Support(const Dataset& dataset, const FitOptions& options);
+  /// Any of `more_classes` that the rows lack are added after their own.
+  Support(const Dataset& dataset, const FitOptions& options,
+          std::span<const std::string> more_classes = {});
 
   std::vector<std::string> classes;
   std::vector<std::int32_t> labels;
+  Sources sources;  ///< Empty unless the guarantee or the ensemble depends on them.
   Matrix<float> sketches;
   Grouping groups;
   /// Random within a class, with a group's rows adjacent. A group goes with its first row's class.
@@ -43,6 +47,11 @@ struct Roles {
   std::vector<std::size_t> ranked;
   std::vector<std::int32_t> shares;  ///< For the ranked rows; see RankedRows.
 };
+
+/// For each row, its group's place in a seeded order, from which groups are dealt to their parts.
+/// They are counted within each of the guarantee's pools and no more finely, since the rows that
+/// calibrate a pool have to be a plain random sample of it.
+std::vector<std::size_t> group_turns(const Support& support, Guarantee guarantee);
 
 Roles assign_roles(const Support& support, const FitOptions& options);
 

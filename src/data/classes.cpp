@@ -1,7 +1,5 @@
 #include "data/classes.h"
 
-#include <utf8.h>
-
 #include <algorithm>
 #include <array>
 #include <set>
@@ -20,7 +18,7 @@ std::vector<std::string> name_columns(const Schema& schema, std::vector<std::str
   if (labels.size() == columns) return labels;
   std::vector<std::string> numbers(columns);
   for (std::size_t c = 0; c < columns; ++c) numbers[c] = std::to_string(c);
-  const ClassIndex index(numbers);
+  const NameIndex index(numbers);
   if (!std::ranges::all_of(labels,
                            [&](const auto& label) { return index.find(label).has_value(); })) {
     fail("{}: the {} labels ({}) do not match the {} classes of the {}; add a `classes` array",
@@ -36,10 +34,9 @@ void check_names(const Schema& schema, const Rows& rows, std::span<const std::st
     if (row == rows.labels.end()) return schema.origin;
     return locate(schema, rows, static_cast<std::size_t>(row - rows.labels.begin()));
   };
-  const ClassIndex index(classes);
+  const NameIndex index(classes);
   for (std::int32_t c = 0; const std::string& name : classes) {
-    const bool has_control = std::ranges::any_of(name, [](unsigned char x) { return x < ' '; });
-    if (trimmed(name).empty() || has_control || !utf8::is_valid(name)) {
+    if (!is_printable(name)) {
       fail("{}: the class name {:?} is not printable UTF-8 text", where(name), name);
     }
     if (name.find('|') != std::string::npos) {
@@ -58,11 +55,11 @@ void check_names(const Schema& schema, const Rows& rows, std::span<const std::st
 
 }  // namespace
 
-ClassIndex::ClassIndex(std::span<const std::string> classes) {
-  for (std::int32_t c = 0; const std::string& name : classes) indices_.emplace(folded(name), c++);
+NameIndex::NameIndex(std::span<const std::string> names) {
+  for (std::int32_t c = 0; const std::string& name : names) indices_.emplace(folded(name), c++);
 }
 
-std::optional<std::int32_t> ClassIndex::find(std::string_view name) const {
+std::optional<std::int32_t> NameIndex::find(std::string_view name) const {
   const auto found = indices_.find(folded(name));
   if (found == indices_.end()) return std::nullopt;
   return found->second;
@@ -116,7 +113,7 @@ std::vector<std::int32_t> label_indices(const Schema& schema, const Rows& rows,
     fail("{}: it has no labels. Give one subfolder a class, a `label` column or a `labels` array",
          schema.origin);
   }
-  const ClassIndex index(classes);
+  const NameIndex index(classes);
   std::vector<std::int32_t> indices;
   indices.reserve(rows.labels.size());
   for (const std::string& label : rows.labels) {

@@ -10,10 +10,10 @@
 
 namespace coverset {
 
-/// Finds a class by name, whatever its letter case.
-class ClassIndex {
+/// Finds a class or source by name, whatever its letter case.
+class NameIndex {
  public:
-  explicit ClassIndex(std::span<const std::string> classes);
+  explicit NameIndex(std::span<const std::string> names);
   std::optional<std::int32_t> find(std::string_view name) const;
 
  private:

@@ -19,7 +19,8 @@ enum class Purpose : std::uint64_t {
   drawn_rows = 7,
   alteration = 8,
   first_weights = 9,
-  batches = 10
+  batches = 10,
+  digest = 11
 };
 
 std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpose purpose);

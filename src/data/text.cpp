@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <utf8.h>
 #include <utf8proc.h>
 
 #include <algorithm>
@@ -31,6 +32,11 @@ std::string folded(std::string_view text) {
       utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(name.c_str())), std::free);
   // Bytes that are not UTF-8 can only match themselves.
   return result ? reinterpret_cast<const char*>(result.get()) : name;
+}
+
+bool is_printable(std::string_view text) {
+  return !trimmed(text).empty() && utf8::is_valid(text) &&
+         std::ranges::none_of(text, [](unsigned char c) { return c < ' '; });
 }
 
 std::string extension_of(const std::filesystem::path& path) {

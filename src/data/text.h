@@ -15,6 +15,9 @@ std::string_view trimmed(std::string_view text);
 /// an accented folder name with other code points than a spreadsheet does.
 std::string folded(std::string_view text);
 
+/// Valid UTF-8 with no control characters, and more than white space.
+bool is_printable(std::string_view text);
+
 /// In lower case, with the dot.
 std::string extension_of(const std::filesystem::path& path);
 

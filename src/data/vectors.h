@@ -65,6 +65,14 @@ inline std::vector<std::size_t> every_index(std::size_t count) {
   return indices;
 }
 
+/// The indices that sort the keys.
+template <class Key>
+std::vector<std::size_t> order_by(const std::vector<Key>& keys) {
+  auto order = every_index(keys.size());
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(keys[i], i); });
+  return order;
+}
+
 /// The given entries, or none of an empty column.
 template <class T>
 std::vector<T> pick(const std::vector<T>& column, std::span<const std::size_t> indices) {

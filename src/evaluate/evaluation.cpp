@@ -6,6 +6,7 @@
 
 #include "data/fail.h"
 #include "data/text.h"
+#include "experts/digest.h"
 
 namespace coverset {
 namespace {
@@ -62,6 +63,45 @@ class Tally {
   double labels_ = 0;
 };
 
+class SourceTallies {
+ public:
+  void add(const std::string& source, std::size_t label, const Outcome& outcome) {
+    if (trimmed(source).empty()) return;
+    Part& part =
+        parts_.try_emplace(folded(source), Part{std::string(trimmed(source))}).first->second;
+    part.overall.add(outcome);
+    part.by_class[label].add(outcome);
+  }
+
+  std::vector<SourceCoverage> coverages() const {
+    std::vector<SourceCoverage> all;
+    for (const auto& [key, part] : parts_) {
+      all.push_back({part.name, part.overall.coverage(), {}});
+      for (const auto& [label, tally] : part.by_class)
+        all.back().by_class[label] = tally.coverage();
+    }
+    return all;
+  }
+
+ private:
+  struct Part {
+    std::string name;
+    Tally overall = {};
+    std::map<std::size_t, Tally> by_class = {};
+  };
+  std::map<std::string, Part> parts_;
+};
+
+void check_unseen(const Digests& digests, const EnsembleSummary& ensemble, const Schema& schema) {
+  for (const MemberSummary& member : ensemble.members) {
+    if (!digests.include(member.digests)) continue;
+    fail(
+        "{}: it holds the rows that trained the expert of '{}', so coverage on it would look too "
+        "good",
+        schema.origin, member.source);
+  }
+}
+
 void summarise_classes(const std::vector<Tally>& tallies, const SetRule& rule, Evaluation& result) {
   double present = 0;
   for (std::size_t c = 0; c < tallies.size(); ++c) {
@@ -99,8 +139,12 @@ Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRu
   Tally overall;
   std::vector<Tally> by_class(predictor.classes().size());
   std::map<std::size_t, Tally> by_size;
+  SourceTallies by_source;
+  const auto& ensemble = predictor.summary().ensemble;
+  Digests digests;
   predictor.predict(labelled, options, [&](const Rows& rows, const Prediction& prediction) {
     const auto labels = label_indices(schema, rows, predictor.classes());
+    if (ensemble) digests.add(rows);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (!rows.readable(i)) {
         result.unreadable.push_back(locate(schema, rows, i) + ": " + rows.problems[i]);
@@ -115,10 +159,14 @@ Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRu
         for (Tally* tally : {&overall, &by_class[labels[i]], &by_size[set.size()]}) {
           tally->add(outcome);
         }
+        if (!rows.sources.empty()) by_source.add(rows.sources[i], labels[i], outcome);
+        if (!prediction.new_source.empty() && prediction.new_source[i]) ++result.new_source_rows;
       }
     }
   });
 
+  if (ensemble) check_unseen(digests, *ensemble, schema);
+  result.by_source = by_source.coverages();
   result.overall = overall.coverage();
   if (result.overall.rows == 0) {
     fail("{}: no row is left to evaluate: of {}, {} are in the support and {} cannot be read",

@@ -5,23 +5,21 @@
 #include "data/npz_writer.h"
 
 namespace coverset {
+namespace {
 
-void write_features(RowSource& source, const std::filesystem::path& path) {
-  constexpr std::size_t batch_rows = 1024;
-  const Schema& schema = source.schema();
-  NpzWriter file(path);
-  for (std::size_t done = 0; done < source.size(); done += batch_rows) {
-    const Rows rows = source.read(batch_rows);
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (!rows.readable(i)) fail("{}: {}", locate(schema, rows, i), rows.problems[i]);
-    }
-    file.append(std::string(name_of(schema.content)), rows.values);
-    if (!rows.ids.empty()) file.append("ids", rows.ids);
-    if (!rows.groups.empty()) file.append("group", rows.groups);
-    if (!rows.sources.empty()) file.append("source", rows.sources);
-    if (!rows.labels.empty()) file.append("labels", rows.labels);
+void append_rows(NpzWriter& file, const Schema& schema, const Rows& rows) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!rows.readable(i)) fail("{}: {}", locate(schema, rows, i), rows.problems[i]);
   }
-  if (const Augmented augmented = source.read_augmented(); !augmented.parents.empty()) {
+  file.append(std::string(name_of(schema.content)), rows.values);
+  if (!rows.ids.empty()) file.append("ids", rows.ids);
+  if (!rows.groups.empty()) file.append("group", rows.groups);
+  if (!rows.sources.empty()) file.append("source", rows.sources);
+  if (!rows.labels.empty()) file.append("labels", rows.labels);
+}
+
+void finish(NpzWriter& file, const Schema& schema, const Augmented& augmented) {
+  if (!augmented.parents.empty()) {
     file.append("augmented_features", augmented.values);
     file.append("augmented_ids", augmented.parents);
   }
@@ -35,6 +33,22 @@ void write_features(RowSource& source, const std::filesystem::path& path) {
     file.append("encoder", {nlohmann::json(*schema.encoder).dump(-1, ' ', false, replace)});
   }
   file.commit();
+}
+
+}  // namespace
+
+void write_features(RowSource& source, const std::filesystem::path& path) {
+  constexpr std::size_t batch_rows = 1024;
+  NpzWriter file(path);
+  for (std::size_t done = 0; done < source.size(); done += batch_rows)
+    append_rows(file, source.schema(), source.read(batch_rows));
+  finish(file, source.schema(), source.read_augmented());
+}
+
+void write_features(const Dataset& dataset, const std::filesystem::path& path) {
+  NpzWriter file(path);
+  append_rows(file, dataset.schema, dataset.rows);
+  finish(file, dataset.schema, dataset.rows.augmented);
 }
 
 }  // namespace coverset

@@ -20,7 +20,7 @@ Prompts read_prompts(const std::filesystem::path& path, std::span<const std::str
   prompts.classes.assign(classes.begin(), classes.end());
   if (classes.empty()) prompts.classes = class_names({.origin = origin}, {.labels = labels});
   prompts.texts.resize(prompts.classes.size());
-  const ClassIndex index(prompts.classes);
+  const NameIndex index(prompts.classes);
   std::vector<std::string> unused;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (labels[i].empty() || texts[i].empty()) {

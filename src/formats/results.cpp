@@ -23,6 +23,7 @@ struct Destination {
 /// Empty if there is nothing to say.
 std::string_view flag_of(const Prediction& prediction, std::size_t row, const LabelSet& set) {
   if (prediction.best[row] == Prediction::unreadable) return "unreadable";
+  if (!prediction.new_source.empty() && prediction.new_source[row]) return "new-source";
   if (set.forced) return "never-empty";
   return set.labels.empty() ? "empty" : "";
 }

@@ -10,7 +10,8 @@ namespace coverset {
 namespace {
 
 constexpr std::string_view header =
-    "method,shots,alpha,score,guarantee,seed,balanced_accuracy,coverage,size,ccv,guaranteed,data\n";
+    "method,shots,alpha,score,guarantee,seed,balanced_accuracy,coverage,size,ccv,guaranteed,data,"
+    "source\n";
 
 /// R, pandas and Python all read "NaN" as a missing number.
 std::string number(double value) {
@@ -18,13 +19,15 @@ std::string number(double value) {
 }
 
 std::string row_text(const Run& run, const std::string& data) {
-  const auto& [method, shots, sets] = run.setting;
+  const auto& [method, shots, sets, source] = run.setting;
   const std::string how =
       sets ? fmt::format("{},{},{}", sets->alpha, name_of(sets->score), name_of(sets->guarantee))
            : "NaN,,";
-  return fmt::format("{},{},{},{},{},{},{},{},{},{}\n", method, shots, how, run.seed,
+  return fmt::format("{},{},{},{},{},{},{},{},{},{},{}\n", csv_cell(method),
+                     shots > 0 ? std::to_string(shots) : "NaN", how, run.seed,
                      number(run.balanced_accuracy), number(run.coverage), number(run.size),
-                     number(run.ccv), sets ? name_of(sets->promise) : "", csv_cell(data));
+                     number(run.ccv), sets ? name_of(sets->promise) : "", csv_cell(data),
+                     csv_cell(source));
 }
 
 }  // namespace

@@ -93,6 +93,18 @@ void multiply(MatrixView<float> a, MatrixView<float> b, std::size_t cols, Matrix
               a.data, dim(a.cols), b.data, dim(b.cols), 0, out.data(), dim(out.cols()));
 }
 
+void add_outer_products(float factor, MatrixView<float> a, MatrixView<float> b,
+                        Matrix<float>& out) {
+  const SingleThreaded single;
+  cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, dim(a.cols), dim(b.cols), dim(a.rows),
+              factor, a.data, dim(a.cols), b.data, dim(b.cols), 1, out.data(), dim(out.cols()));
+}
+
+void add_scaled(float factor, const Matrix<float>& a, Matrix<float>& out) {
+  const SingleThreaded single;
+  cblas_saxpy(dim(a.flat().size()), factor, a.data(), 1, out.data(), 1);
+}
+
 Matrix<double> product(MatrixView<double> a, MatrixView<double> b) {
   return general_product(a, b, CblasNoTrans);
 }

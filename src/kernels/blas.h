@@ -29,6 +29,11 @@ void multiply_transposed(MatrixView<float> a, MatrixView<float> b, Matrix<float>
 /// out = a b, over the first `cols` columns and the first `a.cols` rows of b.
 void multiply(MatrixView<float> a, MatrixView<float> b, std::size_t cols, Matrix<float>& out);
 
+/// out += factor a' b.
+void add_outer_products(float factor, MatrixView<float> a, MatrixView<float> b, Matrix<float>& out);
+/// out += factor a.
+void add_scaled(float factor, const Matrix<float>& a, Matrix<float>& out);
+
 Matrix<double> product(MatrixView<double> a, MatrixView<double> b);
 /// a b'.
 Matrix<double> dot_products(MatrixView<double> a, MatrixView<double> b);

@@ -46,7 +46,7 @@ HWY_NOINLINE void sweep_fixed_with(const Tables& tables, const Sweep& sweep, Til
       const FixedRow<decltype(moves.row(i))> row{static_cast<std::size_t>(fixed.labels[i]),
                                                  &fixed.log_odds(i, 0), &fixed.odds(i, 0),
                                                  &fixed.log_rest(i, 0), moves.row(i)};
-      const IntVec weight = all_ints(sweep.weights[i]);
+      const IntVec weight = weight_of(sweep, i, tile, t);
       score.count_own(row, weight, sweep.draws[i]);
       if (sweep.all_candidates) score.count_others(row, weight, sweep.draws[i]);
     }

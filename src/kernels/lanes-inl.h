@@ -93,6 +93,14 @@ struct Counts {
   }
 };
 
+/// What support row i adds to the counts of the images from place t on.
+HWY_INLINE IntVec weight_of(const Sweep& sweep, std::size_t i, const Tile& tile, std::size_t t) {
+  const IntVec weight = all_ints(sweep.weights[i]);
+  if (sweep.sources.empty()) return weight;
+  return hn::IfThenElseZero(hn::LoadU(Ints{}, &tile.sources[t]) == all_ints(sweep.sources[i]),
+                            weight);
+}
+
 /// The new images as a score sees them.
 struct Images {
   std::size_t classes;

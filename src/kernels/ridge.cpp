@@ -185,7 +185,7 @@ HWY_NOINLINE void sweep_with(const RidgeTables& tables, const Sweep& sweep, Tile
           total += value;
         }
         const RidgeRow row{label, odds, total, exp2(shift)};
-        const IntVec weight = all_ints(sweep.weights[i]);
+        const IntVec weight = weight_of(sweep, i, tile, t);
         score.count_own(row, weight, sweep.draws[i]);
         if (sweep.all_candidates) score.count_others(row, weight, sweep.draws[i]);
       }

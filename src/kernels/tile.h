@@ -47,7 +47,8 @@ struct Tile {
   Matrix<float> logits;         ///< Classes x stride: what a score sees.
   Matrix<float> probabilities;  ///< Classes x stride.
   PerImage<std::int32_t> best{};
-  PerImage<float> draws{};  ///< The score's U.
+  PerImage<std::int32_t> sources{};  ///< Indices into the support's, or -1.
+  PerImage<float> draws{};           ///< The score's U.
   std::vector<float> scratch;
 
   // `ridge` only.
@@ -69,6 +70,8 @@ struct Sweep {
   float tolerance = 0;
   std::span<const std::int32_t> weights;  ///< What each support row adds to a count.
   std::span<const float> draws;           ///< Each support row's U.
+  /// Each support row's source, if it meets only images from there.
+  std::span<const std::int32_t> sources = {};
 };
 
 /// Fills `end`, `unit` and `norms`. False if a row is zero or not finite.

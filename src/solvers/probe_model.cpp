@@ -34,7 +34,7 @@ std::vector<std::size_t> topped_up(std::vector<std::size_t> kept, std::span<cons
   return kept;
 }
 
-class Linear final : public Model {
+class Linear final : public FullModel {
  public:
   Linear(const Training& training, const Probe& probe)
       : training_(training),

@@ -27,7 +27,7 @@ const SolverRule& rule_for(Solver solver) {
                                     &simpleshot_rule,   &tip_adapter_rule,  &zs_lp_rule,
                                     &clap_rule,         &lp_plus_plus_rule, &lp_plus_plus_free_rule,
                                     &lambda_tenth_rule, &lambda_one_rule,   &lambda_ten_rule,
-                                    &lambda_class_rule};
+                                    &lambda_class_rule, &ensemble_rule};
   static_assert(rules.size() == names_of<Solver>.size());
   return *rules.at(static_cast<std::size_t>(solver));
 }

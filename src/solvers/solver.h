@@ -47,16 +47,21 @@ class Model {
   virtual ~Model() = default;
 
   virtual kernels::Tile make_tile() const = 0;
-  /// Fills the tile's logits, probabilities, best label and, if it has one, novelty.
+  /// Given the tile's sources, fills its logits, probabilities, best label and any novelty.
   /// False if a row is zero or not finite.
   virtual bool predict(MatrixView<float> rows, kernels::Tile& tile) const = 0;
   virtual bool has_novelty() const { return false; }
+};
+
+/// A model that can serve full conformal.
+class FullModel : public Model {
+ public:
   /// Needs a model fitted for Procedure::full.
   virtual HeldOut left_out(Guarantee guarantee) const = 0;
 };
 
 /// A model in which a candidate label moves one column of logits, so that nothing is refitted.
-class OneColumnModel : public Model {
+class OneColumnModel : public FullModel {
  public:
   /// After `predict`: adds to `counts` the training rows at least as strange as each image, in
   /// the fit that includes the image with each candidate label.
@@ -99,5 +104,6 @@ extern const SolverRule lambda_tenth_rule;
 extern const SolverRule lambda_one_rule;
 extern const SolverRule lambda_ten_rule;
 extern const SolverRule lambda_class_rule;
+extern const SolverRule ensemble_rule;
 
 }  // namespace coverset

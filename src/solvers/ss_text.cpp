@@ -95,7 +95,7 @@ class SsText final : public OneColumnModel {
       };
       held.logits(i, label) = logit_without_row(growth[label]);
       held.best.push_back(index_of_largest(held.logits.row(i)));
-      if (guarantee == Guarantee::marginal) held.logits(i, label) = logit_without_row(1);
+      if (!is_by_class(guarantee)) held.logits(i, label) = logit_without_row(1);
     }
     return held;
   }

@@ -77,7 +77,7 @@ class TipAdapter final : public OneColumnModel {
       const double affinities = logits_(i, label) - text(i, label) - 1;
       held.logits(i, label) = text(i, label) + growth[label] * affinities;
       held.best.push_back(index_of_largest(held.logits.row(i)));
-      if (guarantee == Guarantee::marginal) held.logits(i, label) = text(i, label) + affinities;
+      if (!is_by_class(guarantee)) held.logits(i, label) = text(i, label) + affinities;
     }
     return held;
   }

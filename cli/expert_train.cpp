@@ -1,0 +1,79 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "console.h"
+#include "coverset/error.h"
+#include "coverset/formats.h"
+#include "expert_text.h"
+#include "labelled.h"
+
+namespace coverset::cli {
+namespace {
+
+void check_held_out(const Arguments& arguments) {
+  if (arguments.held_out.empty()) return;
+  if (arguments.held_out.extension() != ".npz") {
+    throw OptionError(
+        fmt::format("--held-out is {}; its name must end in .npz", arguments.held_out.string()));
+  }
+  if (std::filesystem::weakly_canonical(absolute(arguments.held_out)) ==
+      std::filesystem::weakly_canonical(absolute(arguments.output))) {
+    throw OptionError("--held-out and --output name the same file");
+  }
+}
+
+/// The name that --source gives, or else the one in the data, or else the file's.
+std::string name_for(const Arguments& arguments, const Dataset& data) {
+  if (!arguments.source.empty()) return arguments.source;
+  const std::vector<std::string> names = source_names(data.schema, data.rows);
+  if (names.empty()) return arguments.output.stem();
+  if (names.size() > 1) {
+    warn(fmt::format(
+        "{}: one expert is trained on all {} of its sources. --source NAME trains on one",
+        data.schema.origin, names.size()));
+  }
+  return fmt::to_string(fmt::join(names, "+"));
+}
+
+}  // namespace
+
+ExitStatus run_expert_train(const Arguments& arguments) {
+  ExpertOptions options = arguments.expert;
+  options.seed = arguments.seed;
+  options.held_share = arguments.held_out.empty() ? 0 : arguments.held_share;
+  options.validate();
+  check_held_out(arguments);
+
+  // Here --source picks rows where the data names its sources.
+  Arguments reading = arguments;
+  reading.source.clear();
+  Dataset data = read_labelled(
+      reading, {support_classes, [](const Schema& schema, std::size_t rows, const Rows&) {
+                  check_support(schema, rows, {.solver = Solver::ensemble});
+                }});
+  if (!arguments.source.empty())
+    data.rows = rows_from(data.schema, std::move(data.rows), arguments.source);
+  const std::string source = name_for(arguments, data);
+
+  const TrainedExpert trained = train_expert(data, source, options, [&](const Epoch& epoch) {
+    if (!arguments.quiet) report_progress(epoch_text(epoch, options.epochs));
+  });
+  if (!arguments.held_out.empty()) {
+    Dataset held{data.schema, select(data.rows, trained.held_back)};
+    if (held.rows.sources.empty()) held.rows.sources.assign(held.rows.size(), source);
+    held.rows.ids.clear();
+    for (const std::size_t i : trained.held_back) held.rows.ids.push_back(data.rows.id(i));
+    write_features(held, arguments.held_out);
+  }
+  trained.expert.save(arguments.output);
+  if (arguments.quiet) return done;
+  fmt::print("{}{}", expert_text(trained.expert.summary),
+             arguments.held_out.empty()
+                 ? "It has seen all of these rows, so calibrate on others. --held-out keeps some "
+                   "back for that.\n"
+                 : fmt::format("Wrote the {} rows that it has not seen to {}, to calibrate on.\n",
+                               trained.held_back.size(), arguments.held_out.string()));
+  return done;
+}
+
+}  // namespace coverset::cli

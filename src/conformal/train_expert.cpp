@@ -1,0 +1,53 @@
+// Parts one site's rows into those that train an expert, validate it and are held back.
+#include <algorithm>
+#include <cmath>
+
+#include "conformal/support.h"
+#include "coverset/expert.h"
+#include "data/fail.h"
+#include "data/text.h"
+#include "experts/digest.h"
+#include "experts/training.h"
+
+namespace coverset {
+
+TrainedExpert train_expert(const Dataset& labelled, const std::string& source,
+                           const ExpertOptions& options,
+                           const std::function<void(const Epoch&)>& watch) {
+  constexpr std::size_t validation_period = 7;  // The paper's 10 to 60.
+  options.validate();
+  if (!is_printable(source))
+    fail<OptionError>("the source is {:?}; it must be printable UTF-8 text", source);
+  const Support support(labelled, {.solver = Solver::ensemble,
+                                   .ignore_groups = options.ignore_groups,
+                                   .seed = options.seed,
+                                   .combine = Combine::mean});
+
+  // Groups are numbered in a random order, so the first few are a plain random sample, as every
+  // guarantee needs.
+  const auto held = static_cast<std::int32_t>(
+      std::ceil(options.held_share * static_cast<double>(support.groups.count)));
+  Lesson lesson{labelled, support.classes, support.labels};
+  TrainedExpert result;
+  std::vector<std::size_t> seen;
+  std::size_t turn = 0;
+  for (const std::size_t i : support.order) {
+    const std::int32_t group = support.groups.of_row[i];
+    if (group < held) {
+      result.held_back.push_back(i);
+      continue;
+    }
+    if (!seen.empty() && group != support.groups.of_row[seen.back()]) ++turn;
+    (turn % validation_period == validation_period - 1 ? lesson.validation : lesson.training)
+        .push_back(i);
+    seen.push_back(i);
+  }
+  std::ranges::sort(result.held_back);
+
+  result.expert = train(lesson, std::string(trimmed(source)), options, watch);
+  auto& digests = result.expert.summary.digests = {digest_of(labelled.rows.values, seen)};
+  if (held > 0) digests.push_back(digest_of(labelled.rows.values, support.order));
+  return result;
+}
+
+}  // namespace coverset

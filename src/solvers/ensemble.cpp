@@ -1,0 +1,161 @@
+// The Conformal Ensemble of Vision Transformers, and its site-aware form. docs/methods.md has both.
+#include "solvers/ensemble.h"
+
+#include <numbers>
+
+#include "coverset/expert.h"
+#include "data/fail.h"
+#include "data/vectors.h"
+#include "kernels/blas.h"
+
+namespace coverset {
+namespace {
+
+constexpr std::size_t units = Network::units;
+
+MatrixView<float> part_of(const Training& training, const std::string& name) {
+  const auto part = training.solution.find(name);
+  if (part == training.solution.end()) fail("the predictor is altered: it has no solved_{}", name);
+  return part->second;
+}
+
+/// With add-one smoothing.
+void to_log_frequencies(std::span<double> counts) {
+  const double total =
+      std::accumulate(counts.begin(), counts.end(), static_cast<double>(counts.size()));
+  for (double& count : counts) count = std::log((count + 1) / total);
+}
+
+class Ensemble final : public Model {
+ public:
+  Ensemble(const Training& training, const FitOptions& options)
+      : committee_(training),
+        combine_(options.combine),
+        weights_(training.solved("weights", 2, committee_.size() + 1)) {
+    const MatrixView<float> own = part_of(training, "own");
+    for (const float expert : std::span(own.data, own.rows * own.cols)) {
+      own_.push_back(expert >= 0 && expert < static_cast<float>(committee_.size())
+                         ? static_cast<std::int32_t>(expert)
+                         : -1);
+    }
+  }
+
+  kernels::Tile make_tile() const override { return committee_.make_tile(); }
+
+  bool predict(MatrixView<float> rows, kernels::Tile& tile) const override {
+    // For a class that no expert knows. The kernels take only finite logits.
+    constexpr double least_logit = -1e4;
+    if (!committee_.run(rows, tile)) return false;
+    Matrix<double> terms(committee_.size(), tile.logits.rows());
+    std::vector<double> logits(terms.cols());
+    for (std::size_t place = tile.begin; place < tile.end; ++place) {
+      combine_ == Combine::mean ? mean(tile, place, terms, logits)
+                                : site_aware(tile, place, terms, logits);
+      for (std::size_t c = 0; c < logits.size(); ++c) {
+        tile.probabilities(c, place) = tile.logits(c, place) =
+            static_cast<float>(std::max(logits[c], least_logit) * std::numbers::log2e);
+      }
+    }
+    kernels::softmax(tile);
+    return true;
+  }
+
+ private:
+  void mean(const kernels::Tile& tile, std::size_t place, Matrix<double>& terms,
+            std::span<double> logits) const {
+    committee_.log_probabilities(tile, place, terms);
+    const Matrix<double> by_class = transposed<double>(terms);
+    for (std::size_t c = 0; c < logits.size(); ++c) logits[c] = log_sum_exp(by_class.row(c));
+  }
+
+  void site_aware(const kernels::Tile& tile, std::size_t place, Matrix<double>& terms,
+                  std::span<double> logits) const {
+    const auto source = static_cast<std::size_t>(tile.sources[place]);
+    const std::int32_t own = source < own_.size() ? own_[source] : -1;
+    const auto weights = weights_.row(own < 0 ? 0 : 1);
+    committee_.evidence(tile, place, terms);
+    std::ranges::copy(committee_.log_prior(own), logits.begin());
+    for (std::size_t e = 0; e < terms.rows(); ++e) {
+      const double weight = weights[e] + (std::cmp_equal(e, own) ? weights.back() : 0);
+      for (std::size_t c = 0; c < logits.size(); ++c) logits[c] += weight * terms(e, c);
+    }
+  }
+
+  Committee committee_;
+  Combine combine_;
+  MatrixView<float> weights_;
+  std::vector<std::int32_t> own_;
+};
+
+std::unique_ptr<Model> make_ensemble(const Training& training, const FitOptions& options) {
+  return std::make_unique<Ensemble>(training, options);
+}
+
+}  // namespace
+
+Committee::Committee(const Training& training)
+    : examples_(training.solved("examples", part_of(training, "examples").rows, training.classes)),
+      hidden_(training.solved("hidden", size() * units, training.features.cols())),
+      hidden_bias_(training.solved("hidden_bias", 1, size() * units)),
+      output_(training.solved("output", size() * training.classes, units)),
+      output_bias_(training.solved("output_bias", 1, size() * training.classes)),
+      origin_(hidden_.cols),
+      log_priors_(size() + 1, training.classes),
+      log_examples_(size(), training.classes) {
+  const MatrixView<float> rows = training.solved("rows", size(), training.classes);
+  for (std::size_t e = 0; e < size(); ++e) {
+    for (std::size_t c = 0; c < training.classes; ++c) {
+      log_priors_(0, c) += log_priors_(e + 1, c) = rows.row(e)[c];
+      log_examples_(e, c) = examples_.row(e)[c];
+    }
+    to_log_frequencies(log_priors_.row(e + 1));
+    to_log_frequencies(log_examples_.row(e));
+  }
+  to_log_frequencies(log_priors_.row(0));
+}
+
+kernels::Tile Committee::make_tile() const {
+  kernels::Tile tile(origin_.size(), hidden_.rows, examples_.cols);
+  tile.solved = {output_.rows, kernels::tile_stride};
+  return tile;
+}
+
+bool Committee::run(MatrixView<float> rows, kernels::Tile& tile) const {
+  if (!kernels::normalise(rows, origin_, tile)) return false;
+  blas::multiply_transposed(hidden_, tile.unit, tile.products);
+  for (std::size_t h = 0; h < hidden_.rows; ++h) {
+    for (float& value : tile.products.row(h).subspan(tile.begin, rows.rows))
+      value = std::max(value + hidden_bias_.data[h], 0.0F);
+  }
+  const std::size_t classes = examples_.cols;
+  for (std::size_t e = 0; e < size(); ++e) {
+    blas::multiply(output_.slice(e * classes, classes),
+                   tile.products.view().slice(e * units, units), tile.unit.rows(), tile.logits);
+    std::ranges::copy(tile.logits.flat(), &tile.solved(e * classes, 0));
+  }
+  return true;
+}
+
+void Committee::log_probabilities(const kernels::Tile& tile, std::size_t place,
+                                  Matrix<double>& out) const {
+  for (std::size_t k = 0; k < output_.rows; ++k) {
+    out.flat()[k] =
+        examples_.data[k] > 0 ? tile.solved(k, place) + output_bias_.data[k] : -HUGE_VAL;
+  }
+  for (std::size_t e = 0; e < size(); ++e) {
+    const double total = log_sum_exp(out.row(e));
+    for (double& value : out.row(e)) value -= total;
+  }
+}
+
+void Committee::evidence(const kernels::Tile& tile, std::size_t place, Matrix<double>& out) const {
+  log_probabilities(tile, place, out);
+  for (std::size_t k = 0; k < output_.rows; ++k) {
+    out.flat()[k] = examples_.data[k] > 0 ? out.flat()[k] - log_examples_.flat()[k] : 0;
+  }
+}
+
+// Its solution comes from the experts, and not from the support.
+const SolverRule ensemble_rule{.model = make_ensemble};
+
+}  // namespace coverset
