@@ -1,6 +1,6 @@
-"""The trained solvers as a PyTorch user would write them, with autograd and torch.optim.
+"""The trained solvers and an expert as a PyTorch user would write them, with autograd and torch.optim.
 
-Each takes unit rows, labels, prototypes and the logit scale, and gives a weight and a bias.
+A solver takes unit rows, labels, prototypes and the logit scale, and gives a weight and a bias.
 """
 
 from collections.abc import Callable
@@ -55,6 +55,25 @@ def lp_plus_plus(v: Tensor, labels: Tensor, text: Tensor, scale: float) -> tuple
 
 def ss_text(v: Tensor, labels: Tensor, text: Tensor, scale: float) -> tuple[Tensor, Tensor]:
     return scale * normalize(text + one_hot(labels).T.to(v.dtype) @ v), torch.zeros(len(text))
+
+
+def expert(v: Tensor, labels: Tensor) -> Callable[[Tensor], Tensor]:
+    """Gives the function from unit rows to logits."""
+    mean, deviation = v.mean(0), v.std(0)
+    rows = (v - mean) / deviation
+    layers = [
+        torch.nn.Linear(v.shape[1], 128),
+        torch.nn.ReLU(),
+        torch.nn.Linear(128, int(labels.max()) + 1),
+    ]
+    network = torch.nn.Sequential(*layers)
+    optimiser = torch.optim.SGD(network.parameters(), lr=3e-3, momentum=0.9)
+    for _ in range(20):
+        for batch in torch.randperm(len(rows)).split(32):
+            optimiser.zero_grad()
+            cross_entropy(network(rows[batch]), labels[batch]).backward()
+            optimiser.step()
+    return lambda new: network((new - mean) / deviation).detach()
 
 
 TRAINED: dict[str, Callable[..., tuple[Tensor, Tensor]]] = {

@@ -1,5 +1,5 @@
-// Prints the seconds that one fit of a solver takes, from features to weights, on one thread.
-// training.py sets them beside PyTorch's.
+// Prints the seconds that one fit of a solver or an expert takes, from features to weights, on one
+// thread. training.py sets them beside PyTorch's.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,28 +7,49 @@
 
 #include "coverset/formats.h"
 #include "data/stopwatch.h"
+#include "data/vectors.h"
+#include "experts/training.h"
 #include "solvers/solver.h"
 
-int main(int count, char** words) try {
-  using namespace coverset;
-  const FitOptions options{.solver = from_name<Solver>(count == 3 ? words[2] : "")};
-  if (!options.solver)
-    throw std::runtime_error("give a labelled .npz with prototypes, and a solver");
-  const auto [schema, rows] = read_dataset(words[1]);
-  const auto classes = class_names(schema, rows);
-  const Training training{.classes = classes.size(),
-                          .features = rows.values,
-                          .labels = label_indices(schema, rows, classes),
-                          .prototypes = schema.prototypes,
-                          .logit_scale = schema.logit_scale};
-  std::vector<double> times(9);
+namespace coverset {
+namespace {
+
+template <class Work>
+double median_seconds(std::size_t runs, const Work& work) {
+  std::vector<double> times(runs);
   for (double& seconds : times) {
     const Stopwatch watch;
-    rule_for(*options.solver).solve(training, options);
+    work();
     seconds = watch.seconds();
   }
   std::ranges::sort(times);
-  fmt::print("{}\n", times[times.size() / 2]);
+  return times[runs / 2];
+}
+
+double seconds_to_fit(const Dataset& data, std::string_view name) {
+  const auto classes = class_names(data.schema, data.rows);
+  const auto labels = label_indices(data.schema, data.rows, classes);
+  if (name == "expert") {
+    return median_seconds(
+        3, [&] { train({data, classes, labels, every_index(labels.size())}, "all", {}); });
+  }
+  const FitOptions options{.solver = from_name<Solver>(name)};
+  if (!options.solver) throw std::runtime_error("there is no such solver");
+  const Training training{.classes = classes.size(),
+                          .features = data.rows.values,
+                          .labels = labels,
+                          .prototypes = data.schema.prototypes,
+                          .logit_scale = data.schema.logit_scale};
+  const SolverRule& rule = rule_for(*options.solver);
+  return median_seconds(9, [&] { rule.solve(training, options); });
+}
+
+}  // namespace
+}  // namespace coverset
+
+int main(int count, char** words) try {
+  if (count != 3) throw std::runtime_error("give a labelled .npz, and a solver or `expert`");
+  fmt::print("{}\n", coverset::seconds_to_fit(coverset::read_dataset(words[1]), words[2]));
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';
   return 1;

@@ -1,4 +1,4 @@
-"""One fit of each trained solver against the same loop in PyTorch, on one core."""
+"""One fit of each trained solver and of an expert, against the same loop in PyTorch, on one core."""
 
 import statistics
 import subprocess
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch_solvers import TRAINED, ss_text
+from torch_solvers import TRAINED, expert, ss_text
 
 SHAPES = [(8, 768), (16, 512)]  # Classes and width.
 SHOTS, SCALE, ROUNDS = 16, 100.0, 7
@@ -22,10 +22,10 @@ def seconds_for(solver: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def measure(program: str, path: Path, classes: int, width: int) -> None:
+def write_rows(path: Path, count: int, classes: int, width: int) -> tuple[torch.Tensor, ...]:
     random = np.random.default_rng(0)
     centres = 1 + 0.12 * random.standard_normal((classes, width))
-    labels = np.arange(SHOTS * classes) % classes
+    labels = np.arange(count) % classes
     rows, text = (
         torch.nn.functional.normalize(
             torch.tensor(part + 0.6 * random.standard_normal(part.shape)).float()
@@ -33,8 +33,27 @@ def measure(program: str, path: Path, classes: int, width: int) -> None:
         for part in (centres[labels], centres)
     )
     np.savez(path, features=rows, labels=labels, prototypes=text, logit_scale=SCALE)
-    arguments = rows, torch.tensor(labels), text, SCALE
-    print(f"C = {classes}, N = {len(labels)}, D = {width}")
+    print(f"C = {classes}, N = {count}, D = {width}")
+    return rows, torch.tensor(labels), text
+
+
+def measure_expert(program: str, path: Path) -> None:
+    rows, labels, _ = write_rows(path, 2700, 7, 768)
+    times = [
+        (
+            float(subprocess.check_output([program, path, "expert"])),
+            seconds_for(expert, rows, labels),
+        )
+        for _ in range(ROUNDS)
+    ]
+    ours, theirs = np.array(times).T
+    print(
+        f"  expert {1e3 * np.median(ours):12.2f} {1e3 * np.median(theirs):11.1f} {np.median(theirs / ours):9.1f}"
+    )
+
+
+def measure(program: str, path: Path, classes: int, width: int) -> None:
+    arguments = *write_rows(path, SHOTS * classes, classes, width), SCALE
     print("  solver  coverset ms  PyTorch ms  x faster  PyTorch's, x its SS-Text")
     for name, solver in TRAINED.items():
         # Back to back, so that a busy moment affects all terms of a ratio.
@@ -58,3 +77,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for shape in SHAPES:
             measure(sys.argv[1], Path(folder) / "support.npz", *shape)
+        measure_expert(sys.argv[1], Path(folder) / "support.npz")

@@ -29,12 +29,11 @@ std::string expert_text(const ExpertSummary& summary) {
       fmt::format("Expert of {}: a head of {} units on features of width {}, trained with {}\n",
                   summary.source, Network::units, summary.width, name_of(summary.options.loss));
   if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(summary.encoder->name));
-  text += fmt::format("\n{}\nKept {}\n", table_text(table),
-                      epoch_text(summary.kept, summary.options.epochs));
-  text +=
-      summary.validation_rows > 0
-          ? fmt::format("That epoch did best on the {} validation rows.\n", summary.validation_rows)
-          : "There were too few groups to validate on.\n";
+  text += fmt::format("\n{}\nAfter {}\n", table_text(table),
+                      epoch_text(summary.last, summary.options.epochs));
+  text += summary.validation_rows > 0
+              ? fmt::format("Validation rows: {}\n", summary.validation_rows)
+              : "There were too few groups to validate on.\n";
   return text + paragraph(fmt::format("Privacy: {}", expert_contents));
 }
 

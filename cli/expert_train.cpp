@@ -60,7 +60,8 @@ ExitStatus run_expert_train(const Arguments& arguments) {
   });
   if (!arguments.held_out.empty()) {
     Dataset held{data.schema, select(data.rows, trained.held_back)};
-    if (held.rows.sources.empty()) held.rows.sources.assign(held.rows.size(), source);
+    if (source_names(held.schema, held.rows).empty())
+      held.rows.sources.assign(held.rows.size(), source);
     held.rows.ids.clear();
     for (const std::size_t i : trained.held_back) held.rows.ids.push_back(data.rows.id(i));
     write_features(held, arguments.held_out);

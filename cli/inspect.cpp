@@ -24,11 +24,11 @@ Json as_json(const ExpertSummary& summary) {
             {"rate", summary.options.rate},
             {"epochs", summary.options.epochs},
             {"seed", summary.options.seed},
-            {"kept_epoch", summary.kept.number},
-            {"training_loss", summary.kept.training_loss},
+
+            {"training_loss", summary.last.training_loss},
             {"validation_rows", summary.validation_rows},
-            {"validation_loss", number_or_null(summary.kept.validation_loss)},
-            {"validation_accuracy", number_or_null(summary.kept.validation_accuracy)},
+            {"validation_loss", number_or_null(summary.last.validation_loss)},
+            {"validation_accuracy", number_or_null(summary.last.validation_accuracy)},
             {"contents", expert_contents}};
   if (summary.encoder)
     json["encoder"] = {{"name", summary.encoder->name}, {"weights", summary.encoder->weights}};

@@ -50,7 +50,7 @@ struct ExpertSummary {
   std::vector<std::size_t> rows;     ///< For each class.
   std::vector<std::size_t> copies;   ///< For each class, the altered copies beside those.
   std::size_t validation_rows = 0;
-  Epoch kept;  ///< The epoch with the least validation loss.
+  Epoch last;
   /// Hashes of whole sets of rows that it has seen, by which `fit` refuses to calibrate on them.
   std::vector<std::string> digests;
 };

@@ -32,6 +32,8 @@ struct MemberSummary {
   std::vector<std::string> classes;
   double weight = 0;
   std::vector<std::string> digests;  ///< See ExpertSummary.
+  /// It is right on the support far more often than on its validation rows, as if it had seen them.
+  bool too_good = false;
 };
 
 struct EnsembleSummary {

@@ -217,6 +217,16 @@ std::vector<std::string> describe_cautions(const Summary& summary, const Predict
         "the support's groups were ignored. If its rows share patients or slides, coverage on new "
         "ones is not guaranteed.");
   }
+  const EnsembleSummary ensemble = summary.ensemble.value_or(EnsembleSummary{});
+  for (const MemberSummary& member : ensemble.members) {
+    if (!member.too_good) continue;
+    cautions.push_back(
+        fmt::format("the expert of {} is right on the support far more often than on its own "
+                    "validation rows. If it was trained on "
+                    "some of the support, or on the same patients, the sets are too small and the "
+                    "guarantee is void.",
+                    member.source));
+  }
   if (options.smooth && 2 * summary.tied_rows > summary.ranked_rows) {
     cautions.emplace_back(
         "most scores are tied, and equal rows share one random draw, so smoothed coverage holds "

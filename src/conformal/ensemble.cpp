@@ -11,6 +11,7 @@
 #include "data/text.h"
 #include "data/vectors.h"
 #include "experts/digest.h"
+#include "experts/overlap.h"
 #include "experts/training.h"
 #include "experts/weighing.h"
 
@@ -78,6 +79,9 @@ Predictor calibrate_ensemble(const Dataset& dataset, const Support& support,
   for (std::size_t e = 0; const Expert& expert : experts) {
     ensemble.members.push_back(member_of(expert, support.classes));
     ensemble.members.back().weight = weights(ensemble.own_weight ? 1 : 0, e++);
+    ensemble.members.back().too_good =
+        estimates == Estimates::made && roles.trained_rows == 0 &&
+        seems_trained_on(expert, dataset, roles.ranked, support.groups.of_row);
     if (!saved.summary.encoder) saved.summary.encoder = expert.summary.encoder;
   }
   saved.summary.ensemble = std::move(ensemble);

@@ -11,7 +11,7 @@ namespace coverset {
 struct EnsembleRoles {
   std::vector<std::size_t> weighing;  ///< Used by `site-aware` alone.
   std::vector<std::size_t> ranked;
-  std::size_t trained_rows = 0;  ///< For the summary.
+  std::size_t trained_rows = 0;  ///< Of the support, if the experts were trained on it.
 };
 
 /// The support must have every expert's classes, and the options must be resolved.

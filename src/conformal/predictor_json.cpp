@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitOptions, solver, procedure, s
                                                 randomised, seed, combine)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClassSummary, rows, groups, ranked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceSummary, name, rows, groups, ranked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberSummary, source, rows, classes, weight, digests)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberSummary, source, rows, classes, weight, digests, too_good)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EnsembleSummary, members, own_weight, weighing_rows,
                                    trained_rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WayOut, change, size, alpha)

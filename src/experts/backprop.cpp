@@ -2,6 +2,7 @@
 
 #include "data/vectors.h"
 #include "kernels/blas.h"
+#include "kernels/layer.h"
 #include "solvers/arrays.h"
 
 namespace coverset {
@@ -25,7 +26,7 @@ const Matrix<double>& Backprop::log_probabilities(const Network& network, Matrix
     logits_ = {rows.rows, classes};
     log_probabilities_ = {rows.rows, classes};
   }
-  blas::multiply_transposed(rows, network.hidden, hidden_);
+  kernels::row_dots(rows, network.hidden, hidden_);
   for (std::size_t i = 0; i < rows.rows; ++i) {
     as_array(hidden_.row(i)) =
         (as_array(hidden_.row(i)) + as_array(network.hidden_bias.flat())).max(0);
@@ -64,9 +65,9 @@ double Backprop::add_gradient(const Network& network, MatrixView<float> rows,
   blas::add_outer_products(factor, errors, hidden_, sum.output);
   add_rows(factor, errors, sum.output_bias);
   blas::multiply(errors, network.output, Network::units, hidden_errors_);
-  std::ranges::transform(hidden_errors_.flat(), hidden_.flat(), hidden_errors_.data(),
-                         [](float error, float unit) { return unit > 0 ? error : 0; });
-  blas::add_outer_products(factor, hidden_errors_, rows, sum.hidden);
+  // The units are at least 0, so this is 0 or 1. A comparison would compile to a slow branch.
+  as_array(hidden_errors_.flat()) *= as_array(hidden_.flat()).sign();
+  kernels::add_sparse_outer_products(factor, hidden_errors_, rows, sum.hidden);
   add_rows(factor, hidden_errors_, sum.hidden_bias);
   return loss;
 }

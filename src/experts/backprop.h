@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -10,14 +11,8 @@ namespace coverset {
 /// All zeros.
 Network empty_network(std::size_t width, std::size_t classes);
 
-/// Calls visit(a's part, b's part) for each of the four.
-template <class A, class B, class Visit>
-void for_each_part(A& a, B& b, const Visit& visit) {
-  for (const auto part :
-       {&Network::hidden, &Network::hidden_bias, &Network::output, &Network::output_bias}) {
-    visit(a.*part, b.*part);
-  }
-}
+inline constexpr std::array network_parts{&Network::hidden, &Network::hidden_bias, &Network::output,
+                                          &Network::output_bias};
 
 /// A network's passes over batches of rows.
 class Backprop {

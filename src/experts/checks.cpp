@@ -23,12 +23,13 @@ void check_one(const Expert& expert) {
                std::ranges::min(summary.rows) > 0 && std::ranges::all_of(summary.rows, is_count) &&
                std::ranges::all_of(summary.copies, is_count);
   const Network shape = sound ? empty_network(summary.width, classes) : Network{};
-  for_each_part(
-      expert.network, shape, [&](const Matrix<float>& part, const Matrix<float>& expected) {
-        sound = sound && part.rows() == expected.rows() && part.cols() == expected.cols() &&
-                std::ranges::all_of(part.flat(),
-                                    [](float weight) { return std::abs(weight) < largest_weight; });
-      });
+  for (const auto member : network_parts) {
+    const Matrix<float>& part = expert.network.*member;
+    const Matrix<float>& expected = shape.*member;
+    sound = sound && part.rows() == expected.rows() && part.cols() == expected.cols() &&
+            std::ranges::all_of(part.flat(),
+                                [](float weight) { return std::abs(weight) < largest_weight; });
+  }
   if (!sound)
     fail("{}: it is not a sound expert: its names, counts and weights do not fit together",
          expert.origin);

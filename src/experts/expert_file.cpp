@@ -10,7 +10,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExpertOptions, epochs, rate, loss, alpha, hel
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Epoch, number, training_loss, validation_loss,
                                    validation_accuracy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExpertSummary, source, options, width, encoder, classes, rows,
-                                   copies, validation_rows, kept, digests)
+                                   copies, validation_rows, last, digests)
 
 namespace {
 

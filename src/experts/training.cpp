@@ -6,7 +6,7 @@
 #include "data/draws.h"
 #include "data/fail.h"
 #include "data/vectors.h"
-#include "experts/backprop.h"
+#include "experts/descent.h"
 #include "kernels/blas.h"
 #include "solvers/arrays.h"
 
@@ -85,8 +85,10 @@ class Standardiser {
     Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(std::ssize(rows.row(0)));
     Eigen::ArrayXd squares = sums;
     for (std::size_t i = 0; i < rows.rows(); ++i) {
-      sums += as_array(rows.row(i)).cast<double>();
-      squares += as_array(rows.row(i)).cast<double>().square();
+      for (Eigen::Index k = 0; const double value : rows.row(i)) {
+        sums[k] += value;
+        squares[k++] += value * value;
+      }
     }
     const Eigen::ArrayXd variances = (squares / count - (sums / count).square()).max(0);
     means_ = (sums / count).cast<float>();
@@ -133,58 +135,19 @@ Network first_network(std::size_t width, std::size_t classes, std::uint64_t key)
   return network;
 }
 
-/// Gradient descent with momentum 0.9. The velocity is `scale_` times `sum_`, which saves a pass
-/// over it at each step.
-class Descent {
- public:
-  Descent(Network start, const ExpertOptions& options)
-      : network(std::move(start)),
-        options_(options),
-        sum_(empty_network(network.hidden.cols(), network.output.rows())) {}
-
-  /// Returns the mean cross-entropy, taken as it goes.
-  double epoch(const Examples& examples, std::size_t number) {
-    const std::uint64_t key = random_bits(number, options_.seed, Purpose::batches);
-    std::vector<std::uint64_t> keys(examples.labels.size());
-    for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(i, key, Purpose::batches);
-    const std::vector<std::size_t> order = order_by(keys);
-    double loss = 0;
-    for (std::size_t first = 0; first < order.size(); first += batch_rows) {
-      const auto batch =
-          std::span(order).subspan(first, std::min(batch_rows, order.size() - first));
-      loss += static_cast<double>(batch.size()) *
-              step(pick(examples.rows, batch), pick(examples.labels, batch));
-    }
-    return loss / static_cast<double>(order.size());
+/// One pass in a random order. Returns the mean cross-entropy, taken as it goes.
+double run_epoch(const Examples& examples, std::uint64_t key, Descent& descent) {
+  std::vector<std::uint64_t> keys(examples.labels.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(i, key, Purpose::batches);
+  const std::vector<std::size_t> order = order_by(keys);
+  double loss = 0;
+  for (std::size_t first = 0; first < order.size(); first += batch_rows) {
+    const auto batch = std::span(order).subspan(first, std::min(batch_rows, order.size() - first));
+    loss += static_cast<double>(batch.size()) *
+            descent.step(pick(examples.rows, batch), pick(examples.labels, batch));
   }
-
-  Network network;
-
- private:
-  double step(const Matrix<float>& rows, std::span<const std::int32_t> labels) {
-    scale_ *= 0.9F;
-    if (scale_ < 1e-3F) rescale();
-    const double loss = backprop_.add_gradient(network, rows, labels, options_, 1 / scale_, sum_);
-    for_each_part(sum_, network, [&](const Matrix<float>& sum, Matrix<float>& weights) {
-      blas::add_scaled(-static_cast<float>(options_.rate) * scale_, sum, weights);
-    });
-    return loss;
-  }
-
-  /// It also stops a dead unit's velocity from decaying into slow denormals.
-  void rescale() {
-    for (Matrix<float>* const part :
-         {&sum_.hidden, &sum_.hidden_bias, &sum_.output, &sum_.output_bias}) {
-      for (float& value : part->flat()) value = std::abs(value) < 1e-20F ? 0 : value * scale_;
-    }
-    scale_ = 1;
-  }
-
-  const ExpertOptions& options_;
-  Network sum_;
-  float scale_ = 1;
-  Backprop backprop_;
-};
+  return loss / static_cast<double>(order.size());
+}
 
 void validate_on(const Examples& examples, const Network& network, Epoch& epoch) {
   if (examples.labels.empty()) return;
@@ -245,19 +208,17 @@ Expert train(const Lesson& lesson, const std::string& source, const ExpertOption
   const blas::SingleThreaded once_for_all_steps;
   Descent descent(first_network(schema.width, summary.classes.size(), key), options);
   for (std::size_t number = 1; number <= options.epochs; ++number) {
-    Epoch epoch{number, descent.epoch(training, number)};
+    Epoch epoch{number,
+                run_epoch(training, random_bits(number, options.seed, Purpose::batches), descent)};
     validate_on(validation, descent.network, epoch);
     if (!(epoch.training_loss < diverged) || !std::isfinite(epoch.validation_loss.value_or(0))) {
-      fail(
-          "{}: training the expert of '{}' diverged in epoch {}, with a loss of {:.3g}. Train it "
-          "with a --rate below {}",
-          schema.origin, source, number, epoch.training_loss, options.rate);
+      fail("{}: training the expert of '{}' diverged in epoch {}. Train it with a --rate below {}",
+           schema.origin, source, number, options.rate);
     }
     if (watch) watch(epoch);
-    if (number > 1 && epoch.validation_loss > summary.kept.validation_loss) continue;
-    summary.kept = epoch;
-    expert.network = descent.network;
+    summary.last = epoch;
   }
+  expert.network = std::move(descent.network);
   standardiser.fold_into(expert.network);
   return expert;
 }

@@ -192,15 +192,17 @@ def test_numpy_opens_a_predictor(fitted):
         assert json.load(io.BytesIO(file.read("predictor.json")))["format_version"] == 1
 
 
-@pytest.mark.parametrize("command", ["fit", "predict", "evaluate", "inspect", "embed", "compare"])
+@pytest.mark.parametrize(
+    "command", ["fit", "predict", "evaluate", "inspect", "embed", "compare", "expert train"]
+)
 def test_help_has_examples_and_the_docs_have_every_option(command):
-    text = run(command, "--help").stdout
+    text = run(*command.split(), "--help").stdout
     options = set(re.findall(r"--[a-z-]+", text.split("Examples:")[0]))
     examples = text.split("Examples:\n")[1].strip().splitlines()
     assert examples
     for example in examples:
         words = shlex.split(example)
-        assert words[:2] == ["coverset", command]
+        assert " ".join(words).startswith(f"coverset {command} ")
         assert {word for word in words if word.startswith("--")} <= options
     manual = (ROOT / "docs/commands.md").read_text()
     assert [option for option in options if f"`{option}" not in manual] == []

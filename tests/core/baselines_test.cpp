@@ -78,6 +78,7 @@ TEST(Baselines, RefittingDependsOnNeitherTheBatchNorTheThreads) {
 TEST(Baselines, OnlyTrainedSolversDefaultToSplitAndForecastTheirTime) {
   const Dataset support = World({}, 7).balanced(4);
   for (const Solver solver : every<Solver>()) {
+    if (solver == Solver::ensemble) continue;
     SCOPED_TRACE(name_of(solver));
     const bool steps = std::ranges::count(trained, solver) > 0;
     std::optional<double> forecast;

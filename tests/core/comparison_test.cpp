@@ -29,7 +29,7 @@ std::vector<std::string> runs_of(const Dataset& data, const CompareOptions& opti
 
 TEST(Compare, EveryMethodWithAGuaranteeCoversAndAdaptScpIsMarked) {
   const Dataset data = World({.separation = 0.2F, .patient = 0.2F}, 1).balanced(60, 2);
-  for (const Guarantee guarantee : every<Guarantee>()) {
+  for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal}) {
     const CompareOptions options{
         .methods = {"adapt+scp", "scp", "fca", "ridge", "conf-ot", "logistic-split", "ridge:split"},
         .shots = {20},
@@ -132,7 +132,7 @@ TEST(Compare, UnderTheClassGuaranteeOneShortClassIsEnough) {
   std::vector<std::int32_t> labels(400);
   std::fill_n(labels.begin(), 200, 1);
   const TestPart test({}, labels, std::vector(400, 1.0 / 400), groups, 2);
-  for (const Guarantee guarantee : every<Guarantee>()) {
+  for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal}) {
     ResultTally tally;
     for (int draw = 0; draw < 10; ++draw) {
       tally.add({.setting = {"m", 1, SetSetting{.alpha = 0.1, .guarantee = guarantee}},

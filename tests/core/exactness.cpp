@@ -1,7 +1,5 @@
 #include "core/exactness.h"
 
-#include <hwy/targets.h>
-
 #include <algorithm>
 
 #include "core/twin.h"
@@ -13,16 +11,6 @@ namespace coverset::testing {
 namespace {
 
 constexpr double tie_tolerance = 1e-3;
-
-template <class Check>
-void on_every_target(const Check& check) {
-  for (const std::int64_t target : kernels::targets()) {
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
-    check();
-  }
-  hwy::SetSupportedTargetsForTest(0);
-}
 
 /// For each row and candidate.
 using Refits = std::vector<std::vector<Refit>>;
@@ -64,7 +52,8 @@ void expect_p_values(const Refits& refits, const Dataset& support, const Dataset
     return tabulate(refits, [&](std::size_t i, std::size_t y) {
       const auto row = test.rows.values.row(i);
       return twin_p_value(refits[i][y], support, row, y, options, with_tolerance,
-                          smooth ? random_uniform(row, 7, Purpose::smoothing) : 1);
+                          smooth ? random_uniform(row, 7, Purpose::smoothing) : 1,
+                          test.rows.sources.empty() ? "" : test.rows.sources[i]);
     });
   };
   const auto least = twin(0, false);
@@ -117,7 +106,8 @@ void expect_exact(const Dataset& support, const Dataset& test, FitOptions option
   const Refits refits = refit_all(support, test, options);
   expect_point_predictions(refits, support, test, options);
   for (const Score score : scores) {
-    for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal}) {
+    for (const Guarantee guarantee : every<Guarantee>()) {
+      if (is_by_source(guarantee) == support.rows.sources.empty()) continue;
       options.score = score;
       options.guarantee = guarantee;
       expect_p_values(refits, support, test, options);

@@ -1,13 +1,26 @@
 #pragma once
 
+#include <hwy/targets.h>
+
 #include "core/helpers.h"
+#include "kernels/tile.h"
 
 // Holds full conformal predictors to the twin that refits, on every Highway target.
 namespace coverset::testing {
 
 inline constexpr double rounding = 1e-9;
 
-/// The point predictions, and the p-values under both guarantees.
+template <class Check>
+void on_every_target(const Check& check) {
+  for (const std::int64_t target : kernels::targets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    check();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+/// The point predictions, and the p-values under two guarantees: those by source if there are any.
 void expect_exact(const Dataset& support, const Dataset& test, FitOptions options,
                   const std::vector<Score>& scores = every<Score>());
 /// The same, on a small support of unequal classes.

@@ -10,14 +10,7 @@ namespace {
 
 using Eigen::MatrixXd;
 
-MatrixXd to_eigen(const Matrix<float>& values) {
-  return Eigen::MatrixXf::Map(values.data(), std::ssize(values.row(0)),
-                              static_cast<Eigen::Index>(values.rows()))
-      .transpose()
-      .cast<double>();
-}
-
-MatrixXd to_eigen(const std::vector<float>& values) {
+MatrixXd column_of(const std::vector<float>& values) {
   return Eigen::VectorXf::Map(values.data(), std::ssize(values)).cast<double>();
 }
 
@@ -77,8 +70,8 @@ TEST_P(Gradient, OfLpPlusPlus) {
   Head gradient = head;
   linear_gradient(rows(), labels, head, gradient);
   const MatrixXd w = to_eigen(head.coefficients) * data.v;
-  const MatrixXd a = to_eigen(head.text);
-  const MatrixXd b = to_eigen(head.bias);
+  const MatrixXd a = column_of(head.text);
+  const MatrixXd b = column_of(head.bias);
   const auto loss = [&](const MatrixXd& weights, const MatrixXd& text, const MatrixXd& bias) {
     const MatrixXd blended = weights + text.col(0).asDiagonal() * data.text.rowwise().normalized();
     return cross_entropy((data.v * blended.transpose()).rowwise() + bias.col(0).transpose(),
@@ -86,8 +79,8 @@ TEST_P(Gradient, OfLpPlusPlus) {
   };
   expect_derivative([&](const MatrixXd& x) { return loss(x, a, b); }, w,
                     to_eigen(gradient.coefficients) * data.v);
-  expect_derivative([&](const MatrixXd& x) { return loss(w, x, b); }, a, to_eigen(gradient.text));
-  expect_derivative([&](const MatrixXd& x) { return loss(w, a, x); }, b, to_eigen(gradient.bias));
+  expect_derivative([&](const MatrixXd& x) { return loss(w, x, b); }, a, column_of(gradient.text));
+  expect_derivative([&](const MatrixXd& x) { return loss(w, a, x); }, b, column_of(gradient.bias));
 }
 
 INSTANTIATE_TEST_SUITE_P(BothProducts, Gradient, ::testing::Values(0, probe_steps));

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <numeric>
+#include <sstream>
 
 #include "conformal/fit.h"
 #include "data/vectors.h"
@@ -59,6 +61,24 @@ Dataset World::sample(std::size_t patients, const std::vector<double>& prevalenc
   return dataset;
 }
 
+Dataset World::sites(const std::vector<std::size_t>& counts, std::size_t images) {
+  Dataset dataset{schema, {}};
+  Rows& rows = dataset.rows;
+  for (std::size_t s = 0; s < counts.size(); ++s) {
+    std::vector<double> prevalence(shape_.classes, 1);
+    prevalence[s % shape_.classes] = 3;
+    std::discrete_distribution<std::size_t> label(prevalence.begin(), prevalence.end());
+    for (std::size_t i = 0; i < counts[s]; ++i) add_patient(rows, label(random), images);
+    for (std::size_t i = rows.sources.size(); i < rows.size(); ++i) {
+      std::ranges::copy(around(rows.values.row(i), shape_.noise * static_cast<float>(s)),
+                        rows.values.row(i).begin());
+      rows.values(i, s) += 2;
+      rows.sources.push_back(fmt::format("s{}", s));
+    }
+  }
+  return dataset;
+}
+
 void append_row(Rows& rows, std::span<const float> values, const std::string& label) {
   auto grown = Matrix<float>::uninitialised(rows.size() + 1, values.size());
   std::ranges::copy(values, std::ranges::copy(rows.values.flat(), grown.data()).out);
@@ -75,6 +95,10 @@ Dataset without(const Dataset& dataset, std::size_t row) {
   std::iota(rows.begin(), rows.end(), 0);
   std::erase(rows, row);
   return subset(dataset, rows);
+}
+
+Dataset from_source(const Dataset& dataset, const std::string& source) {
+  return {dataset.schema, rows_from(dataset.schema, dataset.rows, source)};
 }
 
 Dataset repeated(const Dataset& dataset, std::size_t times) {
@@ -106,6 +130,12 @@ Rows MemorySource::read(std::size_t count) {
   Rows rows = select(dataset_.rows, indices);
   rows.first = std::exchange(next_, next_ + indices.size());
   return rows;
+}
+
+std::string bytes_of(const std::filesystem::path& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  return bytes.str();
 }
 
 TemporaryFolder::TemporaryFolder()

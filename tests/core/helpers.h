@@ -45,6 +45,10 @@ class World {
   Dataset sample(std::size_t patients, const std::vector<double>& prevalence,
                  std::size_t images = 1);
 
+  /// `counts[s]` patients from the source "s0", "s1" and so on. Each has its own commonest class
+  /// and its own offset, and each is noisier than the one before.
+  Dataset sites(const std::vector<std::size_t>& counts, std::size_t images = 1);
+
   std::mt19937_64 random;
   Schema schema;
 
@@ -59,6 +63,7 @@ class World {
 void append_row(Rows& rows, std::span<const float> values, const std::string& label);
 Dataset subset(const Dataset& dataset, const std::vector<std::size_t>& rows);
 Dataset without(const Dataset& dataset, std::size_t row);
+Dataset from_source(const Dataset& dataset, const std::string& source);
 Dataset repeated(const Dataset& dataset, std::size_t times);
 Matrix<float> matrix_of(const std::vector<std::vector<float>>& rows);
 
@@ -77,6 +82,8 @@ class MemorySource final : public RowSource {
   Dataset dataset_;
   std::size_t next_ = 0;
 };
+
+std::string bytes_of(const std::filesystem::path& path);
 
 /// A new folder that is removed with this object.
 struct TemporaryFolder {

@@ -1,5 +1,4 @@
 #include <fstream>
-#include <sstream>
 
 #include "conformal/fitted.h"
 #include "core/helpers.h"
@@ -9,12 +8,6 @@ namespace coverset::testing {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string bytes_of(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
 
 class PredictorFile : public ::testing::Test {
  protected:

@@ -15,13 +15,6 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-MatrixXd to_eigen(MatrixView<float> values) {
-  using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  const auto rows = static_cast<Index>(values.rows);
-  return Eigen::Map<const RowMajor>(values.data, rows, static_cast<Index>(values.cols))
-      .cast<double>();
-}
-
 Logits to_logits(const VectorXd& values) { return {values.data(), values.data() + values.size()}; }
 
 std::vector<std::int32_t> labels_of(const Dataset& support) {
@@ -164,12 +157,13 @@ Refit refit(const Dataset& support, std::span<const float> row, std::size_t cand
 }
 
 double twin_p_value(const Refit& fit, const Dataset& support, std::span<const float> row,
-                    std::size_t candidate, const FitOptions& options, double tolerance,
-                    double draw) {
+                    std::size_t candidate, const FitOptions& options, double tolerance, double draw,
+                    const std::string& source) {
   const auto labels = labels_of(support);
   std::vector<std::size_t> reference;
   for (std::size_t i = 0; i < labels.size(); ++i) {
-    if (options.guarantee == Guarantee::marginal || std::cmp_equal(labels[i], candidate)) {
+    if (is_by_source(options.guarantee) && support.rows.sources[i] != source) continue;
+    if (!is_by_class(options.guarantee) || std::cmp_equal(labels[i], candidate)) {
       reference.push_back(i);
     }
   }

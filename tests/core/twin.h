@@ -26,7 +26,7 @@ Refit refit(const Dataset& support, std::span<const float> row, std::size_t cand
 /// `draw` is the smoothing U.
 double twin_p_value(const Refit& fit, const Dataset& support, std::span<const float> row,
                     std::size_t candidate, const FitOptions& options, double tolerance,
-                    double draw = 1);
+                    double draw = 1, const std::string& source = {});
 
 /// The definitions, with nothing done about saturation.
 double textbook_score(const Logits& logits, std::size_t label, Score score, double draw);

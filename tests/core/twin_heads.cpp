@@ -20,12 +20,6 @@ MatrixXd cosines(const MatrixXd& rows, const MatrixXd& weights) {
   return rows * unit(weights).transpose();
 }
 
-MatrixXd softmax_rows(const MatrixXd& logits) {
-  MatrixXd masses = (logits.colwise() - logits.rowwise().maxCoeff()).array().exp();
-  for (Index i = 0; i < masses.rows(); ++i) masses.row(i) /= masses.row(i).sum();
-  return masses;
-}
-
 /// For each class, the mean of its column over its own rows.
 VectorXd own_means(const MatrixXd& values, const MatrixXd& one_hot, double if_absent) {
   VectorXd means(values.cols());
@@ -94,6 +88,19 @@ MatrixXd lp_plus_plus(const Labelled& data, int steps, const MatrixXd& rows) {
 
 }  // namespace
 
+MatrixXd to_eigen(MatrixView<float> values) {
+  using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  return Eigen::Map<const RowMajor>(values.data, static_cast<Index>(values.rows),
+                                    static_cast<Index>(values.cols))
+      .cast<double>();
+}
+
+MatrixXd softmax_rows(const MatrixXd& logits) {
+  MatrixXd masses = (logits.colwise() - logits.rowwise().maxCoeff()).array().exp();
+  for (Index i = 0; i < masses.rows(); ++i) masses.row(i) /= masses.row(i).sum();
+  return masses;
+}
+
 MatrixXd head_logits(const Labelled& data, const FitOptions& options, const MatrixXd& rows) {
   const MatrixXd sums = data.one_hot.transpose() * data.v;
   const auto head = [&](const MatrixXd& weights) -> MatrixXd {
@@ -128,6 +135,7 @@ MatrixXd head_logits(const Labelled& data, const FitOptions& options, const Matr
     case Solver::ss_text_lambda_class:
       return head(data.text + zero_shot_means(data).cwiseInverse().asDiagonal() * sums);
     case Solver::ridge:
+    case Solver::ensemble:
       break;
   }
   return {};

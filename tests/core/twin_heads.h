@@ -7,6 +7,9 @@
 // Every solver but ridge, as docs/methods.md defines it: in double, with plain weight vectors.
 namespace coverset::testing {
 
+Eigen::MatrixXd to_eigen(MatrixView<float> values);
+Eigen::MatrixXd softmax_rows(const Eigen::MatrixXd& logits);
+
 struct Labelled {
   Eigen::MatrixXd v;  ///< Unit rows.
   Eigen::MatrixXd one_hot;

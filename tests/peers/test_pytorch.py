@@ -1,11 +1,11 @@
-"""The trained solvers against PyTorch's autograd and optimisers."""
+"""The trained solvers and the expert against PyTorch's autograd and optimisers."""
 
 import numpy as np
 import pytest
 import torch
 from command_line import run, shared_data
-from torch.nn.functional import normalize
-from torch_solvers import TRAINED
+from torch.nn.functional import cross_entropy, normalize
+from torch_solvers import TRAINED, expert
 
 
 def probabilities(solver, data, rows):
@@ -65,3 +65,30 @@ def test_clap_agrees_with_pytorch_as_well_as_pytorch_agrees_with_itself():
         best = (torch.tensor(data["features"]).float() @ weight.T).argmax(1).numpy()
         disagreements.append((best != expected.argmax(1)).mean())
     assert (actual.argmax(1) != expected.argmax(1)).mean() <= 2 * max(disagreements) < 0.3
+
+
+def test_an_expert_learns_as_well_as_pytorchs():
+    """Their first weights and batches differ, so this compares losses on new rows over seeds."""
+    data, _ = blood()
+    order = np.random.default_rng(0).permutation(len(data["labels"]))
+    v, labels = (
+        normalize(torch.tensor(data["features"][order]).float()),
+        torch.tensor(data["labels"][order]).long(),
+    )
+    np.savez("site.npz", features=v[:1400], labels=labels[:1400])
+    gaps = []
+    for seed in range(8):
+        run("expert", "train", "site.npz", "-o", "a.expert", "--seed", seed)
+        saved = np.load("a.expert")
+        w1, b1, w2, b2 = (
+            torch.tensor(saved[key]) for key in ("hidden", "hidden_bias", "output", "output_bias")
+        )
+        ours = (v[1400:] @ w1.T + b1).relu() @ w2.T + b2
+        torch.manual_seed(seed)
+        rows = torch.randperm(1400)[:1200]
+        theirs = expert(v[rows], labels[rows])(v[1400:])
+        gaps.append(
+            float(cross_entropy(ours, labels[1400:]) - cross_entropy(theirs, labels[1400:]))
+        )
+    error = np.std(gaps, ddof=1) / np.sqrt(8)
+    assert abs(np.mean(gaps)) < 3.5 * error < 0.03
