@@ -1,5 +1,7 @@
 #include "compare/site_draw.h"
 
+#include <map>
+
 #include "compare/measure.h"
 #include "conformal/ensemble.h"
 #include "data/draws.h"
@@ -102,14 +104,22 @@ class Drawing {
     return rows;
   }
 
-  /// The test rows, weighing nothing outside the source.
+  /// The test rows, weighing nothing outside the source. Groups weigh the same, since the guarantee
+  /// is for an image of a new group.
   std::shared_ptr<const TestPart> test_part(std::int32_t source) const {
-    const std::size_t count =
-        source == every_source ? split_.test.size() : from(source, split_.test).size();
-    std::vector<double> weights;
+    const auto counts = [&](std::size_t i) {
+      return source == every_source || support_.sources.of_row[i] == source;
+    };
+    std::map<std::int32_t, double> sizes;
     for (const std::size_t i : split_.test) {
-      const bool counts = source == every_source || support_.sources.of_row[i] == source;
-      weights.push_back(counts ? 1 / static_cast<double>(count) : 0);
+      if (counts(i)) ++sizes[support_.groups.of_row[i]];
+    }
+    std::vector<double> weights;
+    weights.reserve(split_.test.size());
+    for (const std::size_t i : split_.test) {
+      weights.push_back(
+          counts(i) ? 1 / (static_cast<double>(sizes.size()) * sizes[support_.groups.of_row[i]])
+                    : 0);
     }
     return std::make_shared<TestPart>(Dataset{}, pick(support_.labels, split_.test),
                                       std::move(weights), pick(support_.groups.of_row, split_.test),

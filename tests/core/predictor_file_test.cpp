@@ -2,6 +2,7 @@
 
 #include "conformal/fitted.h"
 #include "core/helpers.h"
+#include "coverset/expert.h"
 #include "data/npz_reader.h"
 
 namespace coverset::testing {
@@ -134,6 +135,29 @@ TEST_F(PredictorFile, OfEveryReleasedFormatStillGivesItsAnswers) {
        {"simpleshot", "tip-adapter", "zs-lp", "lp-plus-plus", "lambda-class"}) {
     expect_released_answers(baselines, name);
   }
+}
+
+TEST_F(PredictorFile, OfEveryReleasedFormatStillKnowsItsSourcesAndExperts) {
+  const NpzReader expected(released("expected-sites.npz"), "an .npz");
+  const Dataset rows{{.width = 16},
+                     {.values = expected.matrix("features"),
+                      .sources = {"north", "south", "east", "north", "south", "east"}}};
+  const auto expect_near = [&](const auto& actual, const std::string& name) {
+    EXPECT_THAT(std::vector<double>(actual.flat().begin(), actual.flat().end()),
+                ::testing::Pointwise(::testing::DoubleNear(1e-4), expected.matrix(name).flat()))
+        << name;
+  };
+  for (const std::string name : {"site-aware", "ridge-by-source"}) {
+    expect_near(Predictor::load(released(name + ".cset")).predict(rows).p_values, name);
+  }
+  const Expert expert = Expert::load(released("north.expert"));
+  EXPECT_EQ(expert.summary.source, "north");
+  Dataset labelled = World({.width = 16}, 1).balanced(3);
+  labelled.schema.classes = expert.summary.classes;
+  for (std::string& label : labelled.rows.labels) label = expert.summary.classes.at(label[1] - '0');
+  expect_near(
+      fit_ensemble(labelled, {&expert, 1}, {.combine = Combine::mean}).predict(rows).probabilities,
+      "north");
 }
 
 }  // namespace

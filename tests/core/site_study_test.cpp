@@ -21,6 +21,21 @@ TEST(SiteStudy, SplitsEachSourceByGroupInThePapersShares) {
   EXPECT_NE(SiteSplit(sites.support, 4).test, split.test);
 }
 
+TEST(SiteStudy, ALargeGroupWeighsNoMoreInTheTestPartThanASmallOne) {
+  Dataset data = World({}, 1).sites({50, 50}, 3);
+  for (std::size_t i = 0; i < 300; i += 6) data.rows.groups[i] = "";
+  const CompareOptions options{.scores = {Score::lac}, .alphas = {0.1}};
+  const Sites sites(data, options);
+  const SiteSplit split(sites.support, 0);
+  const std::vector<double> weights = draw_sites(sites, options, 0, 0).tests[0]->weights;
+  std::map<std::int32_t, double> totals;
+  for (std::size_t k = 0; const std::size_t i : split.test)
+    totals[sites.support.groups.of_row[i]] += weights[k++];
+  ASSERT_LT(totals.size(), weights.size());
+  for (const auto& [group, total] : totals)
+    EXPECT_NEAR(total, 1 / static_cast<double>(totals.size()), 1e-12);
+}
+
 TEST(SiteStudy, MeasuresAWorkedCase) {
   ProfileSample sample("m", 3);
   const std::vector<std::int32_t> labels{0, 0, 0, 1};
