@@ -1,4 +1,4 @@
-"""The trained solvers and an expert as a PyTorch user would write them, with autograd and torch.optim.
+"""The trained solvers and an expert as a PyTorch user would write them, with autograd.
 
 A solver takes unit rows, labels, prototypes and the logit scale, and gives a weight and a bias.
 """

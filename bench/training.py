@@ -1,4 +1,4 @@
-"""One fit of each trained solver and of an expert, against the same loop in PyTorch, on one core."""
+"""Each trained solver and an expert, against the same loop in PyTorch, on one core."""
 
 import statistics
 import subprocess
@@ -47,9 +47,8 @@ def measure_expert(program: str, path: Path) -> None:
         for _ in range(ROUNDS)
     ]
     ours, theirs = np.array(times).T
-    print(
-        f"  expert {1e3 * np.median(ours):12.2f} {1e3 * np.median(theirs):11.1f} {np.median(theirs / ours):9.1f}"
-    )
+    ratio = np.median(theirs / ours)
+    print(f"  expert {1e3 * np.median(ours):12.2f} {1e3 * np.median(theirs):11.1f} {ratio:9.1f}")
 
 
 def measure(program: str, path: Path, classes: int, width: int) -> None:

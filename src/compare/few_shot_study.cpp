@@ -148,6 +148,7 @@ std::vector<TaskSummary> FewShotStudy::tasks() const {
 
 std::vector<MethodSummary> FewShotStudy::methods() const {
   std::vector<MethodSummary> summaries;
+  summaries.reserve(plan_.methods.size());
   for (const Method& method : plan_.methods) {
     summaries.push_back({method.name, promise_of(method), method.description});
   }

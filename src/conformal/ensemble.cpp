@@ -47,6 +47,7 @@ std::vector<std::string> experts_classes(const Dataset& support, std::span<const
     for (const std::string& name : classes) spellings.emplace(folded(name), name);
   }
   std::vector<std::string> all;
+  all.reserve(spellings.size());
   for (auto& [key, name] : spellings) all.push_back(std::move(name));
   return all;
 }

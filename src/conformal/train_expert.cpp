@@ -15,6 +15,7 @@ TrainedExpert train_expert(const Dataset& labelled, const std::string& source,
                            const ExpertOptions& options,
                            const std::function<void(const Epoch&)>& watch) {
   constexpr std::size_t validation_period = 7;  // The paper's 10 to 60.
+  constexpr std::size_t least_rows = 10;
   options.validate();
   if (!is_printable(source))
     fail<OptionError>("the source is {:?}; it must be printable UTF-8 text", source);
@@ -44,6 +45,12 @@ TrainedExpert train_expert(const Dataset& labelled, const std::string& source,
   }
   std::ranges::sort(result.held_back);
 
+  if (lesson.training.size() < least_rows) {
+    fail(
+        "{}: {} rows are left to train on, and an expert needs {}, since its weights would give "
+        "fewer away",
+        labelled.schema.origin, lesson.training.size(), least_rows);
+  }
   result.expert = train(lesson, std::string(trimmed(source)), options, watch);
   auto& digests = result.expert.summary.digests = {digest_of(labelled.rows.values, seen)};
   if (held > 0) digests.push_back(digest_of(labelled.rows.values, support.order));

@@ -86,9 +86,12 @@ std::vector<double> best_weights(std::span<const Mixture> rows, std::size_t term
       const double offset = weights[term] - equal;
       const Slope here = slope_of(rows, logits, term, 0, offset);
       double step = std::max(-here.first / here.second, -weights[term]);
-      for (; std::abs(step) > 1e-9; step /= 2) {
+      while (std::abs(step) > 1e-9) {
         const double loss = slope_of(rows, logits, term, step, offset).loss;
-        if (loss > here.loss) continue;
+        if (loss > here.loss) {
+          step /= 2;
+          continue;
+        }
         gain += here.loss - loss;
         weights[term] += step;
         for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -74,10 +74,13 @@ TEST_F(Experts, HoldBackWholeGroupsAndUseOnlyTheCopiesOfRowsThatTrain) {
   EXPECT_THAT(refusal([&] { train_expert(data, "north"); }), HasSubstr("same id"));
 }
 
-TEST_F(Experts, RefuseToDivergeOrToLearnOneClass) {
+TEST_F(Experts, RefuseToDivergeOrToLearnFromAHandfulOfRowsOrOneClass) {
   EXPECT_THAT(refusal([&] { train_expert(data, "north", {.rate = 50}); }),
               AllOf(HasSubstr("diverged"), HasSubstr("--rate")));
   EXPECT_THAT(refusal([&] { train_expert(data, "north", {.held_share = 0.99}); }),
+              HasSubstr("an expert needs 10"));
+  // The one patient of c2 is the seventh, so validates.
+  EXPECT_THAT(refusal([&] { train_expert(world.stratified({6, 0, 1}, 2), "north"); }),
               HasSubstr("fewer than two classes"));
 }
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include "coverset/summary.h"
+
+namespace coverset {
+
+inline std::string coverage_text(double alpha) { return fmt::format("{:.6g}%", 100 * (1 - alpha)); }
+
+inline bool groups_repeat(const Summary& summary) { return summary.groups < summary.rows; }
+
+}  // namespace coverset
