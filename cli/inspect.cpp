@@ -24,7 +24,6 @@ Json as_json(const ExpertSummary& summary) {
             {"rate", summary.options.rate},
             {"epochs", summary.options.epochs},
             {"seed", summary.options.seed},
-
             {"training_loss", summary.last.training_loss},
             {"validation_rows", summary.validation_rows},
             {"validation_loss", number_or_null(summary.last.validation_loss)},

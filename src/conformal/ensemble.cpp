@@ -109,8 +109,8 @@ Predictor fit_ensemble(const Dataset& support, std::span<const Expert> given, Fi
     if (!digests.include(expert.summary.digests)) continue;
     fail(
         "{}: it holds the rows that trained {}. An expert looks too good on those, so the sets "
-        "would be too small. "
-        "Calibrate on other rows, such as those that `expert train --held-out` writes",
+        "would be too small. Calibrate on other rows, such as those that `expert train --held-out` "
+        "writes",
         support.schema.origin, expert.origin);
   }
 

@@ -4,12 +4,31 @@
 
 #include "conformal/support.h"
 #include "coverset/expert.h"
+#include "data/draws.h"
 #include "data/fail.h"
 #include "data/text.h"
+#include "data/vectors.h"
 #include "experts/digest.h"
 #include "experts/training.h"
 
 namespace coverset {
+namespace {
+
+/// A plain random sample, as every guarantee needs. The groups' own numbers would not give one,
+/// since large groups tend to come first.
+std::vector<bool> held_groups(std::size_t count, const ExpertOptions& options) {
+  std::vector<std::uint64_t> keys(count);
+  for (std::size_t g = 0; g < count; ++g)
+    keys[g] = random_bits(g, options.seed, Purpose::test_groups);
+  std::vector<std::size_t> chosen = order_by(keys);
+  chosen.resize(
+      static_cast<std::size_t>(std::ceil(options.held_share * static_cast<double>(count))));
+  std::vector<bool> held(count);
+  for (const std::size_t g : chosen) held[g] = true;
+  return held;
+}
+
+}  // namespace
 
 TrainedExpert train_expert(const Dataset& labelled, const std::string& source,
                            const ExpertOptions& options,
@@ -24,17 +43,14 @@ TrainedExpert train_expert(const Dataset& labelled, const std::string& source,
                                    .seed = options.seed,
                                    .combine = Combine::mean});
 
-  // Groups are numbered in a random order, so the first few are a plain random sample, as every
-  // guarantee needs.
-  const auto held = static_cast<std::int32_t>(
-      std::ceil(options.held_share * static_cast<double>(support.groups.count)));
+  const std::vector<bool> held = held_groups(support.groups.count, options);
   Lesson lesson{labelled, support.classes, support.labels};
   TrainedExpert result;
   std::vector<std::size_t> seen;
   std::size_t turn = 0;
   for (const std::size_t i : support.order) {
     const std::int32_t group = support.groups.of_row[i];
-    if (group < held) {
+    if (held[group]) {
       result.held_back.push_back(i);
       continue;
     }
@@ -47,13 +63,12 @@ TrainedExpert train_expert(const Dataset& labelled, const std::string& source,
 
   if (lesson.training.size() < least_rows) {
     fail(
-        "{}: {} rows are left to train on, and an expert needs {}, since its weights would give "
-        "fewer away",
+        "{}: {} rows are left to train on, and an expert needs {}. Its weights could reveal so few",
         labelled.schema.origin, lesson.training.size(), least_rows);
   }
   result.expert = train(lesson, std::string(trimmed(source)), options, watch);
   auto& digests = result.expert.summary.digests = {digest_of(labelled.rows.values, seen)};
-  if (held > 0) digests.push_back(digest_of(labelled.rows.values, support.order));
+  if (!result.held_back.empty()) digests.push_back(digest_of(labelled.rows.values, support.order));
   return result;
 }
 

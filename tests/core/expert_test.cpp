@@ -74,6 +74,19 @@ TEST_F(Experts, HoldBackWholeGroupsAndUseOnlyTheCopiesOfRowsThatTrain) {
   EXPECT_THAT(refusal([&] { train_expert(data, "north"); }), HasSubstr("same id"));
 }
 
+TEST_F(Experts, HoldBackALargeGroupAsOftenAsASmallOne) {
+  Dataset mixed = world.balanced(10);
+  world.add_patient(mixed.rows, 0, 30);
+  constexpr int trials = 200;
+  double times = 0;
+  for (std::uint64_t seed = 0; seed < trials; ++seed) {
+    if (train_expert(mixed, "north", {.epochs = 1, .held_share = 0.3, .seed = seed})
+            .held_back.back() == 59)
+      ++times;
+  }
+  EXPECT_NEAR(times / trials, 10.0 / 31, 3.5 * std::sqrt(0.22 / trials));
+}
+
 TEST_F(Experts, RefuseToDivergeOrToLearnFromAHandfulOfRowsOrOneClass) {
   EXPECT_THAT(refusal([&] { train_expert(data, "north", {.rate = 50}); }),
               AllOf(HasSubstr("diverged"), HasSubstr("--rate")));
