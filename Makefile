@@ -40,7 +40,8 @@ test-peers: build .conda-peers/.torchcp
 
 test-sanitized: build-sanitized/build.ninja
 	@$(IN_ENV) cmake --build build-sanitized --target core_tests
-	build-sanitized/bin/core_tests --gtest_brief=1
+	printf '0\n1\n' | xargs -P 2 -I {} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={} \
+		build-sanitized/bin/core_tests --gtest_brief=1
 
 lint: build/build.ninja .conda-lint/.ready
 	.conda-lint/bin/clang-format --dry-run --Werror $(CPP_FILES)

@@ -10,6 +10,12 @@ function(coverset_tests name library)
 endfunction()
 
 coverset_tests(core coverset::core)
+if(COVERSET_SANITIZE)
+  # Only here, since clang-tidy reads the other build's commands and cannot use GCC's headers.
+  set(headers <algorithm> <filesystem> <functional> <map> <ranges> <fmt/format.h>)
+  target_precompile_headers(coverset_core PRIVATE ${headers} <oneapi/tbb/enumerable_thread_specific.h>)
+  target_precompile_headers(core_tests PRIVATE ${headers} <random> <gmock/gmock.h>)
+endif()
 if(NOT COVERSET_CORE_ONLY)
   coverset_tests(data coverset::formats)
   add_custom_target(tests DEPENDS core_tests data_tests)
