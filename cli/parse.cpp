@@ -72,6 +72,18 @@ void add_source(CLI::App& app, Arguments& to,
   app.add_option("--source", to.source, help)->option_text("NAME");
 }
 
+void add_count(CLI::App& app, Count& to) {
+  add_choice<Count>(app, "--count", to, "What counts once; images is only approximate");
+}
+
+void add_ignore_groups(CLI::App& app, bool& to) {
+  app.add_flag("--ignore-groups", to, "Drop the group column, to reproduce a paper");
+}
+
+void add_visual_weight(CLI::App& app, double& to) {
+  app.add_option("--visual-weight", to, "ss-text's weight on the images [1]")->option_text("G");
+}
+
 void add_set_options(CLI::App& app, Arguments& to) {
   add_source(app, to);
   app.add_option("--alpha", to.alpha, "Miss rate, such as 0.05 or 0.1,mel=0.02 [as fitted]")
@@ -104,17 +116,15 @@ CLI::App& add_fit(CLI::App& parent, Arguments& to) {
                  "Files from expert train, to weigh and calibrate on SUPPORT")
       ->option_text("FILE...");
   add_choice<Combine>(app, "--combine", to.fit.combine, "How the experts are put together");
-  app.add_option("--visual-weight", to.fit.visual_weight, "ss-text's weight on the images [1]")
-      ->option_text("G");
+  add_visual_weight(app, to.fit.visual_weight);
   add_choice<Procedure>(app, "--procedure", to.fit.procedure,
                         "Use every row twice, or half to train and half to calibrate",
                         "full; split for zs-lp, clap and lp++");
   add_choice<Score>(app, "--score", to.fit.score, "How strange a label is");
   app.add_flag_callback(
       "--deterministic", [&to] { to.fit.randomised = false; }, "A score without its random term");
-  add_choice<Count>(app, "--count", to.fit.count, "What counts once; images is only approximate");
-  app.add_flag("--ignore-groups", to.fit.ignore_groups,
-               "Drop the group column, to reproduce a paper");
+  add_count(app, to.fit.count);
+  add_ignore_groups(app, to.fit.ignore_groups);
   return app;
 }
 
@@ -210,12 +220,10 @@ CLI::App& add_compare(CLI::App& parent, Arguments& to) {
       ->check(is_name<Score>());
   add_choice<Guarantee>(app, "--guarantee", options.guarantee, "Sources need --protocol ce-vits",
                         "class; marginal in a protocol");
-  add_choice<Count>(app, "--count", options.count, "What counts once; images is only approximate");
-  app.add_flag("--ignore-groups", options.ignore_groups,
-               "Drop the group column, to reproduce a paper");
+  add_count(app, options.count);
+  add_ignore_groups(app, options.ignore_groups);
   app.add_flag("--smooth", options.smooth, "Break ties at random");
-  app.add_option("--visual-weight", options.visual_weight, "ss-text's weight on the images [1]")
-      ->option_text("G");
+  add_visual_weight(app, options.visual_weight);
   add_encoding(app, to);
   return app;
 }
@@ -252,8 +260,7 @@ CLI::App& add_expert_train(CLI::App& parent, Arguments& to) {
   add_choice<Loss>(app, "--loss", to.expert.loss, "conftr adds a smooth set size");
   app.add_option("--alpha", to.expert.alpha, "The miss rate that conftr trains for [0.1]")
       ->option_text("RATE");
-  app.add_flag("--ignore-groups", to.expert.ignore_groups,
-               "Drop the group column, to reproduce a paper");
+  add_ignore_groups(app, to.expert.ignore_groups);
   return app;
 }
 

@@ -130,7 +130,7 @@ Report FewShotStudy::run(std::size_t task, const Comparison::Sink& sink) const {
   for (const ResultTally& tally : tallies)
     report.results.push_back(tally.result(pools_[task].has_fixed_test()));
   if (report.contents) finish_contents(*report.contents);
-  report.rates = fit_rates(plan_, draws(task, 0));
+  if (!plan_.timed_solvers.empty()) report.rates = fit_rates(plan_, draws(task, 0));
   return report;
 }
 

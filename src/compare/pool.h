@@ -58,9 +58,13 @@ class Pool {
   std::vector<std::string> warnings;
 
  private:
+  struct Queues {
+    std::vector<std::vector<std::size_t>> supports;
+    std::vector<std::vector<std::size_t>> tests;
+  };
+
   std::vector<bool> test_groups(std::uint64_t seed, std::size_t shots) const;
-  std::vector<std::vector<std::size_t>> queues(std::uint64_t seed, const std::vector<bool>& tested,
-                                               bool side) const;
+  Queues queues(std::uint64_t seed, const std::vector<bool>& tested) const;
   std::shared_ptr<const TestPart> balanced_test(const std::vector<std::size_t>& rows) const;
 
   Dataset data_;  // In an order that does not depend on the input's.

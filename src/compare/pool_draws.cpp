@@ -28,9 +28,6 @@ std::vector<std::size_t> leading(const std::vector<std::vector<std::size_t>>& qu
 std::vector<bool> Pool::test_groups(std::uint64_t seed, std::size_t shots) const {
   std::vector<bool> tested(group_count_);
   if (fixed_test_) return tested;
-  std::vector<std::uint64_t> keys(group_count_);
-  for (std::size_t g = 0; g < keys.size(); ++g)
-    keys[g] = random_bits(g, seed, Purpose::test_groups);
   std::vector<std::map<std::int32_t, std::size_t>> contents(group_count_);
   std::vector<std::size_t> left(data_.schema.classes.size());
   for (std::size_t i = 0; i < labels_.size(); ++i) {
@@ -39,7 +36,7 @@ std::vector<bool> Pool::test_groups(std::uint64_t seed, std::size_t shots) const
   }
   const std::vector<std::size_t> all = left;
   std::size_t taken = 0;
-  for (const std::size_t g : order_by(keys)) {
+  for (const std::size_t g : shuffled(group_count_, seed, Purpose::test_groups)) {
     const auto spared = [&](const auto& cell) { return left[cell.first] >= shots + cell.second; };
     const auto untested = [&](const auto& cell) { return left[cell.first] == all[cell.first]; };
     const bool wanted =
@@ -53,23 +50,20 @@ std::vector<bool> Pool::test_groups(std::uint64_t seed, std::size_t shots) const
   return tested;
 }
 
-/// Each class's rows on one side. Its groups take turns, so that few rows span many groups.
-std::vector<std::vector<std::size_t>> Pool::queues(std::uint64_t seed,
-                                                   const std::vector<bool>& tested,
-                                                   bool side) const {
+/// Each class's rows on each side. Its groups take turns, so that few rows span many groups.
+Pool::Queues Pool::queues(std::uint64_t seed, const std::vector<bool>& tested) const {
   const std::size_t classes = data_.schema.classes.size();
-  std::vector<std::uint64_t> row_keys(labels_.size());
-  for (std::size_t i = 0; i < row_keys.size(); ++i)
-    row_keys[i] = random_bits(i, seed, Purpose::drawn_rows);
   std::map<std::size_t, std::size_t> turns;
   std::vector<std::pair<std::size_t, std::uint64_t>> keys(labels_.size());
-  for (const std::size_t i : order_by(row_keys)) {
+  for (const std::size_t i : shuffled(labels_.size(), seed, Purpose::drawn_rows)) {
     const std::size_t cell = groups_[i] * classes + labels_[i];
     keys[i] = {turns[cell]++, random_bits(cell, seed, Purpose::drawn_groups)};
   }
-  std::vector<std::vector<std::size_t>> result(classes);
+  Queues result;
+  result.supports.resize(classes);
+  result.tests.resize(classes);
   for (const std::size_t i : order_by(keys)) {
-    if (tested[groups_[i]] == side) result[labels_[i]].push_back(i);
+    (tested[groups_[i]] ? result.tests : result.supports)[labels_[i]].push_back(i);
   }
   return result;
 }
@@ -91,11 +85,9 @@ std::shared_ptr<const TestPart> Pool::balanced_test(const std::vector<std::size_
 }
 
 std::vector<Draw> Pool::draw(std::uint64_t seed, std::span<const std::size_t> shots) const {
-  const std::vector<bool> tested = test_groups(seed, shots.back());
+  const auto [supports, tests] = queues(seed, test_groups(seed, shots.back()));
   const auto test =
-      fixed_test_ ? fixed_test_
-                  : balanced_test(leading(queues(seed, tested, true), most_test_rows_a_class));
-  const auto supports = queues(seed, tested, false);
+      fixed_test_ ? fixed_test_ : balanced_test(leading(tests, most_test_rows_a_class));
   std::vector<Draw> draws;
   for (const std::size_t count : shots) {
     draws.push_back({{data_.schema, select(data_.rows, leading(supports, count))}, test, seed});

@@ -202,12 +202,10 @@ SiteSplit::SiteSplit(const Support& support, std::uint64_t seed) {
     std::int32_t& source = source_of[support.groups.of_row[i]];
     if (source < 0) source = support.sources.of_row[i];
   }
-  std::vector<std::uint64_t> keys(source_of.size());
-  for (std::size_t g = 0; g < keys.size(); ++g)
-    keys[g] = random_bits(g, seed, Purpose::test_groups);
   std::vector<std::size_t> dealt(support.sources.names.size());
-  std::string parts(keys.size(), ' ');
-  for (const std::size_t g : order_by(keys)) parts[g] = deal[dealt[source_of[g]]++ % deal.size()];
+  std::string parts(source_of.size(), ' ');
+  for (const std::size_t g : shuffled(parts.size(), seed, Purpose::test_groups))
+    parts[g] = deal[dealt[source_of[g]]++ % deal.size()];
   for (const std::size_t i : support.order) {
     const char part = parts[support.groups.of_row[i]];
     (part == 't'   ? training

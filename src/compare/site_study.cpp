@@ -174,7 +174,7 @@ std::unique_ptr<Study> make_site_study(std::vector<Task> tasks, const CompareOpt
 
 void check_site_study(const Schema& schema, const Rows& rows, bool has_test) {
   if (has_test) fail<OptionError>("the ce-vits protocol has its own splits, and takes no --test");
-  const std::size_t sources = names_a_source(rows) ? Sources(schema, rows).names.size() : 0;
+  const std::size_t sources = source_names(schema, rows).size();
   if (sources < 2 || sources > most_sources) {
     fail("{}: the ce-vits protocol needs a `source` column with 2 to {} sources, and it has {}",
          schema.origin, most_sources, sources);

@@ -7,7 +7,6 @@
 #include "data/draws.h"
 #include "data/fail.h"
 #include "data/text.h"
-#include "data/vectors.h"
 #include "experts/digest.h"
 #include "experts/training.h"
 
@@ -17,10 +16,7 @@ namespace {
 /// A plain random sample, as every guarantee needs. The groups' own numbers would not give one,
 /// since large groups tend to come first.
 std::vector<bool> held_groups(std::size_t count, const ExpertOptions& options) {
-  std::vector<std::uint64_t> keys(count);
-  for (std::size_t g = 0; g < count; ++g)
-    keys[g] = random_bits(g, options.seed, Purpose::test_groups);
-  std::vector<std::size_t> chosen = order_by(keys);
+  std::vector<std::size_t> chosen = shuffled(count, options.seed, Purpose::test_groups);
   chosen.resize(
       static_cast<std::size_t>(std::ceil(options.held_share * static_cast<double>(count))));
   std::vector<bool> held(count);

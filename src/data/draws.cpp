@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "data/vectors.h"
+
 namespace coverset {
 
 std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpose purpose) {
@@ -17,6 +19,12 @@ std::uint64_t random_bits(const std::string& name, std::uint64_t seed, Purpose p
 std::uint64_t random_bits(std::uint64_t item, std::uint64_t seed, Purpose purpose) {
   const std::array<std::uint64_t, 3> parts{item, seed, static_cast<std::uint64_t>(purpose)};
   return XXH3_64bits(parts.data(), sizeof parts);
+}
+
+std::vector<std::size_t> shuffled(std::size_t count, std::uint64_t seed, Purpose purpose) {
+  std::vector<std::uint64_t> keys(count);
+  for (std::size_t i = 0; i < count; ++i) keys[i] = random_bits(i, seed, purpose);
+  return order_by(keys);
 }
 
 float random_uniform(std::span<const float> row, std::uint64_t seed, Purpose purpose) {

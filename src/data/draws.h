@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 // Everything random is a function of the seed and a row's own numbers, so that a row's answer
 // cannot depend on its batch. Saved predictors rely on these functions never changing.
@@ -27,6 +28,9 @@ std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpos
 
 std::uint64_t random_bits(const std::string& name, std::uint64_t seed, Purpose purpose);
 std::uint64_t random_bits(std::uint64_t item, std::uint64_t seed, Purpose purpose);
+
+/// The indices below `count`, in a random order.
+std::vector<std::size_t> shuffled(std::size_t count, std::uint64_t seed, Purpose purpose);
 
 /// In (0, 1), and exact as a float.
 float random_uniform(std::span<const float> row, std::uint64_t seed, Purpose purpose);

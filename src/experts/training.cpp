@@ -137,9 +137,7 @@ Network first_network(std::size_t width, std::size_t classes, std::uint64_t key)
 
 /// One pass in a random order. Returns the mean cross-entropy, taken as it goes.
 double run_epoch(const Examples& examples, std::uint64_t key, Descent& descent) {
-  std::vector<std::uint64_t> keys(examples.labels.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = random_bits(i, key, Purpose::batches);
-  const std::vector<std::size_t> order = order_by(keys);
+  const std::vector<std::size_t> order = shuffled(examples.labels.size(), key, Purpose::batches);
   double loss = 0;
   for (std::size_t first = 0; first < order.size(); first += batch_rows) {
     const auto batch = std::span(order).subspan(first, std::min(batch_rows, order.size() - first));
