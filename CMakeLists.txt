@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(coverset VERSION 0.2.0 LANGUAGES CXX)
+project(coverset VERSION 0.3.0 LANGUAGES CXX)
 
 option(COVERSET_CORE_ONLY "Build only coverset::core, which needs no image or table library" OFF)
 option(COVERSET_DEVELOPER "Add the tests and benchmarks, and warn strictly" OFF)

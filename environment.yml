@@ -20,6 +20,9 @@ dependencies:
   - xxhash
   # tables and images
   - libarrow
+  - libparquet
+  - highfive >=3
+  - dcmtk >=3.6.9
   - onnxruntime-cpp >=1.22 *cpu*
   - libvips >=8.16
   - glib
@@ -33,9 +36,17 @@ dependencies:
   - gtest
   - gmock
   - python >=3.11
+  - h5py
+  - imagecodecs
   - numpy
   - onnx
+  - pandas
   - pillow
+  - pyarrow-core
+  - pydicom >=3
+  - pylibjpeg
+  - pylibjpeg-libjpeg
+  - pylibjpeg-openjpeg
   - pytest
   - python-xxhash
   - tifffile

@@ -9,6 +9,7 @@
 
 #include "coverset/comparison.h"
 #include "coverset/expert.h"
+#include "coverset/images.h"
 
 namespace coverset::cli {
 
@@ -23,6 +24,9 @@ struct Arguments {
   std::string encoder;
   std::string alpha;
   std::string source;
+  ReadOptions read;
+  ImageOptions images;
+  std::optional<double> mpp;
   FitOptions fit;
   std::vector<std::filesystem::path> compared;
   std::vector<std::filesystem::path> tests;

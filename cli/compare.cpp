@@ -22,20 +22,22 @@ Task read_task(Arguments arguments, std::size_t task, const CompareOptions& opti
   const Schema& own = result.labelled.schema;
   arguments.data = arguments.tests[task];
   arguments.prompts.clear();
-  if (arguments.encoder.empty() && names_images(arguments.data)) {
+  arguments.read.expected_content = own.content;
+  arguments.read.expected_columns = own.provenance.columns;
+  const auto same_encoder = [&] {
     if (!own.encoder) {
       throw InputError(fmt::format("{}: it names no encoder, so the images in {} need --encoder",
                                    own.origin, arguments.data.string()));
     }
-    arguments.encoder = own.encoder->location;
-  }
+    return own.encoder->location;
+  };
   const auto has_known_labels = [&](const Schema& schema, const Rows& rows) {
     auto classes = class_names(own, result.labelled.rows);
     label_indices(schema, rows, classes);
     return classes;
   };
-  result.test =
-      read_labelled(arguments, {has_known_labels, [](const Schema&, std::size_t, const Rows&) {}});
+  result.test = read_labelled(
+      arguments, {has_known_labels, [](const Schema&, std::size_t, const Rows&) {}, same_encoder});
   return result;
 }
 
@@ -50,6 +52,8 @@ ExitStatus run_compare(const Arguments& arguments) {
         fmt::format("there are {} data sets and {} of --test; give one for each, in the same order",
                     arguments.compared.size(), arguments.tests.size()));
   }
+  if (!arguments.read.labels.empty() && arguments.compared.size() + arguments.tests.size() > 1)
+    throw OptionError("--labels is for one data set, and there are several");
   const Comparison::Sink write =
       arguments.output.empty()
           ? nullptr

@@ -1,5 +1,5 @@
 #include "console.h"
-#include "input.h"
+#include "deployment.h"
 #include "json_output.h"
 #include "summary_text.h"
 

@@ -19,18 +19,15 @@ std::vector<Expert> load_experts(const Arguments& arguments) {
   return experts;
 }
 
-/// Images are read with the experts' encoder, unless --encoder says where that is.
-Arguments with_encoder_of(std::span<const Expert> experts, Arguments arguments) {
-  if (experts.empty() || !arguments.encoder.empty() || !names_images(arguments.data))
-    return arguments;
+std::string encoder_of(std::span<const Expert> experts) {
+  if (experts.empty()) return {};
   const auto& encoder = experts[0].summary.encoder;
   if (!encoder) {
     throw InputError(experts[0].origin +
                      ": it was trained on features that name no encoder. To read images, give the "
                      "one that made them with --encoder");
   }
-  arguments.encoder = encoder->location;
-  return arguments;
+  return encoder->location;
 }
 
 }  // namespace
@@ -58,7 +55,8 @@ ExitStatus run_fit(const Arguments& arguments) {
     if (!experts.empty()) check_experts(experts, &schema);
     check_support(schema, rows, options);
   };
-  const Dataset support = read_labelled(with_encoder_of(experts, arguments), {labels, shape});
+  const Dataset support =
+      read_labelled(arguments, {labels, shape, [&] { return encoder_of(experts); }});
   const auto forecast = [&](double seconds) { announce(arguments.quiet, "training", seconds); };
   const Predictor predictor =
       experts.empty() ? fit(support, options, forecast) : fit_ensemble(support, experts, options);

@@ -1,72 +1,55 @@
 #include "input.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "console.h"
 #include "coverset/error.h"
-#include "coverset/threads.h"
 
 namespace coverset::cli {
-namespace {
 
-/// Shows progress as batches of stored features are read, and gives them any --source.
-class Watched final : public RowSource {
- public:
-  Watched(std::unique_ptr<RowSource> source, const Arguments& arguments)
-      : source_(std::move(source)),
-        site_(arguments.source),
-        progress_("predicting", source_->size(), arguments.quiet) {}
-
-  const Schema& schema() const override { return source_->schema(); }
-  std::size_t size() const override { return source_->size(); }
-  Rows read(std::size_t count) override {
-    Rows rows = source_->read(count);
-    if (!site_.empty()) name_source(schema(), rows, rows.size(), site_);
-    progress_.advance(rows.size());
-    return rows;
-  }
-
- private:
-  std::unique_ptr<RowSource> source_;
-  std::string site_;
-  Progress progress_;
-};
-
-Tick ticker(const std::string& activity, std::size_t images, const Arguments& arguments) {
-  auto progress = std::make_shared<Progress>(activity, images, arguments.quiet);
-  return [progress] { progress->advance(); };
+Stages progress_stages(const Arguments& arguments) {
+  return [quiet = arguments.quiet](const std::string& activity, std::size_t steps) -> Tick {
+    return [progress = std::make_shared<Progress>(activity, steps, quiet)] { progress->advance(); };
+  };
 }
 
-std::unique_ptr<RowSource> encode_watched(const Arguments& arguments, ImageList images,
-                                          Encoder encoder, std::vector<CopyPlan> copies = {}) {
-  Tick tick = ticker("encoding", images.paths.size() + copies.size(), arguments);
-  return encode_images(std::move(images), std::move(encoder), std::move(tick), std::move(copies));
-}
-
-std::string encoder_for(const Summary& summary, const Arguments& arguments) {
-  if (summary.content != Content::features) {
-    throw InputError(arguments.data.string() +
-                     ": it names images, and the predictor was fitted on " +
-                     std::string(name_of(summary.content)));
-  }
-  if (!arguments.encoder.empty()) return arguments.encoder;
-  if (summary.encoder) return summary.encoder->location;
-  throw InputError(arguments.predictor.string() +
-                   ": it was fitted on features that name no encoder. To read images, give the one "
-                   "that made them with --encoder");
-}
-
-}  // namespace
-
-ImageList find_images(const Arguments& arguments) {
-  ImageList images = list_images(arguments.data);
+void check_list(const Arguments& arguments, ImageList& images, bool lenient) {
   warn(std::exchange(images.schema.warnings, {}));
+  // A folder's dead links are listed later, with its other unreadable images.
+  if (const auto missing =
+          images.rows.table_rows.empty() ? std::nullopt : describe_missing(images)) {
+    const auto exists = [](const auto& path) {
+      std::error_code absent;
+      return std::filesystem::exists(path, absent);
+    };
+    if (!lenient || std::ranges::none_of(images.paths, exists)) throw InputError(*missing);
+    warn(*missing);
+  }
   if (!arguments.source.empty())
     name_source(images.schema, images.rows, images.paths.size(), arguments.source);
-  return images;
+}
+
+void survey(const Arguments& arguments, ImageList& images, const std::optional<Tiling>& fitted) {
+  ImageOptions options = arguments.images;
+  Tiling& tiling = options.tiling = fitted.value_or(Tiling{});
+  tiling.mpp = arguments.mpp.value_or(tiling.mpp);
+  if (arguments.read.tile > 0) tiling.pixels = arguments.read.tile;
+  survey_images(images, options, progress_stages(arguments)("surveying", images.paths.size()));
+  warn(std::exchange(images.schema.warnings, {}));
+  if (!images.schema.tiled && (arguments.mpp || arguments.read.tile > 0)) {
+    throw InputError(images.schema.origin +
+                     ": it is not taken as a slide, so --mpp and --tile would do "
+                     "nothing. To tile it, give --slides always");
+  }
+  if (!images.schema.tiled || arguments.quiet) return;
+  note(fmt::format("{} tiles hold tissue, each {} pixels a side at {} micrometres a pixel",
+                   count_rows(images), tiling.pixels, tiling.mpp));
+}
+
+void check_ids(const Schema& schema, const Rows& rows) {
+  if (const auto repeat = RepeatedIds().find(schema, rows)) throw InputError(*repeat);
 }
 
 Encoder prepare_encoder(const Arguments& arguments, ImageList& images) {
@@ -75,7 +58,7 @@ Encoder prepare_encoder(const Arguments& arguments, ImageList& images) {
     prompts = read_prompts(arguments.prompts, images.schema.classes);
     warn(prompts->warnings);
   }
-  if (images.has_inner_folders && !images.rows.labels.empty()) {
+  if (images.has_inner_folders && images.rows.groups.empty() && !images.rows.labels.empty()) {
     warn(images.schema.origin +
          ": folders inside the class folders are not taken as groups. If they are patients or "
          "slides, the guarantee needs a manifest with a `group` column");
@@ -85,64 +68,6 @@ Encoder prepare_encoder(const Arguments& arguments, ImageList& images) {
   images.schema.encoder = encoder.identity();
   if (prompts) encoder.add_prototypes(*prompts, images.schema);
   return encoder;
-}
-
-std::unique_ptr<RowSource> encode_all(const Arguments& arguments, ImageList images, Encoder encoder,
-                                      std::vector<CopyPlan> copies) {
-  check_images(images, ticker("checking", images.paths.size(), arguments));
-  return encode_watched(arguments, std::move(images), std::move(encoder), std::move(copies));
-}
-
-Deployment::Deployment(const Arguments& arguments)
-    : predictor(Predictor::load(arguments.predictor)),
-      alpha(predictor.summary().options.alpha),
-      options{.smooth = arguments.smooth, .seed = arguments.seed} {
-  const Summary& summary = predictor.summary();
-  if (!arguments.alpha.empty()) alpha = Alpha::parse(arguments.alpha, alpha.overall);
-  alpha.validate(summary.options.guarantee);
-  rule = {.alpha = alpha.resolve(predictor.classes()), .never_empty = arguments.never_empty};
-  if (const auto shortage = describe_shortage(summary, alpha); shortage && !options.smooth) {
-    warn(*shortage);
-  }
-  warn(describe_cautions(summary, options));
-}
-
-std::unique_ptr<RowSource> Deployment::open(const Arguments& arguments, bool labelled) const {
-  std::unique_ptr<RowSource> source;
-  if (names_images(arguments.data)) {
-    ImageList images = find_images(arguments);
-    if (labelled) label_indices(images.schema, images.rows, predictor.classes());
-    Encoder encoder(encoder_for(predictor.summary(), arguments));
-    source = encode_watched(arguments, std::move(images), std::move(encoder));
-  } else {
-    source = std::make_unique<Watched>(open_dataset(arguments.data), arguments);
-    warn(source->schema().warnings);
-  }
-  if (const auto warning = predictor.check(source->schema())) warn(*warning);
-  if (const auto seconds = predictor.seconds_per_row()) {
-    const auto threads =
-        static_cast<double>(std::clamp<std::size_t>(source->size(), 1, ThreadLimit::current()));
-    announce(arguments.quiet,
-             fmt::format("refitting for each of {} rows and {} labels", source->size(),
-                         predictor.classes().size()),
-             static_cast<double>(source->size()) * *seconds / threads);
-  }
-  return source;
-}
-
-void Deployment::warn_of_new_sources(std::size_t rows) const {
-  if (rows == 0) return;
-  const Summary& summary = predictor.summary();
-  std::vector<std::string> names;
-  for (const SourceSummary& source : summary.sources) {
-    if (std::ranges::max(source.ranked) > 0) names.push_back(source.name);
-  }
-  warn(
-      fmt::format("{} rows are not from a calibrated source ({}), so {}. To mend that, fit on "
-                  "labelled rows from theirs",
-                  rows, fmt::join(names, ", "),
-                  is_by_source(summary.options.guarantee) ? "their sets hold every label"
-                                                          : "their sets have no guarantee"));
 }
 
 }  // namespace coverset::cli

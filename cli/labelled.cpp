@@ -9,12 +9,18 @@
 namespace coverset::cli {
 namespace {
 
-Dataset read_images(const Arguments& arguments, const EarlyChecks& checks) {
-  ImageList images = find_images(arguments);
+Dataset read_images(Arguments arguments, ImageList images, const EarlyChecks& checks) {
+  check_list(arguments, images);
   images.schema.classes = checks.labels(images.schema, images.rows);
+  if (arguments.encoder.empty() && checks.encoder) arguments.encoder = checks.encoder();
+  survey(arguments, images);
+  check_ids(images.schema, images.rows);
   Encoder encoder = prepare_encoder(arguments, images);
-  checks.shape(images.schema, images.paths.size(), images.rows);
-  return read_all(*encode_all(arguments, std::move(images), std::move(encoder)));
+  const std::size_t rows = count_rows(images);
+  checks.shape(images.schema, rows, images.schema.tiled ? Rows() : images.rows);
+  const Stages stage = progress_stages(arguments);
+  check_images(images, stage("checking", images.paths.size()));
+  return read_all(*encode_images(std::move(images), std::move(encoder), stage("encoding", rows)));
 }
 
 /// Takes the user's word for which encoder made stored features, as far as it can be checked.
@@ -34,13 +40,14 @@ Encoder adopt_encoder(const Arguments& arguments, Schema& schema) {
   return encoder;
 }
 
-Dataset read_arrays(const Arguments& arguments, const EarlyChecks& checks) {
-  const auto source = open_dataset(arguments.data);
+Dataset read_arrays(const Arguments& arguments, std::unique_ptr<RowSource> source,
+                    const EarlyChecks& checks) {
   warn(source->schema().warnings);
   if (arguments.prompts.empty()) checks.shape(source->schema(), source->size(), {});
   Dataset data = read_all(*source);
   if (!arguments.source.empty())
     name_source(data.schema, data.rows, data.rows.size(), arguments.source);
+  check_ids(data.schema, data.rows);
   if (arguments.prompts.empty() && arguments.encoder.empty()) return data;
 
   const Encoder encoder = adopt_encoder(arguments, data.schema);
@@ -55,7 +62,9 @@ Dataset read_arrays(const Arguments& arguments, const EarlyChecks& checks) {
 }  // namespace
 
 Dataset read_labelled(const Arguments& arguments, const EarlyChecks& checks) {
-  return (names_images(arguments.data) ? read_images : read_arrays)(arguments, checks);
+  auto [values, images] = open_input(arguments.data, arguments.read);
+  return values ? read_arrays(arguments, std::move(values), checks)
+                : read_images(arguments, std::move(images), checks);
 }
 
 }  // namespace coverset::cli

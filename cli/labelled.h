@@ -14,6 +14,8 @@ struct EarlyChecks {
   std::function<std::vector<std::string>(const Schema&, const Rows&)> labels;
   /// Before values are read or images encoded. Only images' labels are known by then.
   std::function<void(const Schema&, std::size_t rows, const Rows& known)> shape;
+  /// The encoder for images, if --encoder names none. Optional.
+  std::function<std::string()> encoder = {};
 };
 
 /// The whole of the data argument as features, with the prompts' prototypes.

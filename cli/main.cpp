@@ -14,7 +14,7 @@ namespace coverset::cli {
 namespace {
 
 void check_output_is_new(const std::filesystem::path& output, const Arguments& arguments) {
-  std::vector inputs{arguments.data, arguments.predictor, arguments.prompts};
+  std::vector inputs{arguments.data, arguments.predictor, arguments.prompts, arguments.read.labels};
   inputs.insert(inputs.end(), arguments.compared.begin(), arguments.compared.end());
   inputs.insert(inputs.end(), arguments.tests.begin(), arguments.tests.end());
   inputs.insert(inputs.end(), arguments.experts.begin(), arguments.experts.end());
@@ -28,6 +28,7 @@ void check_output_is_new(const std::filesystem::path& output, const Arguments& a
 ExitStatus run(Command command, const Arguments& arguments) {
   std::optional<ThreadLimit> limit;
   if (arguments.threads > 0) limit.emplace(arguments.threads);
+  arguments.images.validate();
   for (const auto& output : {arguments.output, arguments.held_out}) {
     if (output.empty()) continue;
     check_output_is_new(output, arguments);

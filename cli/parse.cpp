@@ -1,45 +1,10 @@
-// Every command's options and help. CLI11 is slow to compile, so only this file sees it.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <CLI/CLI.hpp>
-
-#include "commands.h"
-#include "coverset/images.h"
-#include "coverset/limits.h"
+// Every command's options and help. CLI11 is slow to compile, so only this file includes it.
+#include "reading_options.h"
 
 namespace coverset::cli {
 namespace {
 
-constexpr const char* data_forms = "a folder of images, a CSV manifest, or an .npz";
-
-template <class Enum>
-CLI::Validator is_name() {
-  return CLI::IsMember(std::vector<std::string>(names_of<Enum>.begin(), names_of<Enum>.end()));
-}
-
-template <class Enum>
-Enum checked_name(const std::string& name) {
-  return from_name<Enum>(name).value_or(Enum{});  // is_name has passed it.
-}
-
-/// Short lists of names stand beside the option, and long ones after its help.
-template <class Enum, class Field>
-void add_choice(CLI::App& app, const std::string& name, Field& field, const std::string& help,
-                std::string_view fallback = names_of<Enum>[0]) {
-  const bool few = names_of<Enum>.size() <= 3;
-  const std::string names = fmt::to_string(fmt::join(names_of<Enum>, few ? "|" : ", "));
-  const auto store = [&field](const std::string& value) { field = checked_name<Enum>(value); };
-  app.add_option_function<std::string>(
-         name, store, fmt::format("{}{} [{}]", help, few ? "" : ": " + names, fallback))
-      ->check(is_name<Enum>())
-      ->option_text(few ? names : "NAME");
-}
-
-/// One word with commas, so that a data file may follow it.
-CLI::Option* as_list(CLI::Option* option, const std::string& text) {
-  return option->delimiter(',')->allow_extra_args(false)->option_text(text + ",...");
-}
+constexpr const char* data_forms = "images, slides, a manifest, a table, or .npz, .npy or .h5";
 
 CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& purpose,
                       const std::string& examples) {
@@ -132,10 +97,12 @@ CLI::App& add_predict(CLI::App& parent, Arguments& to) {
   CLI::App& app =
       add_command(parent, "predict", "List the labels that cannot be ruled out",
                   "  coverset predict cells.cset new/\n"
-                  "  coverset predict cells.cset features.npz --alpha 0.05 -o sets.npz");
+                  "  coverset predict cells.cset features.npz --alpha 0.05 -o sets.npz\n"
+                  "  coverset predict tissue.cset slide.svs -o slide.geojson");
   add_predictor(app, to);
-  add_path(app, "INPUT", to.data, fmt::format("One image, {}", data_forms));
-  app.add_option("-o,--output", to.output, "A .csv, .json or .npz file [CSV on standard output]")
+  add_path(app, "INPUT", to.data, fmt::format("New rows: {}", data_forms));
+  app.add_option("-o,--output", to.output,
+                 "A .csv, .json, .npz or .geojson file [CSV on standard output]")
       ->option_text("FILE");
   add_set_options(app, to);
   return app;
@@ -167,8 +134,8 @@ CLI::App& add_embed(CLI::App& parent, Arguments& to) {
       add_command(parent, "embed", "Run the encoder once, and keep the features",
                   "  coverset embed labelled/ --prompts prompts.csv -o features.npz\n"
                   "  coverset embed manifest.csv --encoder facebook/dinov2-small -o features.npz");
-  add_path(app, "IMAGES", to.data, "One image, a folder of images, or a CSV manifest");
-  app.add_option("-o,--output", to.output, "The .npz file to write")
+  add_path(app, "IMAGES", to.data, "An image or slide, a folder of them, or a manifest");
+  app.add_option("-o,--output", to.output, "The .npz file to write or bring up to date")
       ->required()
       ->option_text("FILE");
   add_encoding(app, to);
@@ -297,7 +264,12 @@ ExitStatus parse(int count, char** words,
       {&add_embed(app, arguments), run_embed},
       {&add_compare(app, arguments), run_compare},
       {&add_expert_train(app, arguments), run_expert_train}};
-  for (const auto& [parser, command] : commands) add_shared(*parser, arguments);
+  for (const auto& [parser, command] : commands) {
+    add_shared(*parser, arguments);
+    if (command == run_inspect) continue;
+    add_table_options(*parser, arguments.read, command != run_embed);
+    add_image_options(*parser, arguments);
+  }
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {

@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "console.h"
-#include "input.h"
+#include "deployment.h"
 
 namespace coverset::cli {
 
 ExitStatus run_predict(const Arguments& arguments) {
+  check_results_name(arguments.output);
   const Deployment deployment(arguments);
-  const auto results =
-      open_results(arguments.output, deployment.predictor.classes(), deployment.rule);
   const auto source = deployment.open(arguments, false);
+  const auto results = open_results(arguments.output, deployment.predictor.classes(),
+                                    deployment.rule, source->schema().tiled);
   std::size_t unreadable = 0;
   std::size_t from_new_sources = 0;
   deployment.predictor.predict(

@@ -98,6 +98,11 @@ std::string summary_text(const Summary& summary, const TextRow& extra) {
 
   std::string text = fmt::format("Method: {}\n", describe_method(summary));
   if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(summary.encoder->name));
+  const auto& [columns, extractor, tiling] = summary.provenance;
+  if (!extractor.empty()) text += fmt::format("Features from: {}\n", printable(extractor));
+  if (tiling)
+    text += fmt::format("Tiles: {} pixels a side, at {} micrometres a pixel\n", tiling->pixels,
+                        tiling->mpp);
   text += '\n' + table_text(table) + '\n';
   if (!summary.sources.empty()) text += sources_table(summary);
   if (summary.ensemble) text += experts_table(*summary.ensemble);

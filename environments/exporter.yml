@@ -6,6 +6,8 @@ dependencies:
   - pytorch-cpu >=2.6
   - torchvision * cpu*
   - transformers >=5
+  - timm
+  - open-clip-torch >=3
   - onnx
   - onnxruntime * *cpu*
   - pillow

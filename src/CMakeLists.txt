@@ -41,11 +41,16 @@ if(COVERSET_CORE_ONLY)
 endif()
 
 find_package(Arrow REQUIRED GLOBAL)
-coverset_library(formats formats)
-target_link_libraries(coverset_formats PUBLIC coverset::core PRIVATE Arrow::arrow_shared)
+find_package(Parquet REQUIRED GLOBAL)
+find_package(HighFive REQUIRED GLOBAL)
+coverset_library(formats tables formats)
+target_link_libraries(coverset_formats
+  PUBLIC coverset::core PRIVATE Arrow::arrow_shared Parquet::parquet_shared HighFive::HighFive)
 
 find_package(onnxruntime REQUIRED GLOBAL)
 pkg_check_modules(vips REQUIRED IMPORTED_TARGET GLOBAL vips-cpp)
+find_package(DCMTK REQUIRED CONFIG GLOBAL)
 coverset_library(images images)
 target_link_libraries(coverset_images
-  PUBLIC coverset::formats PRIVATE onnxruntime::onnxruntime PkgConfig::vips)
+  PUBLIC coverset::formats PRIVATE onnxruntime::onnxruntime PkgConfig::vips
+  DCMTK::dcmimage DCMTK::dcmjpeg DCMTK::dcmjpls)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx.parser
 import xxhash
+from command_line import run
 from PIL import Image
 
 CLASSES = ["bcc", "mel", "nv"]
@@ -32,19 +33,37 @@ def save(name, rows=60, seed=0, **changes):
     return name
 
 
-def write_encoder(folder, weights="a" * 64, **preprocessing):
+def table(rows=60, seed=0):
+    """A pandas table of those features, in which each group has two rows."""
+    import pandas as pd  # The exporter's tests use this file, and have no pandas.
+
+    stored = arrays(rows, seed)
+    details = {
+        "id": [f"{i:05}" for i in range(rows)],
+        "label": stored["classes"][stored["labels"]],
+        "group": [f"p{i // 2}" for i in range(rows)],
+    }
+    return pd.DataFrame(details).join(pd.DataFrame(stored["features"]).add_prefix("f"))
+
+
+def p_values(predictor, *words):
+    run("predict", predictor, *words, "-o", "p_values.npz")
+    return np.load("p_values.npz")["p_values"]
+
+
+def write_encoder(folder, weights="a" * 64, side=SIDE, **preprocessing):
     """Its features are its input, so they show exactly what preprocessing did."""
     folder = Path(folder)
     folder.mkdir(parents=True)
-    width = 3 * SIDE * SIDE
+    width = 3 * side * side
     model = onnx.parser.parse_model(
         f"""<ir_version: 8, opset_import: ["" : 17]>
-        flatten (float[1, 3, {SIDE}, {SIDE}] pixels) => (float[1, {width}] features) {{
+        flatten (float[1, 3, {side}, {side}] pixels) => (float[1, {width}] features) {{
             features = Flatten(pixels)
         }}"""
     ).SerializeToString()
     (folder / "model.onnx").write_bytes(model)
-    square = {"height": SIDE, "width": SIDE}
+    square = {"height": side, "width": side}
     description = {
         "format_version": 1,
         "name": "flatten",

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "coverset/matrix.h"
@@ -26,6 +27,23 @@ struct EncoderIdentity {
   }
 };
 
+/// How slides were cut up.
+struct Tiling {
+  double mpp = 0.5;          ///< Micrometres a pixel.
+  std::size_t pixels = 224;  ///< A tile's side, at that resolution.
+
+  bool operator==(const Tiling&) const = default;
+};
+
+/// What else rows must share to be comparable. Each part is empty where the input does not say.
+struct Provenance {
+  std::vector<std::string> columns = {};  ///< A table's features, if named and not numbered.
+  std::string extractor = {};             ///< Another tool's name for its encoder.
+  std::optional<Tiling> tiling = {};
+
+  bool operator==(const Provenance&) const = default;
+};
+
 /// What holds for all rows of a data set.
 struct Schema {
   std::string origin = "the data";  ///< Names the input in messages.
@@ -38,6 +56,18 @@ struct Schema {
   double logit_scale = 100;       ///< Linear, not a logarithm.
   std::optional<EncoderIdentity> encoder = {};
   std::vector<std::string> warnings = {};  ///< What the reader skipped or assumed.
+  Provenance provenance = {};
+  bool tiled = false;  ///< Its rows have `tiles`.
+  /// Labels that differ only in letter case or spacing are one class, and not an error.
+  bool merge_labels = false;
+};
+
+/// A square of a slide, in pixels of the slide's full resolution.
+struct Tile {
+  std::string slide;
+  std::int32_t x = 0;  ///< Of the top left corner.
+  std::int32_t y = 0;
+  std::int32_t side = 0;  ///< 0 if it is not known.
 };
 
 /// Features of mirrored, turned and scaled copies of some rows. They stand apart from the rows, so
@@ -45,6 +75,7 @@ struct Schema {
 struct Augmented {
   Matrix<float> values = {};
   std::vector<std::string> parents = {};  ///< The id of each one's row.
+  std::vector<std::string> fingerprints = {};
 };
 
 /// Some or all rows of a data set. Each vector is empty or has one entry a row.
@@ -61,6 +92,9 @@ struct Rows {
   std::size_t first = 0;                     ///< Index of the first row in the whole input.
   std::vector<std::size_t> table_rows = {};  ///< Row numbers as a spreadsheet shows them.
   Augmented augmented = {};                  ///< Filled by `read_all`, and not kept by `select`.
+  std::vector<Tile> tiles = {};
+  /// Of images encoded with a FeatureStore, which finds them again by these. Not kept by `select`.
+  std::vector<std::string> fingerprints = {};
 
   std::size_t size() const { return values.rows(); }
   bool readable(std::size_t row) const { return problems.empty() || problems[row].empty(); }
@@ -96,9 +130,24 @@ std::string locate(const Schema& schema, const Rows& rows, std::size_t row);
 /// Throws InputError unless the rows have the schema's width and their columns are equally long.
 void check_shape(const Schema& schema, const Rows& rows);
 
+/// Throws InputError if both say how their rows were made, and differ. `whose` names `other`.
+void check_provenance(const Schema& schema, const Provenance& other, const std::string& whose);
+
 /// Throws InputError at the first readable row that is not finite, is a zero feature or is not a
 /// probability distribution.
 void check_values(const Schema& schema, const Rows& rows);
+
+/// Finds an id that stands on several rows of one source. That is either one image twice, or a
+/// patient's id in the wrong column, unless those rows are one group.
+class RepeatedIds {
+ public:
+  /// Takes the batches of one input. The first time that it finds one, says where, and what to do.
+  std::optional<std::string> find(const Schema& schema, const Rows& rows);
+
+ private:
+  std::unordered_map<std::uint64_t, std::uint64_t> groups_;  // Both as hashes.
+  bool found_ = false;
+};
 
 /// The declared classes, else the sorted labels. Throws InputError for names that could not be
 /// told apart in a result.

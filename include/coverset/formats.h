@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,29 +10,48 @@
 #include "coverset/comparison.h"
 #include "coverset/dataset.h"
 #include "coverset/prediction.h"
+#include "coverset/read_options.h"
 
 namespace coverset {
 
-/// Opens an .npz of features, probabilities or logits.
-std::unique_ptr<RowSource> open_dataset(const std::filesystem::path& path);
-Dataset read_dataset(const std::filesystem::path& path);
+/// Opens features, probabilities or logits: an .npz, an .npy, a table, an .h5 file, or a folder or
+/// manifest of .h5 files.
+std::unique_ptr<RowSource> open_dataset(const std::filesystem::path& path,
+                                        const ReadOptions& options = {});
+Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Writes features as an .npz that `open_dataset` reads, a batch at a time.
 void write_features(RowSource& source, const std::filesystem::path& path);
 void write_features(const Dataset& dataset, const std::filesystem::path& path);
 
-/// Images that have been found but not opened. `rows` has everything but values.
+struct TileGrid;
+
+/// Images that have been found but not opened. `rows` has everything but values, for each path.
 struct ImageList {
   Schema schema = {};
   Rows rows = {};
   std::vector<std::filesystem::path> paths = {};
   bool has_inner_folders = false;  ///< Inside class folders. They may well be patients.
+
+  // `survey_images` fills these. Each is empty or has an entry for each path.
+  std::vector<std::optional<std::size_t>> frames = {};       ///< Counting from 0.
+  std::vector<std::shared_ptr<const TileGrid>> slides = {};  ///< Each tile will be a row.
 };
 
-/// Whether the path is a folder, a manifest or an image, as against arrays.
-bool names_images(const std::filesystem::path& path);
 /// Lists a folder (a subfolder's name is its images' label), a manifest or a single image.
-ImageList list_images(const std::filesystem::path& path);
+ImageList list_images(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// The files that are not there, in one message.
+std::optional<std::string> describe_missing(const ImageList& images);
+
+/// Stored values or, if there are none, images that need an encoder.
+struct Input {
+  std::unique_ptr<RowSource> values = {};
+  ImageList images = {};
+};
+
+/// Opens any form of data.
+Input open_input(const std::filesystem::path& path, const ReadOptions& options = {});
 
 struct Prompts {
   std::vector<std::string> classes;
@@ -51,9 +71,13 @@ class ResultWriter {
   virtual void commit() = 0;
 };
 
-/// A .csv, .json or .npz file or, for an empty path, CSV on standard output.
+/// A .csv, .json, .npz or .geojson file or, for an empty path, CSV on standard output. If `tiled`,
+/// results have each row's place on its slide. GeoJSON needs that, and takes one slide.
 std::unique_ptr<ResultWriter> open_results(const std::filesystem::path& path,
-                                           std::vector<std::string> classes, SetRule rule);
+                                           std::vector<std::string> classes, SetRule rule,
+                                           bool tiled = false);
+/// Throws OptionError for a name that `open_results` would refuse whatever the rows.
+void check_results_name(const std::filesystem::path& path);
 
 /// A .csv with a row for each run. It takes the file's place with the first runs, and from then on
 /// holds every finished row and no part of one, however the process ends.

@@ -10,6 +10,7 @@
 
 #include "coverset/dataset.h"
 #include "coverset/formats.h"
+#include "coverset/options.h"
 
 namespace coverset {
 
@@ -17,6 +18,36 @@ inline constexpr std::string_view default_encoder = "google/siglip-base-patch16-
 
 /// Called once for each finished image, from any thread.
 using Tick = std::function<void()>;
+
+/// Is told of each stage of a long run as it starts, and gives the Tick for its steps.
+using Stages = std::function<Tick(const std::string& activity, std::size_t steps)>;
+
+/// Which images are cut into tiles. `automatic` takes scanners' formats, and tiled TIFFs that have
+/// a pyramid or a microscope's resolution.
+enum class Slides { automatic, always, never };
+template <>
+inline constexpr auto names_of<Slides> =
+    std::to_array<std::string_view>({"auto", "always", "never"});
+
+struct ImageOptions {
+  /// Of a multi-frame DICOM file: "middle", "all", or a number from 1. Otherwise it is unreadable.
+  std::string frame = {};
+
+  Slides slides = Slides::automatic;
+  Tiling tiling = {};
+  std::optional<double> slide_mpp = {};  ///< In place of the resolution that a slide states.
+  double tissue = 0.1;                   ///< The least share of a tile that must be tissue.
+
+  /// Throws OptionError.
+  void validate() const;
+};
+
+/// Reads DICOM headers for patients and frames, and finds the tissue on slides. Throws InputError
+/// for a slide that cannot be tiled; other unreadable images are left for later.
+void survey_images(ImageList& images, const ImageOptions& options = {}, const Tick& tick = {});
+
+/// One for each image, or for each tile of slides.
+std::size_t count_rows(const ImageList& images);
 
 struct Alteration {
   bool mirrored = false;
@@ -33,6 +64,8 @@ struct CopyPlan {
 /// Throws InputError for a missing label or a repeated id.
 std::vector<CopyPlan> plan_copies(const ImageList& images, std::size_t target, std::uint64_t seed);
 
+struct Picture;
+
 /// A frozen image model, as coverset-export writes it. Cheap to copy, and safe among threads.
 class Encoder {
  public:
@@ -45,6 +78,7 @@ class Encoder {
   /// The image's unit feature. Throws InputError, with the cause alone, if it cannot be read.
   std::vector<float> encode(const std::filesystem::path& image,
                             const std::optional<Alteration>& alteration = {}) const;
+  std::vector<float> encode_picture(const Picture& picture) const;
 
   /// Sets the schema's classes, prototypes and logit scale. Prompts not embedded before need
   /// coverset-export.
@@ -62,5 +96,15 @@ void check_images(const ImageList& images, const Tick& tick = {});
 /// The copies are made by `read_augmented`.
 std::unique_ptr<RowSource> encode_images(ImageList images, Encoder encoder, Tick tick = {},
                                          std::vector<CopyPlan> copies = {});
+
+struct Embedded {
+  std::size_t rows = 0;
+  std::size_t reused = 0;  ///< Rows and copies that did not need the encoder.
+};
+
+/// Checks and encodes the images, and writes an .npz. It reuses what an earlier `output` holds of
+/// the same images and encoder, and what an interrupted run left in `output`.partial.
+Embedded embed_images(ImageList images, Encoder encoder, const std::filesystem::path& output,
+                      std::vector<CopyPlan> copies = {}, const Stages& stages = {});
 
 }  // namespace coverset

@@ -25,8 +25,17 @@ inline constexpr std::size_t rows = 10'000'000;
 inline constexpr std::size_t support_rows_by_classes = 100'000'000;
 
 inline constexpr std::size_t pixels = 100'000'000;
-inline constexpr std::size_t table_bytes = 1'000'000'000;
-/// Characters in an id, label, group or source of an array.
+/// Of a slide, at its full resolution.
+inline constexpr std::size_t slide_side = 1'000'000;
+inline constexpr std::size_t slide_tiles = 10'000'000;
+/// Also of an encoder's input.
+inline constexpr std::size_t tile_side = 8'192;
+inline constexpr std::size_t frames = 100'000;
+inline constexpr std::size_t table_columns = width + 1'000;
+inline constexpr std::size_t table_row_bytes = 16'000'000;
+/// Bytes in the chunks that hold one row of an HDF5 array.
+inline constexpr std::size_t hdf5_chunk_bytes = 1'000'000'000;
+/// Characters in an id, label, group or source.
 inline constexpr std::size_t text_length = 4'096;
 
 /// Above this, float32 rounding in the logits could pass the tie tolerance.

@@ -89,6 +89,7 @@ struct Summary {
   /// Empty unless the guarantee or the ensemble depends on a row's source.
   std::vector<SourceSummary> sources;
   std::optional<EnsembleSummary> ensemble;
+  Provenance provenance;
 };
 
 /// The method in a few words, such as "ridge, full conformal, randomised APS".

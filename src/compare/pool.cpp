@@ -23,6 +23,7 @@ void check_same_kind(const Schema& test, const Schema& labelled) {
          name_of(test.content), test.width, labelled.origin, name_of(labelled.content),
          labelled.width);
   }
+  check_provenance(test, labelled.provenance, labelled.origin);
   if (test.encoder && labelled.encoder && !test.encoder->gives_same_features(*labelled.encoder)) {
     fail("{}: its features are from another encoder than those of {}", test.origin,
          labelled.origin);

@@ -66,6 +66,7 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
   summary.content = dataset.schema.content;
   summary.width = dataset.schema.width;
   summary.encoder = dataset.schema.encoder;
+  summary.provenance = dataset.schema.provenance;
   summary.has_prototypes = !saved.training.prototypes.empty();
   summary.classes = support.classes;
   summary.rows = support.labels.size();

@@ -131,6 +131,7 @@ std::optional<std::string> Predictor::check(const Schema& schema) const {
         own.encoder->weights,
         schema.encoder->weights == own.encoder->weights ? ", with other preprocessing" : "");
   }
+  check_provenance(schema, own.provenance, "the predictor");
   if (schema.width != own.width) {
     fail("{}: every row has width {}, and the predictor needs width {}", schema.origin,
          schema.width, own.width);

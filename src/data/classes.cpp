@@ -1,7 +1,7 @@
 #include "data/classes.h"
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <set>
 
 #include "coverset/dataset.h"
@@ -12,6 +12,26 @@
 namespace coverset {
 namespace {
 
+std::string without_spaces(std::string name) {
+  std::erase(name, ' ');
+  return name;
+}
+
+/// The most frequent spelling of each label, sorted.
+std::vector<std::string> merged(std::span<const std::string> labels) {
+  std::map<std::string_view, std::size_t> counts;
+  for (const std::string& label : labels) ++counts[label];
+  std::map<std::string, std::string_view> spellings;
+  for (const auto& [label, count] : counts) {
+    auto& best = spellings.try_emplace(without_spaces(folded(label)), label).first->second;
+    if (count > counts[best]) best = label;
+  }
+  std::vector<std::string> names;
+  names.reserve(spellings.size());
+  for (const auto& [key, spelling] : spellings) names.emplace_back(spelling);
+  return sorted_distinct(names);
+}
+
 /// Integer labels with no list of classes are column numbers, if they can be.
 std::vector<std::string> name_columns(const Schema& schema, std::vector<std::string> labels,
                                       std::size_t columns) {
@@ -21,9 +41,11 @@ std::vector<std::string> name_columns(const Schema& schema, std::vector<std::str
   const NameIndex index(numbers);
   if (!std::ranges::all_of(labels,
                            [&](const auto& label) { return index.find(label).has_value(); })) {
-    fail("{}: the {} labels ({}) do not match the {} classes of the {}; add a `classes` array",
-         schema.origin, labels.size(), listed(labels), columns,
-         schema.content == Content::features ? "prototypes" : "columns");
+    fail("{}: the {} labels ({}) do not match the {} classes of the {}", schema.origin,
+         labels.size(), listed(labels), columns,
+         schema.content == Content::features
+             ? "prototypes; add a `classes` array"
+             : "columns; add a `classes` array, or name a table's columns like prob_mel");
   }
   return numbers;
 }
@@ -34,8 +56,8 @@ void check_names(const Schema& schema, const Rows& rows, std::span<const std::st
     if (row == rows.labels.end()) return schema.origin;
     return locate(schema, rows, static_cast<std::size_t>(row - rows.labels.begin()));
   };
-  const NameIndex index(classes);
-  for (std::int32_t c = 0; const std::string& name : classes) {
+  std::map<std::string, const std::string*> spellings;
+  for (const std::string& name : classes) {
     if (!is_printable(name)) {
       fail("{}: the class name {:?} is not printable UTF-8 text", where(name), name);
     }
@@ -43,13 +65,15 @@ void check_names(const Schema& schema, const Rows& rows, std::span<const std::st
       fail("{}: the class name '{}' has a |, which separates the labels of a set", where(name),
            name);
     }
-    if (const std::int32_t first = index.find(name).value_or(c); first != c) {
+    const auto [first, is_new] = spellings.try_emplace(without_spaces(folded(name)), &name);
+    if (!is_new) {
       fail(
-          "{}: '{}' and '{}' differ at most in letter case, spacing or Unicode form; give a class "
-          "one name",
-          where(name), name, classes[first]);
+          "{}: '{}' and '{}' differ at most in letter case, spacing or Unicode form. If they are "
+          "one "
+          "class, {}; otherwise rename one",
+          where(name), name, *first->second,
+          schema.classes.empty() ? "give --merge-labels" : "list it once");
     }
-    ++c;
   }
 }
 
@@ -57,10 +81,13 @@ void check_names(const Schema& schema, const Rows& rows, std::span<const std::st
 
 NameIndex::NameIndex(std::span<const std::string> names) {
   for (std::int32_t c = 0; const std::string& name : names) indices_.emplace(folded(name), c++);
+  for (std::int32_t c = 0; const std::string& name : names)
+    indices_.emplace(without_spaces(folded(name)), c++);
 }
 
 std::optional<std::int32_t> NameIndex::find(std::string_view name) const {
-  const auto found = indices_.find(folded(name));
+  auto found = indices_.find(folded(name));
+  if (found == indices_.end()) found = indices_.find(without_spaces(folded(name)));
   if (found == indices_.end()) return std::nullopt;
   return found->second;
 }
@@ -75,13 +102,6 @@ std::vector<std::string> sorted_distinct(std::span<const std::string> labels) {
   return sorted;
 }
 
-std::span<const std::string_view> group_column_names() {
-  static constexpr auto names = std::to_array<std::string_view>(
-      {"group", "groups", "groupid", "patient", "patientid", "subject", "subjectid", "caseid",
-       "slide", "slideid", "lesionid"});
-  return names;
-}
-
 std::string column_key(std::string_view name) {
   std::string key = folded(name);
   std::erase_if(key, [](char c) { return c == ' ' || c == '-' || c == '_'; });
@@ -93,7 +113,7 @@ std::vector<std::string> class_names(const Schema& schema, const Rows& rows) {
       schema.content == Content::features ? schema.prototypes.rows() : schema.width;
   std::vector<std::string> classes = schema.classes;
   if (classes.empty()) {
-    classes = sorted_distinct(rows.labels);
+    classes = schema.merge_labels ? merged(rows.labels) : sorted_distinct(rows.labels);
     if (columns > 0) classes = name_columns(schema, std::move(classes), columns);
   }
   if (classes.size() > limits::classes) {
@@ -110,8 +130,10 @@ std::vector<std::string> class_names(const Schema& schema, const Rows& rows) {
 std::vector<std::int32_t> label_indices(const Schema& schema, const Rows& rows,
                                         std::span<const std::string> classes) {
   if (rows.labels.empty()) {
-    fail("{}: it has no labels. Give one subfolder a class, a `label` column or a `labels` array",
-         schema.origin);
+    fail(
+        "{}: it has no labels. Give one subfolder a class, a `label` column or a `labels` array; "
+        "or give --label-column NAME or --labels FILE",
+        schema.origin);
   }
   const NameIndex index(classes);
   std::vector<std::int32_t> indices;

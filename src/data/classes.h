@@ -10,7 +10,7 @@
 
 namespace coverset {
 
-/// Finds a class or source by name, whatever its letter case.
+/// Finds a class or source by name, whatever its letter case and spacing.
 class NameIndex {
  public:
   explicit NameIndex(std::span<const std::string> names);
@@ -24,11 +24,7 @@ class NameIndex {
 /// are numbers, else by code point.
 std::vector<std::string> sorted_distinct(std::span<const std::string> labels);
 
-/// The names that hospitals' tables give to the column of rows that are not independent, with
-/// the widest grouping first. They are folded and have no spaces, hyphens or underscores.
-std::span<const std::string_view> group_column_names();
-
-/// A column's name in the form of `group_column_names`.
+/// A column's name as it is compared: folded, with no spaces, hyphens or underscores.
 std::string column_key(std::string_view name);
 
 }  // namespace coverset

@@ -5,7 +5,9 @@
 #include <numeric>
 
 #include "coverset/limits.h"
+#include "data/classes.h"
 #include "data/fail.h"
+#include "data/text.h"
 #include "data/vectors.h"
 
 namespace coverset {
@@ -58,7 +60,8 @@ Rows select(const Rows& rows, std::span<const std::size_t> indices) {
           .sources = pick(rows.sources, indices),
           .ids = pick(rows.ids, indices),
           .problems = pick(rows.problems, indices),
-          .table_rows = pick(rows.table_rows, indices)};
+          .table_rows = pick(rows.table_rows, indices),
+          .tiles = pick(rows.tiles, indices)};
 }
 
 void check_shape(const Schema& schema, const Rows& rows) {
@@ -66,17 +69,56 @@ void check_shape(const Schema& schema, const Rows& rows) {
     fail("{}: its rows have width {}, and its schema says {}", schema.origin, rows.values.cols(),
          schema.width);
   }
-  for (const std::size_t size : {rows.labels.size(), rows.groups.size(), rows.sources.size(),
-                                 rows.ids.size(), rows.problems.size(), rows.table_rows.size()}) {
+  for (const std::size_t size :
+       {rows.labels.size(), rows.groups.size(), rows.sources.size(), rows.ids.size(),
+        rows.problems.size(), rows.table_rows.size(), rows.tiles.size()}) {
     if (size != 0 && size != rows.size()) {
       fail("{}: it has {} rows, and a column of {} entries", schema.origin, rows.size(), size);
     }
   }
 }
 
+void check_provenance(const Schema& schema, const Provenance& other, const std::string& whose) {
+  const auto& [columns, extractor, tiling] = schema.provenance;
+  if (!columns.empty() && !other.columns.empty() &&
+      !std::ranges::equal(columns, other.columns, {}, column_key, column_key)) {
+    fail(
+        "{}: its feature columns are {}, and those of {} are {}. --feature-columns picks and "
+        "orders them",
+        schema.origin, listed(columns), whose, listed(other.columns));
+  }
+  if (!extractor.empty() && !other.extractor.empty() && extractor != other.extractor) {
+    fail("{}: its features are from another encoder, {:?}, than those of {}, {:?}", schema.origin,
+         extractor, whose, other.extractor);
+  }
+  if (tiling && other.tiling && tiling != other.tiling) {
+    fail("{}: it is tiled with --mpp {} --tile {}, and {} with --mpp {} --tile {}", schema.origin,
+         tiling->mpp, tiling->pixels, whose, other.tiling->mpp, other.tiling->pixels);
+  }
+}
+
+std::optional<std::string> RepeatedIds::find(const Schema& schema, const Rows& rows) {
+  const std::hash<std::string> hash;
+  for (std::size_t i = 0; i < rows.ids.size() && !found_; ++i) {
+    if (rows.ids[i].empty()) continue;
+    const std::string source = rows.sources.empty() ? "" : folded(rows.sources[i]);
+    const std::string group = rows.groups.empty() ? "" : folded(rows.groups[i]);
+    const auto [earlier, is_new] =
+        groups_.try_emplace(hash(source + '\0' + rows.ids[i]), hash(group));
+    if (is_new || (!group.empty() && earlier->second == hash(group))) continue;
+    found_ = true;
+    return locate(schema, rows, i) +
+           ": an earlier row has the same id. If that is a patient or slide, name its column with "
+           "--group-column. If the rows are unrelated, name another with --id-column, or give "
+           "--id-column none. If it is one image twice, remove one";
+  }
+  return std::nullopt;
+}
+
 std::string locate(const Schema& schema, const Rows& rows, std::size_t row) {
   if (!rows.table_rows.empty()) {
-    return fmt::format("{}, row {} ({})", schema.origin, rows.table_rows[row], rows.id(row));
+    const std::string id = rows.ids.empty() ? "" : fmt::format(" ({})", rows.ids[row]);
+    return fmt::format("{}, row {}{}", schema.origin, rows.table_rows[row], id);
   }
   if (!rows.ids.empty()) {
     return fmt::format("{}, row {} (counting from 0; id {})", schema.origin, rows.first + row,

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
-#include <optional>
 
 #include "coverset/options.h"
-#include "data/encoder_identity.h"
 #include "data/fail.h"
+#include "data/schema_json.h"
 
 // How a predictor's or an expert's JSON is written and read.
 namespace coverset {
@@ -45,15 +44,5 @@ struct nlohmann::adl_serializer<Enum> {
     const auto found = coverset::from_name<Enum>(in.get<std::string>());
     if (!found) throw std::out_of_range("it uses " + in.dump() + ", which this coverset lacks");
     value = *found;
-  }
-};
-
-template <class T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(json& out, const std::optional<T>& value) {
-    out = value ? json(*value) : json(nullptr);
-  }
-  static void from_json(const json& in, std::optional<T>& value) {
-    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
   }
 };

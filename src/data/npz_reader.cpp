@@ -1,14 +1,6 @@
 #include "data/npz_reader.h"
 
-#include <hwy/base.h>
-#include <utf8.h>
 #include <zip.h>
-
-#include <algorithm>
-#include <cstdint>
-#include <cstring>
-#include <limits>
-#include <type_traits>
 
 #include "coverset/limits.h"
 #include "data/fail.h"
@@ -16,202 +8,39 @@
 namespace coverset {
 namespace {
 
-constexpr std::size_t chunk_bytes = std::size_t{1} << 18;
+/// Deflate, the only compression that NumPy writes, cannot pass 1,032 to 1.
+constexpr std::size_t largest_ratio = 1'100;
 
-struct Half {
-  std::uint16_t bits;
-};
-
-template <class Stored>
-auto load(const std::byte* at) {
-  Stored value;
-  std::memcpy(&value, at, sizeof value);
-  if constexpr (std::is_same_v<Stored, Half>) {
-    static const std::vector<float> floats = [] {
-      std::vector<float> table(std::size_t{1} << 16);
-      for (std::uint16_t bits = 0; float& entry : table) {
-        entry = hwy::F32FromF16(hwy::BitCastScalar<hwy::float16_t>(bits++));
-      }
-      return table;
-    }();
-    return floats[value.bits];
-  } else {
-    return value;
+class ZipMember final : public ByteStream {
+ public:
+  ZipMember(std::shared_ptr<zip> archive, const zip_stat_t& status, std::string name)
+      : ByteStream(std::move(name), status.size),
+        archive_(std::move(archive)),
+        file_(zip_fopen_index(archive_.get(), status.index, 0), zip_fclose) {
+    if (!file_) fail("{} cannot be opened: {}", where(), zip_strerror(archive_.get()));
   }
-}
 
-/// Calls `visit` with a value of the C++ type that holds the array's numbers.
-template <class Visit>
-void with_number_type(const NpyHeader& header, Visit visit) {
-  const auto by_size = [&]<class... Types>(Types... values) {
-    ((sizeof(Types) == header.item_size ? visit(values) : void()), ...);
-  };
-  if (header.kind == 'f') {
-    by_size(Half{}, float{}, double{}, 0.0L);
-  } else if (header.kind == 'i') {
-    by_size(std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{});
-  } else {
-    by_size(std::uint8_t{}, std::uint16_t{}, std::uint32_t{}, std::uint64_t{});
-  }
-}
-
-/// Items in a chunk of whole rows.
-std::size_t chunk_items(const NpyHeader& header) {
-  const std::size_t row = header.shape.size() == 2 ? std::max<std::size_t>(header.shape[1], 1) : 1;
-  return row * (chunk_bytes / (row * header.item_size + 1) + 1);
-}
-
-std::string text_of(std::span<const std::byte> item, const NpyHeader& header) {
-  std::string text;
-  if (header.kind == 'S') {
-    text.assign(reinterpret_cast<const char*>(item.data()), item.size());
-  } else if (header.kind == 'U') {
-    for (std::size_t at = 0; at < item.size(); at += sizeof(char32_t)) {
-      const auto point = load<char32_t>(&item[at]);
-      if (point == 0) break;
-      utf8::append(point, text);
+ private:
+  void fill(std::span<std::byte> bytes) override {
+    bool intact = bytes.empty() || zip_fread(file_.get(), bytes.data(), bytes.size()) ==
+                                       static_cast<zip_int64_t>(bytes.size());
+    if (intact && remaining() == 0) {
+      // libzip compares the CRC only when a read runs into the end.
+      std::byte beyond{};
+      intact = zip_fread(file_.get(), &beyond, 1) == 0;
     }
-  } else {
-    with_number_type(header, [&]<class Stored>(Stored) {
-      text = fmt::format("{}", +load<Stored>(item.data()));
-    });
+    if (!intact) fail("{} is cut or altered ({})", where(), zip_file_strerror(file_.get()));
   }
-  text.erase(text.find_last_not_of('\0') + 1);
-  return text;
-}
+
+  std::shared_ptr<zip> archive_;
+  std::unique_ptr<zip_file, int (*)(zip_file*)> file_;
+};
 
 }  // namespace
 
-ZipMember::ZipMember(std::shared_ptr<zip> archive, const std::string& name, std::string where)
-    : archive_(std::move(archive)),
-      file_(zip_fopen(archive_.get(), name.c_str(), 0), zip_fclose),
-      where_(std::move(where)) {
-  zip_stat_t status;
-  if (!file_ || zip_stat(archive_.get(), name.c_str(), 0, &status) != 0) {
-    fail("{} cannot be opened: {}", where_, zip_strerror(archive_.get()));
-  }
-  remaining_ = status.size;
-}
-
-void ZipMember::read(std::span<std::byte> bytes) {
-  if (bytes.size() > remaining_) fail("{} is cut short", where_);
-  bool intact = bytes.empty() || zip_fread(file_.get(), bytes.data(), bytes.size()) ==
-                                     static_cast<zip_int64_t>(bytes.size());
-  remaining_ -= bytes.size();
-  if (intact && remaining_ == 0) {
-    // libzip compares the CRC only when a read runs into the end.
-    std::byte beyond{};
-    intact = zip_fread(file_.get(), &beyond, 1) == 0;
-  }
-  if (!intact) fail("{} is cut or altered ({})", where_, zip_file_strerror(file_.get()));
-}
-
-std::string ZipMember::read_text(std::size_t size) {
-  std::string text(size, '\0');
-  read(std::as_writable_bytes(std::span(text)));
-  return text;
-}
-
-ArrayReader::ArrayReader(ZipMember member) : member_(std::move(member)) {
-  const std::string start = member_.read_text(NpyHeader::magic.size() + 2);
-  const bool version_one = start[NpyHeader::magic.size()] == 1;
-  std::uint32_t length = 0;
-  member_.read(std::as_writable_bytes(std::span(&length, 1)).first(version_one ? 2 : 4));
-  if (!start.starts_with(NpyHeader::magic) || length > std::numeric_limits<std::uint16_t>::max()) {
-    fail("{} is altered, or is not a NumPy array", where());
-  }
-  header_ = NpyHeader::parse(member_.read_text(length), where());
-  if (header_.count() * header_.item_size != member_.remaining()) {
-    fail("{} is cut or altered: its shape {} needs {} bytes, and it has {}", where(),
-         header_.shape_text(), header_.count() * header_.item_size, member_.remaining());
-  }
-}
-
-void ArrayReader::read_transposed(std::span<std::byte> bytes) {
-  if (!columns_) {
-    columns_.emplace();
-    while (member_.remaining() > 0) {
-      columns_->append(member_.read_text(std::min(chunk_bytes, member_.remaining())));
-    }
-  }
-  const std::size_t item = header_.item_size;
-  const std::size_t cols = header_.shape[1];
-  const std::size_t rows = bytes.size() / (cols * item);
-  std::vector<std::byte> column(rows * item);
-  for (std::size_t c = 0; c < cols; ++c) {
-    columns_->read((c * header_.shape[0] + next_row_) * item, column);
-    for (std::size_t r = 0; r < rows; ++r) {
-      std::memcpy(&bytes[(r * cols + c) * item], &column[r * item], item);
-    }
-  }
-  next_row_ += rows;
-}
-
-void ArrayReader::read_items(std::span<std::byte> bytes) {
-  if (bytes.empty()) return;
-  if (header_.fortran_order && header_.shape.size() == 2) {
-    read_transposed(bytes);
-  } else {
-    member_.read(bytes);
-  }
-  if (!header_.big_endian) return;
-  const std::size_t word = header_.kind == 'U' ? sizeof(char32_t) : header_.item_size;
-  for (std::size_t at = 0; at < bytes.size(); at += word) {
-    std::ranges::reverse(bytes.subspan(at, word));
-  }
-}
-
-template <class T>
-void ArrayReader::read_numbers(std::span<T> values) {
-  if (header_.is_text()) fail("{} holds text, not numbers", where());
-  if (header_.kind == (std::is_integral_v<T> ? 'i' : 'f') && header_.item_size == sizeof(T)) {
-    read_items(std::as_writable_bytes(values));
-    return;
-  }
-  if constexpr (std::is_integral_v<T>) {
-    fail("{} does not hold {}-byte integers", where(), sizeof(T));
-  } else {
-    std::vector<std::byte> chunk;
-    while (!values.empty()) {
-      const std::size_t count = std::min(values.size(), chunk_items(header_));
-      chunk.resize(count * header_.item_size);
-      read_items(chunk);
-      with_number_type(header_, [&]<class Stored>(Stored) {
-        for (std::size_t i = 0; i < count; ++i) {
-          values[i] = static_cast<T>(load<Stored>(&chunk[i * sizeof(Stored)]));
-        }
-      });
-      values = values.subspan(count);
-    }
-  }
-}
-
-template void ArrayReader::read_numbers(std::span<float>);
-template void ArrayReader::read_numbers(std::span<double>);
-template void ArrayReader::read_numbers(std::span<std::int32_t>);
-
-std::vector<std::string> ArrayReader::read_texts(std::size_t count) {
-  std::vector<std::string> texts;
-  texts.reserve(count);
-  std::vector<std::byte> chunk;
-  const std::size_t item = header_.item_size;
-  while (texts.size() < count) {
-    const std::size_t items = std::min(count - texts.size(), chunk_items(header_));
-    chunk.resize(items * item);
-    read_items(chunk);
-    try {
-      for (std::size_t i = 0; i < items; ++i) {
-        texts.push_back(text_of(std::span(chunk).subspan(i * item, item), header_));
-      }
-    } catch (const utf8::invalid_code_point&) {
-      fail("{} is altered, or holds text that is not Unicode", where());
-    }
-  }
-  return texts;
-}
-
 NpzReader::NpzReader(const std::filesystem::path& path, std::string_view kind) : path_(path) {
   check_readable(path);
+  size_ = std::filesystem::file_size(path);
   int code = 0;
   zip* const archive = zip_open(path.c_str(), ZIP_RDONLY, &code);
   if (archive == nullptr) {
@@ -238,13 +67,24 @@ bool NpzReader::has_member(const std::string& name) const {
   return zip_name_locate(archive_.get(), name.c_str(), 0) >= 0;
 }
 
-ZipMember NpzReader::member(const std::string& name) const {
-  return {archive_, name, fmt::format("{}: {}", path_, name)};
+std::unique_ptr<ByteStream> NpzReader::open(const std::string& name, std::string where) const {
+  zip_stat_t status;
+  if (zip_stat(archive_.get(), name.c_str(), 0, &status) != 0)
+    fail("{} cannot be opened: {}", where, zip_strerror(archive_.get()));
+  const std::size_t ratio = status.comp_method == ZIP_CM_STORE ? 1 : largest_ratio;
+  if (status.comp_size > size_ || status.size / ratio > status.comp_size) {
+    fail("{} is cut or altered: it claims {} bytes, which a file of {} cannot hold", where,
+         status.size, size_);
+  }
+  return std::make_unique<ZipMember>(archive_, status, std::move(where));
+}
+
+std::unique_ptr<ByteStream> NpzReader::member(const std::string& name) const {
+  return open(name, fmt::format("{}: {}", path_, name));
 }
 
 ArrayReader NpzReader::array(const std::string& name) const {
-  ZipMember member(archive_, name + ".npy", fmt::format("{}: the array `{}`", path_, name));
-  return ArrayReader(std::move(member));
+  return ArrayReader(open(name + ".npy", fmt::format("{}: the array `{}`", path_, name)));
 }
 
 Matrix<float> NpzReader::matrix(const std::string& name) const {

@@ -20,9 +20,9 @@ SealedReader::SealedReader(const std::filesystem::path& path, const std::string&
 
 std::string SealedReader::read_text(const std::string& name) const {
   constexpr std::size_t largest_text = std::size_t{64} << 20;
-  ZipMember member = file_.member(name);
-  if (member.remaining() > largest_text) fail("{} is too large to be genuine", member.where());
-  return member.read_text(member.remaining());
+  const auto member = file_.member(name);
+  if (member->remaining() > largest_text) fail("{} is too large to be genuine", member->where());
+  return member->read_text(member->remaining());
 }
 
 }  // namespace coverset

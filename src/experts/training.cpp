@@ -23,7 +23,8 @@ struct Examples {
 /// Each augmented copy whose parent trains, with that parent.
 std::vector<std::pair<std::size_t, std::size_t>> usable_copies(const Lesson& lesson) {
   const auto& [schema, rows] = lesson.dataset;
-  const auto& [values, parents] = rows.augmented;
+  const auto& values = rows.augmented.values;
+  const auto& parents = rows.augmented.parents;
   if (parents.empty()) return {};
   const Schema of_copies{.origin = schema.origin + ": its augmented copies", .width = schema.width};
   const Rows copies{.values = values, .ids = parents};

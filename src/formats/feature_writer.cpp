@@ -1,8 +1,9 @@
 #include "coverset/formats.h"
 #include "coverset/options.h"
-#include "data/encoder_identity.h"
 #include "data/fail.h"
 #include "data/npz_writer.h"
+#include "data/schema_json.h"
+#include "formats/tile_arrays.h"
 
 namespace coverset {
 namespace {
@@ -16,6 +17,8 @@ void append_rows(NpzWriter& file, const Schema& schema, const Rows& rows) {
   if (!rows.groups.empty()) file.append("group", rows.groups);
   if (!rows.sources.empty()) file.append("source", rows.sources);
   if (!rows.labels.empty()) file.append("labels", rows.labels);
+  if (!rows.fingerprints.empty()) file.append("fingerprints", rows.fingerprints);
+  if (schema.tiled) append_tiles(file, rows.tiles);
 }
 
 void finish(NpzWriter& file, const Schema& schema, const Augmented& augmented) {
@@ -23,15 +26,21 @@ void finish(NpzWriter& file, const Schema& schema, const Augmented& augmented) {
     file.append("augmented_features", augmented.values);
     file.append("augmented_ids", augmented.parents);
   }
+  if (!augmented.fingerprints.empty())
+    file.append("augmented_fingerprints", augmented.fingerprints);
   if (!schema.classes.empty()) file.append("classes", schema.classes);
   if (!schema.prototypes.empty()) {
     file.append("prototypes", schema.prototypes);
     file.add_scalar("logit_scale", schema.logit_scale);
   }
-  if (schema.encoder) {
-    const auto replace = nlohmann::json::error_handler_t::replace;
-    file.append("encoder", {nlohmann::json(*schema.encoder).dump(-1, ' ', false, replace)});
-  }
+  const auto append_json = [&](const std::string& name, const nlohmann::json& json) {
+    file.append(name, {json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)});
+  };
+  if (schema.encoder) append_json("encoder", *schema.encoder);
+  // Named columns can pass the limit on text, and an array's columns have no names.
+  const Provenance provenance{.extractor = schema.provenance.extractor,
+                              .tiling = schema.provenance.tiling};
+  if (provenance != Provenance{}) append_json("provenance", provenance);
   file.commit();
 }
 

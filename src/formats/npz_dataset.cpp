@@ -3,30 +3,34 @@
 #include <cmath>
 #include <set>
 
-#include "coverset/formats.h"
 #include "coverset/limits.h"
 #include "coverset/options.h"
-#include "data/classes.h"
-#include "data/encoder_identity.h"
 #include "data/fail.h"
 #include "data/npz_reader.h"
+#include "data/schema_json.h"
 #include "data/text.h"
+#include "formats/bare_numbers.h"
+#include "formats/column_roles.h"
+#include "formats/readers.h"
 
 namespace coverset {
 namespace {
 
 class NpzDataset final : public RowSource {
  public:
-  explicit NpzDataset(const std::filesystem::path& path)
-      : file_(path, "an .npz"), schema_{.origin = path.string()}, values_(open_values()) {
-    labels_ = open_column("labels");
-    ids_ = open_column("ids");
-    sources_ = open_column("source");
-    open_groups();
+  NpzDataset(const std::filesystem::path& path, const ReadOptions& options)
+      : file_(path, "an .npz"),
+        fca_cache_(file_.has("feats_ds") && !file_.has("features")),
+        schema_{.origin = path.string(), .merge_labels = options.merge_labels},
+        values_(open_values(options)) {
+    open_details(options);
+    open_tiles();
     read_classes();
     read_prototypes();
-    read_encoder();
-    used_.insert({"augmented_features", "augmented_ids"});
+    read_json("encoder", schema_.encoder);
+    read_json("provenance", schema_.provenance);
+    used_.insert({"augmented_features", "augmented_ids", "fingerprints", "augmented_fingerprints",
+                  "logits_ds"});
 
     std::vector<std::string> unused = file_.array_names();
     std::erase_if(unused, [&](const std::string& name) { return used_.contains(name); });
@@ -48,7 +52,10 @@ class NpzDataset final : public RowSource {
               .ids = texts(ids_),
               .first = next_};
     values_.read_numbers(rows.values.flat());
-    if (labels_ && !labels_->header().is_text()) name_numeric_labels(rows);
+    if (labels_ && !labels_->header().is_text())
+      name_numeric_labels(rows.labels,
+                          labels_are_indices_ ? schema_.classes : std::span<const std::string>());
+    if (schema_.tiled) rows.tiles = read_tiles(count);
     next_ += count;
     return rows;
   }
@@ -78,23 +85,19 @@ class NpzDataset final : public RowSource {
     return file_.array(name);
   }
 
-  ArrayReader open_values() {
+  ArrayReader open_values(const ReadOptions& options) {
+    refuse_feature_columns(options, schema_.origin);
     for (const Content content : {Content::features, Content::probabilities, Content::logits}) {
-      auto values = open(std::string(name_of(content)));
+      if (options.content.value_or(content) != content) continue;
+      auto values = open(
+          fca_cache_ && content == Content::features ? "feats_ds" : std::string(name_of(content)));
       if (!values) continue;
-      const NpyHeader& header = values->header();
-      if (header.shape.size() != 2) {
-        fail("{} has the shape {}; it must be rows x width", values->where(), header.shape_text());
-      }
       schema_.content = content;
-      schema_.width = header.shape[1];
-      if (schema_.width == 0 || schema_.width > limits::width) {
-        fail("{} has width {}; the limits are 1 and {}", values->where(), schema_.width,
-             limits::width);
-      }
+      schema_.width = width_of(*values);
       return std::move(*values);
     }
-    fail("{}: it has no array named features, probabilities or logits; it has: {}", schema_.origin,
+    fail("{}: it has no array named {}; it has: {}", schema_.origin,
+         options.content ? name_of(*options.content) : "features, probabilities or logits",
          listed(file_.array_names()));
   }
 
@@ -109,15 +112,43 @@ class NpzDataset final : public RowSource {
     return column;
   }
 
-  void open_groups() {
-    for (const std::string_view key : group_column_names()) {
-      for (const std::string& name : file_.array_names()) {
-        if (column_key(name) != key) continue;
-        groups_ = open_column(name);
-        if (name != "group") warn(fmt::format("`{}` is taken as the group", name));
-        return;
-      }
+  void open_details(ReadOptions options) {
+    if (options.label_columns.size() > 1) fail("{}: its labels must be one array", schema_.origin);
+    if (fca_cache_ && options.label_columns.empty() && file_.has("refs_ds"))
+      options.label_columns = {"refs_ds"};
+    const std::vector<std::string> names = file_.array_names();
+    const ColumnRoles roles = find_roles(names, options, schema_);
+    const auto open_role = [&](std::optional<std::size_t> role) {
+      return role ? open_column(names[*role]) : std::nullopt;
+    };
+    labels_ = open_role(roles.label);
+    ids_ = open_role(roles.id);
+    sources_ = open_role(roles.source);
+    groups_ = open_role(roles.group);
+  }
+
+  void open_tiles() {
+    if (!file_.has("coords") || !file_.has("slides") || !file_.has("tile_side")) return;
+    schema_.tiled = true;
+    slides_ = open_column("slides");
+    sides_ = open_column("tile_side");
+    coords_ = open("coords");
+    if (coords_ && coords_->header().shape != std::vector<std::size_t>{size(), 2})
+      fail("{} must have an x and a y for each of the {} rows", coords_->where(), size());
+  }
+
+  std::vector<Tile> read_tiles(std::size_t count) {
+    if (!slides_ || !sides_ || !coords_) return {};
+    std::vector<std::int32_t> corners(2 * count);
+    std::vector<std::int32_t> sides(count);
+    coords_->read_numbers(std::span(corners));
+    sides_->read_numbers(std::span(sides));
+    std::vector<Tile> tiles;
+    for (std::size_t i = 0; std::string& slide : slides_->read_texts(count)) {
+      tiles.push_back({std::move(slide), corners[2 * i], corners[2 * i + 1], sides[i]});
+      ++i;
     }
+    return tiles;
   }
 
   void read_classes() {
@@ -136,14 +167,16 @@ class NpzDataset final : public RowSource {
     if (scale) {
       if (scale->header().count() != 1) fail("{} must be one number", scale->where());
       scale->read_numbers(std::span(&schema_.logit_scale, 1));
+      if (fca_cache_) schema_.logit_scale = std::exp(schema_.logit_scale);
     }
-    if (const auto prototypes = open("prototypes")) {
+    const std::string name = fca_cache_ ? "initial_prototypes" : "prototypes";
+    if (const auto prototypes = open(name)) {
       const auto& shape = prototypes->header().shape;
       if (shape.size() != 2 || shape[0] > limits::classes || shape[1] != schema_.width) {
         fail("{} has the shape {}; it must be classes x width {}", prototypes->where(),
              prototypes->header().shape_text(), schema_.width);
       }
-      schema_.prototypes = file_.matrix("prototypes");
+      schema_.prototypes = file_.matrix(name);
       if (!scale) warn(fmt::format("it has no `logit_scale`, so {} is used", schema_.logit_scale));
     }
     const bool has_columns = schema_.content != Content::features || !schema_.prototypes.empty();
@@ -152,34 +185,20 @@ class NpzDataset final : public RowSource {
     }
   }
 
-  void read_encoder() {
-    auto encoder = open("encoder");
-    if (!encoder) return;
-    if (encoder->header().count() != 1) fail("{} must be one text", encoder->where());
+  template <class Value>
+  void read_json(const std::string& name, Value& value) {
+    auto text = open(name);
+    if (!text) return;
+    if (text->header().count() != 1) fail("{} must be one text", text->where());
     try {
-      schema_.encoder = nlohmann::json::parse(encoder->read_texts(1)[0]).get<EncoderIdentity>();
+      value = nlohmann::json::parse(text->read_texts(1)[0]).get<Value>();
     } catch (const nlohmann::json::exception&) {
-      warn("its `encoder` was not written by coverset embed, and is not used");
-    }
-  }
-
-  /// With `classes` of text, a numeric label is a position in it. Otherwise it is its own name.
-  void name_numeric_labels(Rows& rows) const {
-    for (std::string& label : rows.labels) {
-      const auto number = parse_number(label);
-      if (!number) {
-        label.clear();
-      } else if (labels_are_indices_) {
-        const auto classes = static_cast<double>(schema_.classes.size());
-        // Left as a number it might match a class named "3", so it gets a name that cannot.
-        const bool valid = *number >= 0 && *number < classes && *number == std::floor(*number);
-        label = valid ? schema_.classes[static_cast<std::size_t>(*number)]
-                      : fmt::format("{} (as a position in `classes`, counting from 0)", label);
-      }
+      warn(fmt::format("its `{}` was not written by coverset embed, and is not used", name));
     }
   }
 
   NpzReader file_;
+  bool fca_cache_;  // The FCA authors' names, and their logarithm of the logit scale.
   Schema schema_;
   std::set<std::string> used_;
   ArrayReader values_;
@@ -187,16 +206,17 @@ class NpzDataset final : public RowSource {
   std::optional<ArrayReader> groups_;
   std::optional<ArrayReader> sources_;
   std::optional<ArrayReader> ids_;
+  std::optional<ArrayReader> slides_;
+  std::optional<ArrayReader> sides_;
+  std::optional<ArrayReader> coords_;
   bool labels_are_indices_ = false;
   std::size_t next_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<RowSource> open_dataset(const std::filesystem::path& path) {
-  return std::make_unique<NpzDataset>(path);
+std::unique_ptr<RowSource> open_npz(const std::filesystem::path& path, const ReadOptions& options) {
+  return std::make_unique<NpzDataset>(path, options);
 }
-
-Dataset read_dataset(const std::filesystem::path& path) { return read_all(*open_dataset(path)); }
 
 }  // namespace coverset

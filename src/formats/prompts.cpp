@@ -1,20 +1,24 @@
-#include <array>
-
 #include "coverset/formats.h"
 #include "data/classes.h"
 #include "data/fail.h"
 #include "data/text.h"
-#include "formats/table.h"
+#include "formats/column_roles.h"
+#include "tables/table.h"
 
 namespace coverset {
 
 Prompts read_prompts(const std::filesystem::path& path, std::span<const std::string> classes) {
-  static constexpr auto prompt_names = std::to_array<std::string_view>({"prompt", "prompts"});
+  const std::vector<std::string> prompt_names{"prompt", "prompts"};
   const std::string origin = path.string();
-  const Table table(path, prompt_names);
-  const std::vector<std::string> labels = table.column(label_column_names());
-  const std::vector<std::string> texts = table.column(prompt_names);
-  if (labels.empty()) fail("{}: its header has no `label` column", origin);
+  const auto table = open_table(path, prompt_names);
+  Schema schema{.origin = origin};
+  const auto label = find_roles(table->names(), {}, schema).label;
+  const auto prompt = find_column(table->names(), prompt_names, origin);
+  if (!prompt || !label)
+    fail("{}: its header has no `{}` column", origin, prompt ? "label" : "prompt");
+  const Cells cells = table->read_all(std::vector{*label, *prompt});
+  const std::vector<std::string>& labels = cells.texts[0];
+  const std::vector<std::string>& texts = cells.texts[1];
 
   Prompts prompts;
   prompts.classes.assign(classes.begin(), classes.end());
@@ -24,7 +28,7 @@ Prompts read_prompts(const std::filesystem::path& path, std::span<const std::str
   std::vector<std::string> unused;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     if (labels[i].empty() || texts[i].empty()) {
-      fail("{}, row {}: it needs both a label and a prompt", origin, table.row_numbers()[i]);
+      fail("{}, row {}: it needs both a label and a prompt", origin, cells.row_numbers[i]);
     }
     const auto found = index.find(labels[i]);
     found ? prompts.texts[*found].push_back(texts[i]) : unused.push_back(labels[i]);

@@ -1,39 +1,25 @@
 // Writers of predict's results.
 #include <fmt/compile.h>
 
-#include <nlohmann/json.hpp>
-
 #include "coverset/formats.h"
 #include "data/fail.h"
 #include "data/npz_writer.h"
 #include "data/text.h"
 #include "formats/csv_cell.h"
+#include "formats/results.h"
+#include "formats/tile_arrays.h"
 
 namespace coverset {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct Destination {
-  fs::path path;  // Empty for standard output.
-  std::vector<std::string> classes;
-  SetRule rule;
-};
-
-/// Empty if there is nothing to say.
-std::string_view flag_of(const Prediction& prediction, std::size_t row, const LabelSet& set) {
-  if (prediction.best[row] == Prediction::unreadable) return "unreadable";
-  if (!prediction.new_source.empty() && prediction.new_source[row]) return "new-source";
-  if (set.forced) return "never-empty";
-  return set.labels.empty() ? "empty" : "";
-}
-
 class CsvResults final : public ResultWriter {
  public:
   explicit CsvResults(Destination to) : to_(std::move(to)), spool_(to_.path) {
     spool_.append("id,prediction,set,size,flags");
     for (const std::string& name : to_.classes) spool_.append("," + csv_cell("pvalue_" + name));
-    spool_.append("\n");
+    spool_.append(to_.tiled ? ",slide,x,y,side\n" : "\n");
   }
 
   void write(const Rows& rows, const Prediction& prediction) override {
@@ -41,14 +27,16 @@ class CsvResults final : public ResultWriter {
     const fmt::appender out(text);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const LabelSet set = prediction.set(i, to_.rule);
-      std::string labels;
-      for (const std::int32_t c : set.labels)
-        (labels += labels.empty() ? "" : "|") += to_.classes[c];
       fmt::format_to(out, FMT_COMPILE("{},{},{},{},{}"), csv_cell(rows.id(i)),
                      rows.readable(i) ? csv_cell(to_.classes[prediction.best[i]]) : "",
-                     csv_cell(labels), set.labels.size(), flag_of(prediction, i, set));
+                     csv_cell(set_text(set, to_.classes)), set.labels.size(),
+                     flag_of(prediction, i, set));
       for (const double p : prediction.p_values.row(i))
         fmt::format_to(out, FMT_COMPILE(",{:.6g}"), p);
+      if (to_.tiled) {
+        const auto& [slide, x, y, side] = rows.tiles.at(i);
+        fmt::format_to(out, FMT_COMPILE(",{},{},{},{}"), csv_cell(slide), x, y, side);
+      }
       text.push_back('\n');
     }
     spool_.append(std::string_view(text.data(), text.size()));
@@ -84,6 +72,10 @@ class JsonResults final : public ResultWriter {
       for (const std::int32_t c : set.labels) row["set"].push_back(to_.classes[c]);
       if (const auto flag = flag_of(prediction, i, set); !flag.empty())
         row["flags"].push_back(flag);
+      if (to_.tiled) {
+        const auto& [slide, x, y, side] = rows.tiles.at(i);
+        row.update({{"slide", slide}, {"x", x}, {"y", y}, {"side", side}});
+      }
       spool_.append(std::exchange(separator_, ",\n"));
       spool_.append(text_of(row));
     }
@@ -95,12 +87,6 @@ class JsonResults final : public ResultWriter {
   }
 
  private:
-  using Json = nlohmann::ordered_json;
-
-  static std::string text_of(const Json& json) {
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-  }
-
   Destination to_;
   Spool spool_;
   std::string_view separator_ = "\n";
@@ -132,6 +118,7 @@ class NpzResults final : public ResultWriter {
     file_.append("probabilities", prediction.probabilities);
     file_.append("prediction", prediction.best);
     file_.append("familiarity", prediction.familiarity);
+    if (to_.tiled) append_tiles(file_, rows.tiles);
   }
 
   void commit() override { file_.commit(); }
@@ -143,18 +130,41 @@ class NpzResults final : public ResultWriter {
 
 }  // namespace
 
-std::unique_ptr<ResultWriter> open_results(const fs::path& path, std::vector<std::string> classes,
-                                           SetRule rule) {
-  Destination to{path, std::move(classes), std::move(rule)};
-  if (path.empty()) return std::make_unique<CsvResults>(std::move(to));
+std::string text_of(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string flag_of(const Prediction& prediction, std::size_t row, const LabelSet& set) {
+  if (prediction.best[row] == Prediction::unreadable) return "unreadable";
+  if (!prediction.new_source.empty() && prediction.new_source[row]) return "new-source";
+  if (set.forced) return "never-empty";
+  return set.labels.empty() ? "empty" : "";
+}
+
+std::string set_text(const LabelSet& set, std::span<const std::string> classes) {
+  std::string text;
+  for (const std::int32_t c : set.labels) (text += text.empty() ? "" : "|") += classes[c];
+  return text;
+}
+
+void check_results_name(const fs::path& path) {
   const std::string type = extension_of(path);
-  if (type != ".csv" && type != ".json" && type != ".npz") {
-    fail<OptionError>("the output is {}; its name must end in .csv, .json or .npz", path.string());
-  }
-  check_output(path);
-  if (type == ".csv") return std::make_unique<CsvResults>(std::move(to));
+  if (path.empty() || type == ".csv" || type == ".json" || type == ".npz" || type == ".geojson")
+    return;
+  fail<OptionError>("the output is {}; its name must end in .csv, .json, .npz or .geojson",
+                    path.string());
+}
+
+std::unique_ptr<ResultWriter> open_results(const fs::path& path, std::vector<std::string> classes,
+                                           SetRule rule, bool tiled) {
+  check_results_name(path);
+  if (!path.empty()) check_output(path);
+  Destination to{path, std::move(classes), std::move(rule), tiled};
+  const std::string type = extension_of(path);
+  if (type == ".geojson") return open_geojson(std::move(to));
   if (type == ".json") return std::make_unique<JsonResults>(std::move(to));
-  return std::make_unique<NpzResults>(std::move(to));
+  if (type == ".npz") return std::make_unique<NpzResults>(std::move(to));
+  return std::make_unique<CsvResults>(std::move(to));
 }
 
 void check_output(const fs::path& path) { check_replaceable(path); }

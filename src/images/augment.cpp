@@ -1,6 +1,4 @@
 // Altered copies of images, to top up rare classes.
-#include <vips/vips8>
-
 #include <cmath>
 #include <map>
 #include <set>
@@ -9,7 +7,7 @@
 #include "data/draws.h"
 #include "data/fail.h"
 #include "data/text.h"
-#include "images/picture.h"
+#include "images/vips.h"
 
 namespace coverset {
 namespace {
@@ -31,7 +29,7 @@ Alteration random_alteration(std::uint64_t key, std::size_t round) {
 }  // namespace
 
 Picture altered(const Picture& picture, const Alteration& how) {
-  using vips::VImage;
+  start_vips();
   const auto width = static_cast<int>(picture.size.width);
   const auto height = static_cast<int>(picture.size.height);
   VImage image = VImage::new_from_memory_copy(picture.pixels.data(), picture.pixels.size(), width,
@@ -51,12 +49,14 @@ Picture altered(const Picture& picture, const Alteration& how) {
 }
 
 std::vector<CopyPlan> plan_copies(const ImageList& images, std::size_t target, std::uint64_t seed) {
-  const auto& [schema, rows, paths, has_inner_folders] = images;
+  const Schema& schema = images.schema;
+  const Rows& rows = images.rows;
+  if (!images.slides.empty()) fail("{}: slides cannot be augmented", schema.origin);
   const auto labels = label_indices(schema, rows, class_names(schema, rows));
   std::map<std::pair<std::string, std::int32_t>, std::set<std::pair<std::uint64_t, std::size_t>>>
       cells;
   std::set<std::string> ids;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
+  for (std::size_t i = 0; i < images.paths.size(); ++i) {
     if (!ids.insert(rows.id(i)).second) {
       fail("{}: an earlier row has the same id, so a copy could not name its parent",
            locate(schema, rows, i));

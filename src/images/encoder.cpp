@@ -44,9 +44,12 @@ std::size_t Encoder::width() const { return parts_->folder.width; }
 
 std::vector<float> Encoder::encode(const std::filesystem::path& image,
                                    const std::optional<Alteration>& alteration) const {
+  return encode_picture(alteration ? altered(decode(image), *alteration) : decode(image));
+}
+
+std::vector<float> Encoder::encode_picture(const Picture& picture) const {
   const Preprocessing& preprocessing = parts_->folder.preprocessing;
-  std::vector<float> pixels =
-      preprocessing.apply(alteration ? altered(decode(image), *alteration) : decode(image));
+  std::vector<float> pixels = preprocessing.apply(picture);
   std::vector<float> feature(width());
   const std::array<std::int64_t, 4> pixels_shape{
       1, 3, static_cast<std::int64_t>(preprocessing.crop.height),

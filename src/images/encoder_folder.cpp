@@ -11,6 +11,7 @@
 #include "data/fail.h"
 #include "data/files.h"
 #include "images/exporter.h"
+#include "images/hash_file.h"
 
 namespace coverset {
 namespace {
@@ -18,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr int encoder_format = 1;
+constexpr int encoder_format = 2;
 
 /// owner/model.
 bool is_hub_name(std::string_view name) {
@@ -45,11 +46,7 @@ std::string file_checksum(const fs::path& path) {
   check_readable(path);
   XXH3_state_t state;
   XXH3_64bits_reset(&state);
-  std::ifstream file(path, std::ios::binary);
-  std::vector<char> buffer(std::size_t{1} << 18);
-  while (file.read(buffer.data(), std::ssize(buffer)).gcount() > 0) {
-    XXH3_64bits_update(&state, buffer.data(), static_cast<std::size_t>(file.gcount()));
-  }
+  hash_file(path, state);
   return fmt::format("{:016x}", XXH3_64bits_digest(&state));
 }
 
@@ -57,11 +54,19 @@ Preprocessing read_preprocessing(const Json& json) {
   const auto size = [](const Json& sides) { return Size{sides.at("width"), sides.at("height")}; };
   static const std::map<std::string, Filter> filters{
       {"bilinear", Filter::bilinear}, {"bicubic", Filter::bicubic}, {"lanczos", Filter::lanczos}};
+  using enum Preprocessing::Place;
+  static const std::map<std::string, Preprocessing::Place> places{
+      {"middle", middle}, {"even-middle", even_middle}, {"corner", corner}};
   const Json& resize = json.at("resize");
-  const bool keeps_shape = resize.contains("short_side");
-  return {.short_side = keeps_shape ? resize.at("short_side").get<std::size_t>() : 0,
-          .scaled = keeps_shape ? Size{} : size(resize),
+  auto fit = Preprocessing::Fit::stretch;
+  if (resize.contains("short_side")) fit = Preprocessing::Fit::short_side;
+  if (resize.contains("long_side")) fit = Preprocessing::Fit::long_side;
+  return {.fit = fit,
+          .scaled = fit == Preprocessing::Fit::stretch ? size(resize)
+                                                       : Size{resize.front(), resize.front()},
           .crop = size(json.at("crop")),
+          .place = places.at(json.value("place", "middle")),
+          .grey = json.value("grey", false),
           .filter = filters.at(json.at("filter")),
           .rescale = json.at("rescale"),
           .mean = json.at("mean"),
@@ -108,7 +113,7 @@ EncoderFolder open_encoder_folder(const std::string& folder_or_hub_name) {
   const fs::path folder = is_folder ? fs::canonical(name) : cached_export(name);
   if (!fs::exists(folder / "encoder.json")) {
     fail(
-        "{0}: it has no encoder.json. If it is a transformers model, run: coverset-export {0} -o "
+        "{0}: it has no encoder.json. If it holds a model, run: coverset-export {0} -o "
         "NEW_FOLDER",
         name);
   }
@@ -117,7 +122,7 @@ EncoderFolder open_encoder_folder(const std::string& folder_or_hub_name) {
   } catch (const Json::exception& error) {
     fail("{}: its encoder.json is damaged ({})", folder.string(), error.what());
   } catch (const std::out_of_range&) {
-    fail("{}: its encoder.json names an unknown filter", folder.string());
+    fail("{}: its encoder.json names an unknown filter or place", folder.string());
   }
 }
 

@@ -1,68 +1,66 @@
-#include <oneapi/tbb/parallel_for.h>
-
 #include <algorithm>
 #include <numeric>
 
-#include "coverset/images.h"
-#include "data/fail.h"
-#include "images/picture.h"
+#include "formats/slide_rows.h"
+#include "images/feature_store.h"
+#include "images/for_each_image.h"
+#include "images/slide.h"
 
 namespace coverset {
 namespace {
 
-/// Runs `work` on each image in parallel, and gives for each the reason why it could not be read.
-template <class Work>
-std::vector<std::string> for_each_image(std::size_t count, const Tick& tick, const Work& work) {
-  std::vector<std::string> problems(count);
-  const auto one = [&](std::size_t i) {
-    try {
-      work(i);
-    } catch (const InputError& error) {
-      problems[i] = error.what();
-    }
-    if (tick) tick();
-  };
-  tbb::parallel_for(std::size_t{0}, count, one, tbb::simple_partitioner());
-  return problems;
+std::optional<std::size_t> frame_of(const ImageList& images, std::size_t image) {
+  return images.frames.empty() ? std::nullopt : images.frames[image];
 }
+
+Picture picture_of(const ImageList& images, std::size_t image) {
+  return decode(images.paths[image], frame_of(images, image));
+}
+
+/// A store, and the key of each of the list's images or slides.
+struct Reuse {
+  FeatureStore* store = nullptr;
+  std::vector<FeatureKey> keys = {};
+};
 
 class ImageSource final : public RowSource {
  public:
-  ImageSource(ImageList images, Encoder encoder, Tick tick, std::vector<CopyPlan> copies)
+  ImageSource(ImageList images, Encoder encoder, Tick tick, std::vector<CopyPlan> copies,
+              Reuse reuse = {})
       : images_(std::move(images)),
         encoder_(std::move(encoder)),
         tick_(std::move(tick)),
-        copies_(std::move(copies)) {
+        copies_(std::move(copies)),
+        reuse_(std::move(reuse)),
+        size_(count_rows(images_)) {
     images_.schema.width = encoder_.width();
     images_.schema.encoder = encoder_.identity();
   }
 
   const Schema& schema() const override { return images_.schema; }
-  std::size_t size() const override { return images_.paths.size(); }
+  std::size_t size() const override { return size_; }
 
   Rows read(std::size_t count) override {
-    std::vector<std::size_t> indices(std::min(count, size() - next_));
-    std::iota(indices.begin(), indices.end(), next_);
-    const auto paths = std::span(images_.paths).subspan(next_, indices.size());
-    Rows rows = select(images_.rows, indices);
-    rows.first = std::exchange(next_, next_ + indices.size());
-    rows.values = Matrix<float>(indices.size(), encoder_.width());
-    rows.problems = for_each_image(paths.size(), tick_, [&](std::size_t i) {
-      std::ranges::copy(encoder_.encode(paths[i]), rows.values.row(i).begin());
-    });
+    Encoded batch(std::min(count, size_ - next_), *this);
+    Rows rows = images_.slides.empty() ? read_images(batch) : read_tiles(batch);
+    rows.first = std::exchange(next_, next_ + batch.values.rows());
+    rows.values = std::move(batch.values);
+    rows.problems = std::move(batch.problems);
+    rows.fingerprints = std::move(batch.fingerprints);
     return rows;
   }
 
   Augmented read_augmented() override {
-    Augmented augmented{Matrix<float>(copies_.size(), encoder_.width())};
-    const auto problems = for_each_image(copies_.size(), tick_, [&](std::size_t k) {
-      const auto& [parent, alteration] = copies_[k];
-      std::ranges::copy(encoder_.encode(images_.paths[parent], alteration),
-                        augmented.values.row(k).begin());
+    Encoded batch(copies_.size(), *this);
+    batch.problems = for_each_image(copies_.size(), tick_, [&](std::size_t k) {
+      const auto& [parent, how] = copies_[k];
+      encode(batch, k, parent, fmt::format("copy {} {} {}", how.mirrored, how.degrees, how.zoom),
+             [&] { return altered(picture_of(images_, parent), how); });
     });
+    Augmented augmented{std::move(batch.values), {}, std::move(batch.fingerprints)};
     for (std::size_t k = 0; const CopyPlan& copy : copies_) {
-      if (!problems[k].empty())
-        fail("{}: {}", locate(images_.schema, images_.rows, copy.parent), problems[k]);
+      if (!batch.problems[k].empty())
+        fail("{}: {}", locate(images_.schema, images_.rows, copy.parent), batch.problems[k]);
       augmented.parents.push_back(images_.rows.id(copy.parent));
       ++k;
     }
@@ -70,32 +68,141 @@ class ImageSource final : public RowSource {
   }
 
  private:
+  struct Encoded {
+    Encoded(std::size_t rows, const ImageSource& source)
+        : values(rows, source.encoder_.width()), fingerprints(source.reuse_.store ? rows : 0) {}
+    Matrix<float> values;
+    std::vector<std::string> fingerprints;
+    std::vector<std::string> problems;
+  };
+
+  /// `part` tells apart the pictures that come from one entry of the list.
+  template <class MakePicture>
+  void encode(Encoded& batch, std::size_t row, std::size_t entry, const std::string& part,
+              const MakePicture& picture) const {
+    const auto make = [&] { return encoder_.encode_picture(picture()); };
+    if (reuse_.store) {
+      batch.fingerprints[row] =
+          reuse_.store->fetch(reuse_.keys[entry].with(part), batch.values.row(row), make);
+    } else {
+      std::ranges::copy(make(), batch.values.row(row).begin());
+    }
+  }
+
+  Rows read_images(Encoded& batch) const {
+    std::vector<std::size_t> indices(batch.values.rows());
+    std::iota(indices.begin(), indices.end(), next_);
+    batch.problems = for_each_image(indices.size(), tick_, [&](std::size_t i) {
+      encode(batch, i, indices[i], "", [&] { return picture_of(images_, indices[i]); });
+    });
+    return select(images_.rows, indices);
+  }
+
+  Rows read_tiles(Encoded& batch) {
+    SlideRows rows(images_);
+    for (std::size_t done = 0; done < batch.values.rows();) {
+      const TileGrid& grid = *images_.slides[slide_];
+      const std::size_t count = std::min(batch.values.rows() - done, grid.corners.size() - tile_);
+      if (count > 0) encode_tiles(batch, done, count);
+      for (const auto [x, y] : std::span(grid.corners).subspan(tile_, count))
+        rows.add(slide_, x, y, grid.side);
+      done += count;
+      tile_ += count;
+      if (tile_ < grid.corners.size()) continue;
+      ++slide_;
+      tile_ = 0;
+      open_.reset();
+    }
+    return rows.finish({}, next_);
+  }
+
+  void encode_tiles(Encoded& batch, std::size_t first_row, std::size_t count) {
+    const TileGrid& grid = *images_.slides[slide_];
+    try {
+      if (!open_) open_ = std::make_unique<Slide>(images_.paths[slide_]);
+    } catch (const InputError& error) {
+      fail("{}: {}", locate(images_.schema, images_.rows, slide_), error.what());
+    }
+    // Neighbours go to the threads in turn, so that they share the slide's cache of decoded tiles.
+    std::atomic<std::size_t> turn = 0;
+    batch.problems.resize(first_row + count);
+    for_each_image(count, tick_, [&](std::size_t /*any*/) {
+      const std::size_t i = turn++;
+      const auto [x, y] = grid.corners[tile_ + i];
+      try {
+        encode(batch, first_row + i, slide_,
+               fmt::format("tile {} {} {} {}", x, y, grid.side, grid.pixels),
+               [&] { return open_->read(grid, tile_ + i); });
+      } catch (const InputError& error) {
+        batch.problems[first_row + i] = error.what();
+      }
+    });
+  }
+
   ImageList images_;
   Encoder encoder_;
   Tick tick_;
   std::vector<CopyPlan> copies_;
+  Reuse reuse_;
+  std::size_t size_;
   std::size_t next_ = 0;
+  std::size_t slide_ = 0;
+  std::size_t tile_ = 0;
+  std::unique_ptr<Slide> open_;
 };
+
+std::vector<FeatureKey> keys_of(const ImageList& images, const Encoder& encoder, const Tick& tick) {
+  // A file's frames stand together, and it is read once.
+  const auto repeats = [&](std::size_t i) {
+    return i > 0 && images.paths[i] == images.paths[i - 1];
+  };
+  std::vector<FeatureKey> keys(images.paths.size());
+  for_each_image(keys.size(), tick, [&](std::size_t i) {
+    if (!repeats(i)) keys[i] = FeatureKey::of(images.paths[i], encoder.identity());
+  });
+  FeatureKey file;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (!repeats(i)) file = keys[i];
+    const auto frame = frame_of(images, i);
+    keys[i] = frame ? file.with(fmt::format("frame {}", *frame)) : file;
+  }
+  return keys;
+}
+
+/// Slides were opened when their tissue was found.
+void check_unknown(const ImageList& images, const Reuse& reuse, const Tick& tick) {
+  refuse_problems(
+      images, for_each_image(images.paths.size(), tick, [&](std::size_t i) {
+        if (images.slides.empty() && !(reuse.store && reuse.store->has(reuse.keys[i].with(""))))
+          picture_of(images, i);
+      }));
+}
 
 }  // namespace
 
-void check_images(const ImageList& images, const Tick& tick) {
-  const auto problems =
-      for_each_image(images.paths.size(), tick, [&](std::size_t i) { decode(images.paths[i]); });
-  std::string lines;
-  std::size_t count = 0;
-  for (std::size_t i = 0; i < problems.size(); ++i) {
-    if (problems[i].empty()) continue;
-    ++count;
-    lines += fmt::format("\n  {}: {}", locate(images.schema, images.rows, i), problems[i]);
-  }
-  if (count > 0) fail("{} of {} images cannot be read:{}", count, problems.size(), lines);
-}
+void check_images(const ImageList& images, const Tick& tick) { check_unknown(images, {}, tick); }
 
 std::unique_ptr<RowSource> encode_images(ImageList images, Encoder encoder, Tick tick,
                                          std::vector<CopyPlan> copies) {
   return std::make_unique<ImageSource>(std::move(images), std::move(encoder), std::move(tick),
                                        std::move(copies));
+}
+
+Embedded embed_images(ImageList images, Encoder encoder, const std::filesystem::path& output,
+                      std::vector<CopyPlan> copies, const Stages& stages) {
+  const auto stage = [&](const std::string& activity, std::size_t steps) {
+    return stages ? stages(activity, steps) : Tick();
+  };
+  if (count_rows(images) == 0) fail("{}: it has no tiles to encode", images.schema.origin);
+  FeatureStore store(output, encoder.width());
+  Reuse reuse{&store, keys_of(images, encoder, stage("reading", images.paths.size()))};
+  check_unknown(images, reuse, stage("checking", images.paths.size()));
+  Tick tick = stage("encoding", count_rows(images) + copies.size());
+  ImageSource source(std::move(images), std::move(encoder), std::move(tick), std::move(copies),
+                     std::move(reuse));
+  write_features(source, output);
+  store.finish();
+  return {source.size(), store.reused()};
 }
 
 }  // namespace coverset

@@ -3,11 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <vector>
-
-namespace vips {
-class VImage;
-}
 
 namespace coverset {
 
@@ -24,21 +21,24 @@ struct Picture {
   std::vector<std::uint8_t> pixels;
 };
 
-/// Reads a JPEG, PNG or TIFF, upright by its EXIF orientation and without any alpha channel.
-/// Throws InputError with the cause alone.
-Picture decode(const std::filesystem::path& path);
+/// Reads a JPEG, PNG or TIFF, upright by its EXIF orientation and without any alpha channel, or a
+/// frame of a DICOM file. Throws InputError with the cause alone.
+Picture decode(const std::filesystem::path& path, std::optional<std::size_t> frame = {});
 
-/// Of an image with three 8-bit bands.
-Picture picture_of(const vips::VImage& image);
-
-/// Of the same size, about the same centre. The picture must be from `decode`, which starts
-/// libvips.
+/// Of the same size, about the same centre.
 Picture altered(const Picture& picture, const Alteration& how);
 
 enum class Filter { bilinear, bicubic, lanczos };
 
-/// The middle `crop` of the picture scaled to `scaled`, identical to Pillow's result. The models
+/// A part of a picture.
+struct Crop {
+  Size size;
+  std::size_t left = 0;
+  std::size_t top = 0;
+};
+
+/// That part of the picture scaled to `scaled`, identical to Pillow's result. The models
 /// were trained on Pillow's pixels, and other resamplers give features at a cosine of only 0.95.
-Picture resample(const Picture& picture, Size scaled, Size crop, Filter filter);
+Picture resample(const Picture& picture, Size scaled, Crop crop, Filter filter);
 
 }  // namespace coverset

@@ -2,25 +2,65 @@
 
 #include <algorithm>
 
+#include "coverset/limits.h"
+
 namespace coverset {
 
+namespace {
+
+Picture in_grey(Picture picture) {
+  for (auto pixel = picture.pixels.begin(); pixel != picture.pixels.end(); pixel += 3) {
+    std::fill_n(pixel, 3, (pixel[0] * 19595 + pixel[1] * 38470 + pixel[2] * 7471 + 0x8000) >> 16);
+  }
+  return picture;
+}
+
+std::size_t offset_in(std::size_t margin, Preprocessing::Place place) {
+  if (place == Preprocessing::Place::corner) return 0;
+  return margin / 2 + (place == Preprocessing::Place::even_middle && margin % 4 == 3 ? 1 : 0);
+}
+
+Picture fitted(const Picture& picture, const Preprocessing& how) {
+  using Fit = Preprocessing::Fit;
+  const auto [width, height] = picture.size;
+  Size target = how.scaled;
+  if (how.fit != Fit::stretch) {
+    // transformers and torchvision round the other side down.
+    const std::size_t side =
+        how.fit == Fit::short_side ? std::min(width, height) : std::max(width, height);
+    target = {std::max<std::size_t>(width * how.scaled.width / side, 1),
+              std::max<std::size_t>(height * how.scaled.height / side, 1)};
+  }
+  if (how.fit != Fit::long_side) {
+    return resample(picture, target,
+                    {how.crop, offset_in(target.width - how.crop.width, how.place),
+                     offset_in(target.height - how.crop.height, how.place)},
+                    how.filter);
+  }
+  const Picture small = resample(picture, target, {target}, how.filter);
+  Picture padded{how.crop, std::vector<std::uint8_t>(3 * how.crop.width * how.crop.height)};
+  const std::size_t left = offset_in(how.crop.width - target.width, how.place);
+  const std::size_t top = offset_in(how.crop.height - target.height, how.place);
+  for (std::size_t y = 0; y < target.height; ++y) {
+    std::copy_n(&small.pixels[3 * y * target.width], 3 * target.width,
+                &padded.pixels[3 * ((top + y) * how.crop.width + left)]);
+  }
+  return padded;
+}
+
+}  // namespace
+
 bool Preprocessing::is_valid() const {
-  constexpr std::size_t longest_side = 8192;
-  const Size least = short_side > 0 ? Size{short_side, short_side} : scaled;
-  return crop.width > 0 && crop.width <= least.width && least.width <= longest_side &&
-         crop.height > 0 && crop.height <= least.height && least.height <= longest_side &&
+  const auto nested = [&](std::size_t input, std::size_t resized) {
+    if (fit == Fit::long_side) std::swap(input, resized);
+    return input > 0 && input <= resized && resized <= limits::tile_side;
+  };
+  return nested(crop.width, scaled.width) && nested(crop.height, scaled.height) &&
          std::ranges::min(deviation) > 0;
 }
 
 std::vector<float> Preprocessing::apply(const Picture& picture) const {
-  Size target = scaled;
-  if (short_side > 0) {
-    // transformers rounds the long side down.
-    const std::size_t shorter = std::min(picture.size.width, picture.size.height);
-    target = {picture.size.width * short_side / shorter,
-              picture.size.height * short_side / shorter};
-  }
-  const Picture input = resample(picture, target, crop, filter);
+  const Picture input = grey ? fitted(in_grey(picture), *this) : fitted(picture, *this);
   const std::size_t area = crop.width * crop.height;
   std::vector<float> planes(3 * area);
   for (std::size_t c = 0; c < 3; ++c) {

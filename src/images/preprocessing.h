@@ -10,10 +10,16 @@ namespace coverset {
 
 /// How a model wants its pixels.
 struct Preprocessing {
-  /// The short side's length after scaling. With 0, the picture is stretched to `scaled`.
-  std::size_t short_side = 0;
-  Size scaled;
-  Size crop;  ///< The model's input size, taken from the middle.
+  enum class Fit { stretch, short_side, long_side };
+  /// Where the crop lies in a larger picture, or a smaller picture on black. Of the two middles
+  /// that an odd margin gives, transformers takes the first, and torchvision the even one.
+  enum class Place { middle, even_middle, corner };
+
+  Fit fit = Fit::stretch;
+  Size scaled;  ///< Unless it is stretched, both are the length of the side that is fitted.
+  Size crop;    ///< The model's input size.
+  Place place = Place::middle;
+  bool grey = false;  ///< Before anything else, as by Pillow.
   Filter filter = Filter::bicubic;
   double rescale = 1;
   std::array<double, 3> mean{};

@@ -37,13 +37,14 @@ struct Taps {
   std::vector<std::int32_t> weights;
 };
 
-/// For the middle `kept` pixels of a line of `from` that is scaled to `to`.
-std::vector<Taps> taps_for(std::size_t from, std::size_t to, std::size_t kept, Filter filter) {
+/// For `kept` pixels, from `start` on, of a line of `from` that is scaled to `to`.
+std::vector<Taps> taps_for(std::size_t from, std::size_t to, std::size_t start, std::size_t kept,
+                           Filter filter) {
   const double step = static_cast<double>(from) / static_cast<double>(to);
   const double widening = std::max(step, 1.0);
   const double reach = radius_of(filter) * widening;
   std::vector<Taps> all;
-  for (std::size_t out = (to - kept) / 2; all.size() < kept; ++out) {
+  for (std::size_t out = start; all.size() < kept; ++out) {
     const double centre = (static_cast<double>(out) + 0.5) * step;
     const auto first = static_cast<std::size_t>(std::max(std::floor(centre - reach + 0.5), 0.0));
     const auto end = std::min(static_cast<std::size_t>(std::floor(centre + reach + 0.5)), from);
@@ -71,9 +72,10 @@ std::uint8_t blend(const std::uint8_t* first, std::size_t stride, const Taps& ta
 
 }  // namespace
 
-Picture resample(const Picture& picture, Size scaled, Size crop, Filter filter) {
-  const auto across = taps_for(picture.size.width, scaled.width, crop.width, filter);
-  const auto down = taps_for(picture.size.height, scaled.height, crop.height, filter);
+Picture resample(const Picture& picture, Size scaled, Crop part, Filter filter) {
+  const Size crop = part.size;
+  const auto across = taps_for(picture.size.width, scaled.width, part.left, crop.width, filter);
+  const auto down = taps_for(picture.size.height, scaled.height, part.top, crop.height, filter);
   const std::size_t top = down.front().first;
   const std::size_t bottom = down.back().first + down.back().weights.size();
   const std::size_t line = 3 * crop.width;

@@ -85,13 +85,13 @@ def test_fit_lists_all_unreadable_images_and_stops(fitted):
 
 
 def test_clutter_is_skipped_and_other_files_are_named(fitted):
-    for name in [".DS_Store", "mel/._0.png", "Thumbs.db", "mel/scan.dcm"]:
+    for name in [".DS_Store", "mel/._0.png", "Thumbs.db", "mel/scan.pdf"]:
         Path("labelled", name).write_text("x")
     Path("labelled/notes").mkdir()
     result = run("fit", "labelled", *WITH_ENCODER, "-o", "again.cset")
     assert Path("again.cset").read_bytes() == Path("model.cset").read_bytes()
     assert [line.split(": ")[-1] for line in result.stderr.splitlines()] == [
-        "mel/scan.dcm",
+        "mel/scan.pdf",
         "notes",
     ]
 
@@ -230,7 +230,7 @@ def test_a_terminal_gets_a_progress_bar_with_the_time_left():
             os.close(writer)
             text = b""
             with contextlib.suppress(OSError):
-                while b"left" not in text:
+                while not re.search(rb"checking.*left", text):
                     text += os.read(reader, 4096)
             process.kill()
         os.close(reader)
@@ -238,5 +238,5 @@ def test_a_terminal_gets_a_progress_bar_with_the_time_left():
 
     # The bar appears only for work that lasts, and this would on any machine.
     Image.new("RGB", (2000, 2000)).save("large.png")
-    Path("slow.csv").write_text("path\n" + "large.png\n" * 20_000)
+    Path("slow.csv").write_text("path,group\n" + "large.png,1\n" * 20_000)
     assert re.search(r"checking \[.*\] \d+/20000, \d+:\d\d left", terminal_text())

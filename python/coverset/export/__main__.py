@@ -3,6 +3,7 @@
 import argparse
 import json
 import logging
+import shlex
 import sys
 import warnings
 from pathlib import Path
@@ -14,20 +15,22 @@ EXAMPLES = """examples:
   coverset-export google/siglip-base-patch16-224 -o siglip/
   coverset-export my-model/ -o encoder/ --prompts prompts.csv
   coverset-export encoder/ --prompts more-prompts.csv
+  coverset-export --recipe convirt_recipe.py --weights convirt.pth -o convirt/
 """
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="coverset-export",
-        description="Write a SigLIP, CLIP, ViT or DINOv2 model as an encoder folder for coverset.",
+        description="Write a transformers, open_clip, timm or other PyTorch model as an encoder folder for coverset.",
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(
         "model",
+        nargs="?",
         metavar="MODEL",
-        help="a hub name or a transformers folder; or an encoder folder, to add prompts to",
+        help="a hub name or a model's folder; or an encoder folder, to add prompts to",
     )
     parser.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="where to write")
     parser.add_argument(
@@ -36,8 +39,16 @@ def parse() -> argparse.Namespace:
         metavar="FILE",
         help="a CSV of label,prompt rows, embedded now so that using them needs no PyTorch",
     )
+    parser.add_argument(
+        "--recipe", type=Path, metavar="FILE", help="run this Python file to load the model"
+    )
+    parser.add_argument("--weights", metavar="PATH", help="is handed to the recipe's `load`")
     arguments = parser.parse_args()
-    arguments.exported = (Path(arguments.model) / "encoder.json").is_file()
+    arguments.exported = arguments.model and (Path(arguments.model) / "encoder.json").is_file()
+    if not arguments.exported and bool(arguments.model) == bool(arguments.recipe):
+        parser.error("give either MODEL or --recipe")
+    if arguments.weights and not arguments.recipe:
+        parser.error("--weights needs --recipe")
     if arguments.exported and not arguments.prompts:
         parser.error(f"{arguments.model} is an encoder folder already")
     if not arguments.exported and not arguments.output:
@@ -52,21 +63,28 @@ def run(arguments: argparse.Namespace) -> None:
         raise ExportError(f"{output}: it is not empty; give a new folder")
     if sys.stderr.isatty():
         task = "Embedding prompts with" if arguments.exported else "Exporting"
-        print(f"{task} {arguments.model}. This happens once.", file=sys.stderr)
+        print(f"{task} {arguments.model or arguments.recipe}. This happens once.", file=sys.stderr)
 
     # PyTorch takes seconds to import, which --help and the checks above need not wait for.
     from coverset.export.folder import write_folder
-    from coverset.export.model import Model
+    from coverset.export.model import load_published, load_recipe
 
+    model = load_recipe(arguments.recipe, arguments.weights) if arguments.recipe else None
     if not arguments.exported:
-        write_folder(Model(arguments.model), prompts, output)
+        write_folder(model or load_published(arguments.model), prompts, output)
         return
     description = json.loads((Path(arguments.model) / "encoder.json").read_text("utf-8"))
-    model = Model(description["source"])
-    if model.weights_hash() != description["weights"]:
+    if not model and description["source"] is None:
         raise ExportError(
-            f"{model.source}: its weights have changed since {arguments.model} was exported, "
-            "so its prompts would not match those features"
+            f"{arguments.model}: it was made by a recipe, which is run only when you ask. To add "
+            f"prompts, run: coverset-export {shlex.quote(arguments.model)} --recipe FILE --prompts FILE"
+        )
+    model = model or load_published(description["source"])
+    if model.weights_hash() != description["weights"]:
+        changed = "it or its weights have" if arguments.recipe else "its weights have"
+        raise ExportError(
+            f"{arguments.recipe or model.source}: {changed} changed since {arguments.model} was "
+            "exported, so its prompts would not match those features"
         )
     write_embeddings(prompts, model.embed_texts(prompts), output)
 

@@ -9,16 +9,18 @@ import onnxruntime
 import torch
 import xxhash
 
-from coverset.export import ExportError
+from coverset.export import ExportError, pixels
 from coverset.export.model import Model
 from coverset.export.prompts import write_embeddings
 
-FORMAT_VERSION = 1
 LEAST_COSINE = 0.99999
 
 
 def write_folder(model: Model, prompts: Sequence[str], output: Path) -> None:
     """The folder appears whole or not at all."""
+    reference = model.recipe.reference or model.recipe.preprocessing
+    if callable(reference):
+        pixels.check(model.preprocessing, reference, model.name)
     output.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=".coverset-") as temporary:
         folder = Path(temporary) / "encoder"
@@ -27,12 +29,13 @@ def write_folder(model: Model, prompts: Sequence[str], output: Path) -> None:
             write_embeddings(prompts, model.embed_texts(prompts), folder)
         width = write_onnx(model, folder / "model.onnx")
         description = {
-            "format_version": FORMAT_VERSION,
+            # Format 2 adds `place`, and what goes with it.
+            "format_version": 2 if "place" in model.preprocessing else 1,
             "name": model.name,
             "source": model.source,
             "weights": model.weights_hash(),
             "width": width,
-            "logit_scale": model.logit_scale(),
+            "logit_scale": model.recipe.logit_scale,
             "preprocessing": model.preprocessing,
             "checksums": {path.name: checksum(path) for path in sorted(folder.glob("model.*"))},
         }
@@ -53,6 +56,8 @@ def write_onnx(model: Model, path: Path) -> int:
     crop = model.preprocessing["crop"]
     generator = torch.Generator().manual_seed(0)
     traced, probe = torch.randn(2, 1, 3, crop["height"], crop["width"], generator=generator)
+    if (shape := tuple(model(traced).shape))[:-1] != (1,):
+        raise ExportError(f"{model.name}: it gives an image the shape {shape}, and not one row")
     program = torch.onnx.export(
         model,
         (traced,),
@@ -68,7 +73,7 @@ def write_onnx(model: Model, path: Path) -> int:
     exported = torch.from_numpy(session.run(None, {"pixels": probe.numpy()})[0])
     cosine = torch.cosine_similarity(exported.double(), model(probe).double()).item()
     if not cosine >= LEAST_COSINE:
-        raise ExportError(f"{model.source}: its export matches PyTorch only to cosine {cosine}")
+        raise ExportError(f"{model.name}: its export matches PyTorch only to cosine {cosine}")
     return int(exported.shape[1])
 
 

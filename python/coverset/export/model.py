@@ -1,106 +1,94 @@
-"""Loads a transformers model as an image tower and, if it has one, a text tower."""
+"""A model from any loader, as an image tower and, if it has one, a text tower."""
 
 import hashlib
+import runpy
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 import transformers
 
-from coverset.export import ExportError, preprocessing
-
-
-@dataclass(frozen=True)
-class Architecture:
-    class_name: str
-    features: Callable[[Any, torch.Tensor], torch.Tensor]
-    has_text: bool = False
-    load_options: dict[str, bool] = field(default_factory=dict)
-
-
-def joint_features(model: Any, pixels: torch.Tensor) -> Any:
-    return model.get_image_features(pixel_values=pixels).pooler_output
-
-
-def class_token(model: Any, pixels: torch.Tensor) -> Any:
-    return model(pixel_values=pixels).last_hidden_state[:, 0]
-
-
-ARCHITECTURES = {
-    "siglip": Architecture("SiglipModel", joint_features, has_text=True),
-    "clip": Architecture("CLIPModel", joint_features, has_text=True),
-    # A classifier's checkpoint has no pooler, and a new one would have random weights.
-    "vit": Architecture("ViTModel", class_token, load_options={"add_pooling_layer": False}),
-    "dinov2": Architecture("Dinov2Model", class_token),
-}
+from coverset.export import ExportError, Recipe, from_transformers, hub, preprocessing
 
 
 class Model(torch.nn.Module):
-    """Maps preprocessed pixels to features, in float32. It runs no code from the model's files."""
+    """Maps preprocessed pixels to features, in float32."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, recipe: Recipe, name: str, source: str | None, code: bytes = b"") -> None:
         super().__init__()
-        local = Path(name).is_dir()
-        self.source = str(Path(name).resolve()) if local else name
-        self.name = Path(self.source).name if local else name
-        if not sys.stderr.isatty():
-            transformers.logging.disable_progress_bar()
-
-        kind = self._load(transformers.AutoConfig).model_type
-        if kind not in ARCHITECTURES:
-            raise ExportError(
-                f"{name}: its architecture is {kind}; coverset exports {', '.join(ARCHITECTURES)}"
-            )
-        self.architecture = ARCHITECTURES[kind]
-        self.network, report = self._load(
-            getattr(transformers, self.architecture.class_name),
-            dtype=torch.float32,
-            output_loading_info=True,
-            **self.architecture.load_options,
-        )
-        if missing := sorted(report["missing_keys"]):
-            raise ExportError(f"{name}: it lacks {len(missing)} weights, such as {missing[0]}")
-        processor = self._load(transformers.AutoImageProcessor)
-        self.preprocessing = preprocessing.describe(processor.to_dict(), name)
+        if (recipe.text is None) != (recipe.logit_scale is None):
+            raise ExportError(f"{name}: a recipe needs both `text` and `logit_scale`, or neither")
+        self.recipe, self.name, self.source, self.code = recipe, name, source, code
+        self.network = recipe.network.float().cpu()
+        self.preprocessing = preprocessing.describe(recipe.preprocessing, name)
         self.eval()
 
-    def _load(self, kind: Any, **options: Any) -> Any:
-        try:
-            return kind.from_pretrained(self.source, trust_remote_code=False, **options)
-        except Exception as error:  # The hub, safetensors and transformers share no base class.
-            raise ExportError(f"{self.source}: it cannot be loaded: {error}") from error
-
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        return self.architecture.features(self.network, pixels)
-
-    def logit_scale(self) -> float | None:
-        """SigLIP's bias is left out, since it cancels in a softmax."""
-        return float(self.network.logit_scale.exp().item()) if self.architecture.has_text else None
+        return (self.recipe.image or self.network)(pixels)
 
     def weights_hash(self) -> str:
         """Ignores the tensors' names and order, which change between library versions."""
-        tensors = (weight.detach().contiguous().numpy() for weight in self.network.parameters())
-        digests = sorted(hashlib.sha256(tensor.tobytes()).digest() for tensor in tensors)
-        return hashlib.sha256(b"".join(digests)).hexdigest()
+        tensors = list(self.network.parameters())
+        # A batch norm's statistics are learnt too, though they are not parameters.
+        tensors += [x for name, x in self.network.named_buffers() if ".running_" in f".{name}"]
+        contents = (tensor.detach().contiguous().numpy().tobytes() for tensor in tensors)
+        digests = sorted(hashlib.sha256(content).digest() for content in contents)
+        # Two recipes can take different features from the same weights.
+        return hashlib.sha256(b"".join(digests) + self.code).hexdigest()
 
     @torch.no_grad()
     def embed_texts(self, texts: Sequence[str]) -> list[list[float]]:
         """Unit embeddings, made one at a time so that none depends on the others."""
-        if not self.architecture.has_text:
-            raise ExportError(f"{self.source}: it has no text tower, so it cannot embed prompts")
-        tokenizer = self._load(transformers.AutoTokenizer)
-        length = self.network.config.text_config.max_position_embeddings
-        embeddings = []
-        for text in texts:
-            # SigLIP reads its last position, so it needs the full, unmasked padding of training.
-            tokens = tokenizer(text, padding="max_length", max_length=length, return_tensors="pt")
-            if tokens["input_ids"].shape[1] > length:
-                raise ExportError(
-                    f"the prompt {text!r} passes the model's limit of {length} tokens"
-                )
-            vector = self.network.get_text_features(input_ids=tokens["input_ids"]).pooler_output[0]
-            embeddings.append((vector / vector.norm()).tolist())
-        return embeddings
+        if self.recipe.text is None:
+            raise ExportError(f"{self.name}: it has no text tower, so it cannot embed prompts")
+        with hub.loading(self.name):
+            vectors = [self.recipe.text(text).flatten() for text in texts]
+        return [(vector / vector.norm()).tolist() for vector in vectors]
+
+
+def load_published(name: str) -> Model:
+    """From a hub name or a folder. It runs no code from the model's files."""
+    local = Path(name).is_dir()
+    source = str(Path(name).resolve()) if local else name
+    transformers.dynamic_module_utils.TIME_OUT_REMOTE_CODE = 0  # Refuse, and do not ask.
+    if not sys.stderr.isatty():
+        transformers.logging.disable_progress_bar()
+    with hub.loading(source):
+        recipe = choose_loader(source)
+    return Model(recipe, Path(source).name if local else name, source)
+
+
+def choose_loader(source: str) -> Recipe:
+    config = hub.read_config(source, "config.json")
+    kind = config.get("model_type")
+    if kind in from_transformers.ARCHITECTURES:
+        return from_transformers.load(source, kind)
+    # These two take seconds to import.
+    if clip_config := hub.read_config(source, "open_clip_config.json"):
+        from coverset.export import from_open_clip
+
+        return from_open_clip.load(source, clip_config)
+    if "architecture" in config and kind is None:
+        from coverset.export import from_timm
+
+        return from_timm.load(source)
+    if "auto_map" in config:
+        raise hub.needs_own_code(source)
+    found = f"its architecture is {kind}" if kind else "no configuration of it can be found"
+    raise ExportError(
+        f"{source}: {found}. coverset loads open_clip and timm models, and transformers' "
+        f"{', '.join(from_transformers.ARCHITECTURES)}. For any other, give coverset-export "
+        "--recipe FILE"
+    )
+
+
+def load_recipe(path: Path, weights: str | None) -> Model:
+    """Runs the file, whose `load` takes the weights if there are any."""
+    code = path.read_bytes().replace(b"\r\n", b"\n")
+    with hub.loading(str(path)):
+        load = runpy.run_path(str(path)).get("load", lambda *_: None)
+        recipe = load(weights) if weights else load()
+    if not isinstance(recipe, Recipe):
+        raise ExportError(f"{path}: it needs a function `load` that returns a Recipe")
+    return Model(recipe, path.stem, None, code)

@@ -1,15 +1,69 @@
-"""Describes a transformers image processor in the terms that the C++ library applies."""
+"""Describes a model's preprocessing in the terms that the C++ library applies."""
 
 from typing import Any
 
-from coverset.export import ExportError
+from coverset.export import ExportError, Padded
 
 # Keyed by Pillow's numbers, which the models' configurations use.
 FILTERS = {1: "lanczos", 2: "bilinear", 3: "bicubic"}
+UNNORMALISED = {"rescale": 1 / 255, "mean": [0.0] * 3, "std": [1.0] * 3}
 
 
-def describe(settings: dict[str, Any], source: str) -> dict[str, Any]:
-    """Refuses anything that would not be reproduced exactly."""
+def describe(preprocessing: Any, source: str) -> dict[str, Any]:
+    if isinstance(preprocessing, dict):
+        return preprocessing
+    if not isinstance(preprocessing, Padded):
+        return of_transform(preprocessing, source)
+    if preprocessing.filter not in FILTERS.values():
+        raise ExportError(f"{source}: the filter must be one of {', '.join(FILTERS.values())}")
+    return {
+        "resize": {"long_side": preprocessing.side},
+        "crop": {"height": preprocessing.side, "width": preprocessing.side},
+        "place": "middle" if preprocessing.centred else "corner",
+        "grey": preprocessing.grey,
+        "filter": preprocessing.filter,
+        **UNNORMALISED,
+    }
+
+
+def of_transform(transform: Any, source: str) -> dict[str, Any]:
+    """For torchvision. Anything that this misses is caught by running both on test pictures."""
+    found: dict[str, Any] = {"place": "even-middle", **UNNORMALISED}
+    for step in getattr(transform, "transforms", [transform]):
+        kind = getattr(step, "__name__", type(step).__name__)
+        if (
+            kind == "Resize"
+            and "resize" not in found
+            and step.interpolation.value in FILTERS.values()
+        ):
+            size = [step.size] if isinstance(step.size, int) else list(step.size)
+            sides = {"height": size[0], "width": size[-1]}
+            found["resize"] = sides if len(size) == 2 else {"short_side": size[0]}
+            found["filter"] = step.interpolation.value
+            if len(size) == 2:
+                found["crop"] = sides
+        elif kind == "CenterCrop" and "resize" in found:
+            found["crop"] = {"height": step.size[0], "width": step.size[1]}
+        elif kind == "Grayscale":
+            found["grey"] = True
+        elif kind == "Normalize":
+            found["mean"], found["std"] = (
+                ([float(x) for x in values] * 3)[:3] for values in (step.mean, step.std)
+            )
+        elif not any(
+            word in kind.lower() for word in ("totensor", "toimage", "todtype", "rgb", "convert")
+        ):
+            raise ExportError(
+                f"{source}: its preprocessing has {step}, which coverset cannot repeat. In a "
+                "recipe, move a step that works on the resized tensor into `image`"
+            )
+    if "crop" not in found:
+        raise ExportError(f"{source}: its preprocessing must resize images to one shape")
+    return found
+
+
+def of_processor(settings: dict[str, Any], source: str) -> dict[str, Any]:
+    """For transformers. Refuses anything that would not be reproduced exactly."""
 
     def refuse(cause: str) -> ExportError:
         return ExportError(f"{source}: its image processor {cause}, which coverset cannot repeat")

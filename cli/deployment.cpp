@@ -1,0 +1,140 @@
+#include "deployment.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "console.h"
+#include "coverset/error.h"
+#include "coverset/threads.h"
+#include "input.h"
+
+namespace coverset::cli {
+namespace {
+
+/// Shows progress as batches of stored features are read, gives them any --source, and checks their
+/// ids.
+class Watched final : public RowSource {
+ public:
+  Watched(std::unique_ptr<RowSource> source, const Arguments& arguments, bool labelled)
+      : source_(std::move(source)),
+        site_(arguments.source),
+        labelled_(labelled),
+        progress_("predicting", source_->size(), arguments.quiet) {}
+
+  const Schema& schema() const override { return source_->schema(); }
+  std::size_t size() const override { return source_->size(); }
+  Rows read(std::size_t count) override {
+    Rows rows = source_->read(count);
+    if (!site_.empty()) name_source(schema(), rows, rows.size(), site_);
+    // Predicting must not take more memory for more rows.
+    constexpr std::size_t most_ids = 50'000;
+    if (const auto repeat =
+            labelled_ || rows.first < most_ids ? ids_.find(schema(), rows) : std::nullopt) {
+      if (labelled_) throw InputError(*repeat);
+      warn(*repeat);
+    }
+    progress_.advance(rows.size());
+    return rows;
+  }
+
+ private:
+  std::unique_ptr<RowSource> source_;
+  std::string site_;
+  bool labelled_;
+  RepeatedIds ids_;
+  Progress progress_;
+};
+
+std::string encoder_for(const Summary& summary, const Arguments& arguments) {
+  if (summary.content != Content::features) {
+    throw InputError(arguments.data.string() +
+                     ": it names images, and the predictor was fitted on " +
+                     std::string(name_of(summary.content)));
+  }
+  if (!arguments.encoder.empty()) return arguments.encoder;
+  if (summary.encoder) return summary.encoder->location;
+  throw InputError(arguments.predictor.string() +
+                   ": it was fitted on features that name no encoder. To read images, give the one "
+                   "that made them with --encoder");
+}
+
+std::unique_ptr<RowSource> open_images(const Predictor& predictor, const Arguments& arguments,
+                                       ImageList images, bool labelled) {
+  const Summary& summary = predictor.summary();
+  const std::string encoder = encoder_for(summary, arguments);
+  check_list(arguments, images, true);
+  if (labelled) label_indices(images.schema, images.rows, predictor.classes());
+  survey(arguments, images, summary.provenance.tiling);
+  if (const auto repeat = RepeatedIds().find(images.schema, images.rows)) {
+    if (labelled) throw InputError(*repeat);
+    warn(*repeat);
+  }
+  if (images.schema.tiled && !summary.provenance.tiling && !arguments.mpp) {
+    warn(
+        "the predictor does not say at what scale its images were taken. The sets mean nothing "
+        "unless "
+        "the tiles are like them; --mpp and --tile set the tiles' scale and size");
+  }
+  Tick tick = progress_stages(arguments)("encoding", count_rows(images));
+  return encode_images(std::move(images), Encoder(encoder), std::move(tick));
+}
+
+}  // namespace
+
+Deployment::Deployment(const Arguments& arguments)
+    : predictor(Predictor::load(arguments.predictor)),
+      alpha(predictor.summary().options.alpha),
+      options{.smooth = arguments.smooth, .seed = arguments.seed} {
+  const Summary& summary = predictor.summary();
+  if (!arguments.alpha.empty()) alpha = Alpha::parse(arguments.alpha, alpha.overall);
+  alpha.validate(summary.options.guarantee);
+  rule = {.alpha = alpha.resolve(predictor.classes()), .never_empty = arguments.never_empty};
+  if (const auto shortage = describe_shortage(summary, alpha); shortage && !options.smooth) {
+    warn(*shortage);
+  }
+  warn(describe_cautions(summary, options));
+}
+
+std::unique_ptr<RowSource> Deployment::open(const Arguments& arguments, bool labelled) const {
+  ReadOptions reading = arguments.read;
+  reading.labelled = labelled;
+  reading.expected_content = predictor.summary().content;
+  reading.expected_columns = predictor.summary().provenance.columns;
+  reading.expected_width = predictor.summary().width;
+  auto [source, images] = open_input(arguments.data, reading);
+  if (source) {
+    warn(source->schema().warnings);
+    source = std::make_unique<Watched>(std::move(source), arguments, labelled);
+  } else {
+    source = open_images(predictor, arguments, std::move(images), labelled);
+  }
+  if (const auto warning = predictor.check(source->schema())) warn(*warning);
+  if (const auto seconds = predictor.seconds_per_row()) {
+    const auto threads =
+        static_cast<double>(std::clamp<std::size_t>(source->size(), 1, ThreadLimit::current()));
+    announce(arguments.quiet,
+             fmt::format("refitting for each of {} rows and {} labels", source->size(),
+                         predictor.classes().size()),
+             static_cast<double>(source->size()) * *seconds / threads);
+  }
+  return std::move(source);
+}
+
+void Deployment::warn_of_new_sources(std::size_t rows) const {
+  if (rows == 0) return;
+  const Summary& summary = predictor.summary();
+  std::vector<std::string> names;
+  for (const SourceSummary& source : summary.sources) {
+    if (std::ranges::max(source.ranked) > 0) names.push_back(source.name);
+  }
+  warn(
+      fmt::format("{} rows are not from a calibrated source ({}), so {}. To mend that, fit on "
+                  "labelled rows from theirs",
+                  rows, fmt::join(names, ", "),
+                  is_by_source(summary.options.guarantee) ? "their sets hold every label"
+                                                          : "their sets have no guarantee"));
+}
+
+}  // namespace coverset::cli

@@ -1,0 +1,30 @@
+"""Loads an open_clip model, such as BiomedCLIP or QuiltNet."""
+
+import functools
+import json
+from typing import Any
+
+import open_clip
+import torch
+
+from coverset.export import ExportError, Recipe, hub
+
+
+def load(source: str, config: dict[str, Any]) -> Recipe:
+    # open_clip hands a configuration's own options on to transformers.
+    if "trust_remote_code" in json.dumps(config):
+        raise hub.needs_own_code(source)
+    name = hub.with_scheme(source)
+    network, transform = open_clip.create_model_from_pretrained(name)
+    tokenizer = functools.cache(lambda: open_clip.get_tokenizer(name))
+
+    def embed(text: str) -> Any:
+        tokens = tokenizer()([text])
+        # The tokenizer cuts a long prompt short without saying so.
+        if torch.equal(tokens, tokenizer()([text + " a"])):
+            limit = tokens.shape[1]
+            raise ExportError(f"the prompt {text!r} reaches the model's limit of {limit} tokens")
+        return network.encode_text(tokens)
+
+    scale = network.logit_scale.exp().item()
+    return Recipe(network, transform, image=network.encode_image, text=embed, logit_scale=scale)

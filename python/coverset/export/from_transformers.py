@@ -1,0 +1,71 @@
+"""Loads a transformers model."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+import transformers
+
+from coverset.export import ExportError, Recipe, preprocessing
+
+
+@dataclass(frozen=True)
+class Architecture:
+    class_name: str
+    features: Callable[[Any, torch.Tensor], torch.Tensor]
+    has_text: bool = False
+    load_options: dict[str, bool] = field(default_factory=dict)
+
+
+def joint_features(model: Any, pixels: torch.Tensor) -> Any:
+    return model.get_image_features(pixel_values=pixels).pooler_output
+
+
+def class_token(model: Any, pixels: torch.Tensor) -> Any:
+    return model(pixel_values=pixels).last_hidden_state[:, 0]
+
+
+ARCHITECTURES = {
+    "siglip": Architecture("SiglipModel", joint_features, has_text=True),
+    "clip": Architecture("CLIPModel", joint_features, has_text=True),
+    # A classifier's checkpoint has no pooler, and a new one would have random weights.
+    "vit": Architecture("ViTModel", class_token, load_options={"add_pooling_layer": False}),
+    "dinov2": Architecture("Dinov2Model", class_token),
+}
+
+
+def load(source: str, kind: str) -> Recipe:
+    def part(loader: Any, **options: Any) -> Any:
+        return loader.from_pretrained(source, trust_remote_code=False, **options)
+
+    architecture = ARCHITECTURES[kind]
+    network, report = part(
+        getattr(transformers, architecture.class_name),
+        dtype=torch.float32,
+        output_loading_info=True,
+        **architecture.load_options,
+    )
+    if missing := sorted(report["missing_keys"]):
+        raise ExportError(f"{source}: it lacks {len(missing)} weights, such as {missing[0]}")
+    processor = part(transformers.AutoImageProcessor)
+    tokenizer = functools.cache(lambda: part(transformers.AutoTokenizer))
+
+    def embed(text: str) -> Any:
+        # SigLIP reads its last position, so it needs the full, unmasked padding of training.
+        length = network.config.text_config.max_position_embeddings
+        tokens = tokenizer()(text, padding="max_length", max_length=length, return_tensors="pt")
+        if tokens["input_ids"].shape[1] > length:
+            raise ExportError(f"the prompt {text!r} passes the model's limit of {length} tokens")
+        return network.get_text_features(input_ids=tokens["input_ids"]).pooler_output
+
+    return Recipe(
+        network,
+        preprocessing.of_processor(processor.to_dict(), source),
+        image=lambda pixels: architecture.features(network, pixels),
+        text=embed if architecture.has_text else None,
+        # SigLIP's bias is left out, since it cancels in a softmax.
+        logit_scale=network.logit_scale.exp().item() if architecture.has_text else None,
+        reference=lambda picture: processor(picture, return_tensors="pt")["pixel_values"],
+    )

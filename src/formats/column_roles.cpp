@@ -1,0 +1,201 @@
+#include "formats/column_roles.h"
+
+#include <algorithm>
+#include <regex>
+
+#include "data/classes.h"
+#include "data/fail.h"
+#include "data/text.h"
+
+namespace coverset {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// As `column_key` gives them. In each list, the first that a table has is used.
+struct WellKnown {
+  Names labels{"label", "labels", "class", "dx", "diagnosis", "target"};
+  // The widest grouping comes first.
+  Names groups{"group",       "groups",        "groupid",       "patient", "patientid",
+               "patientids",  "patientno",     "patientnumber", "subject", "subjectid",
+               "participant", "participantid", "personid",      "mrn",     "ptid",
+               "patid",       "caseid",        "slide",         "slideid", "lesionid"};
+  Names sources{"source", "sources"};
+  Names ids{"id", "ids"};
+  Names paths{"path",    "imagepath", "filepath", "filename",   "file",    "image",
+              "imageid", "imagename", "isicid",   "imageindex", "imgpath", "slidepath"};
+  Names file_names{"slideid", "slide", "wsi", "id"};
+};
+
+const WellKnown& well_known() {
+  static const WellKnown names;
+  return names;
+}
+
+bool contains(const Names& keys, const std::string& name) {
+  return std::ranges::find(keys, column_key(name)) != keys.end();
+}
+
+bool matches(const std::string& name, const std::regex& pattern) {
+  constexpr std::size_t longest = 64;  // std::regex recurses for each character.
+  return name.size() <= longest && std::regex_match(column_key(name), pattern);
+}
+
+bool is_like_a_patient(const std::string& name) {
+  static const std::regex pattern(
+      "(.*(patient|subject|participant|person|donor|mrn|medicalrecord)|pat|pt|pid|case|"
+      "casesubmitter)"
+      "(u?u?ids?|identifier|no\\.?|nr|num|number|#|code|name|key|hash|barcode)?");
+  return matches(name, pattern);
+}
+
+bool is_like_a_group(const std::string& name) {
+  static const std::regex pattern(
+      "(study|studyinstance|exam|visit|accession|specimen|lesion|slide|wsi)(u?id|no|num|number|"
+      "name)?");
+  return matches(name, pattern);
+}
+
+class RoleFinder {
+ public:
+  RoleFinder(std::span<const std::string> names, const std::string& origin)
+      : names_(names), origin_(origin) {}
+
+  std::size_t named(const std::string& name, std::string_view option) const {
+    const auto found = find_column(names_, Names{column_key(name)}, origin_);
+    if (!found) {
+      fail("{}: it has no `{}`, which {} names. It has: {}", origin_, name, option, listed(names_));
+    }
+    return *found;
+  }
+
+  std::optional<std::size_t> choose(const std::string& name, std::string_view option,
+                                    const Names& defaults) const {
+    if (name == ReadOptions::none) return std::nullopt;
+    return name.empty() ? find_column(names_, defaults, origin_) : named(name, option);
+  }
+
+ private:
+  std::span<const std::string> names_;
+  const std::string& origin_;
+};
+
+void warn_of_assumptions(std::span<const std::string> names, const ReadOptions& options,
+                         const ColumnRoles& roles, Schema& schema) {
+  const auto announce = [&](std::optional<std::size_t> column, bool chosen, std::string_view role) {
+    if (!column || chosen) return;
+    const std::string key = column_key(names[*column]);
+    if (key == role || key == std::string(role) + 's' || key == "class") return;
+    schema.warnings.push_back(
+        fmt::format("{}: `{}` is taken as the {}", schema.origin, names[*column], role));
+  };
+  announce(roles.label, !options.label_columns.empty(), "label");
+  announce(roles.group, !options.group_column.empty(), "group");
+  announce(roles.source, !options.source_column.empty(), "source");
+  if (!options.group_column.empty() || (roles.group && is_like_a_patient(names[*roles.group])))
+    return;
+  for (const std::string& name : names) {
+    if (!is_like_a_patient(name) && (roles.group || !is_like_a_group(name))) continue;
+    schema.warnings.push_back(
+        fmt::format("{0}: `{1}` looks like an id that rows share, and is not the group. If it is a "
+                    "patient, study "
+                    "or slide, the guarantee needs --group-column {1:?}",
+                    schema.origin, name));
+  }
+}
+
+}  // namespace
+
+std::optional<std::size_t> find_column(std::span<const std::string> names,
+                                       std::span<const std::string> wanted,
+                                       const std::string& origin) {
+  Names keys(names.size());
+  std::ranges::transform(names, keys.begin(), column_key);
+  for (const std::string& key : wanted) {
+    const auto found = std::ranges::find(keys, key);
+    if (found == keys.end()) continue;
+    const auto column = static_cast<std::size_t>(found - keys.begin());
+    if (std::ranges::count(keys, key) > 1)
+      fail("{}: two columns are named `{}`", origin, names[column]);
+    return column;
+  }
+  return std::nullopt;
+}
+
+ColumnRoles find_roles(std::span<const std::string> names, const ReadOptions& options,
+                       Schema& schema) {
+  const WellKnown& known = well_known();
+  const RoleFinder finder(names, schema.origin);
+  // Elsewhere than in HAM10000, `dataset` usually says train or test.
+  const bool ham =
+      std::ranges::count(names, "lesion_id") + std::ranges::count(names, "dx_type") == 2;
+  ColumnRoles roles{.group = finder.choose(options.group_column, "--group-column", known.groups),
+                    .source = finder.choose(options.source_column, "--source-column",
+                                            ham ? Names{"source", "dataset"} : known.sources),
+                    .id = finder.choose(options.id_column, "--id-column", known.ids),
+                    .path = finder.choose(options.path_column, "--path-column", known.paths)};
+  if (options.label_columns.size() > 1) {
+    for (const std::string& name : options.label_columns)
+      roles.one_hot.push_back(finder.named(name, "--label-column"));
+  } else {
+    roles.label = finder.choose(options.label_columns.empty() ? "" : options.label_columns[0],
+                                "--label-column", known.labels);
+  }
+  roles.reserved.insert(roles.one_hot.begin(), roles.one_hot.end());
+  for (const auto& role : {roles.label, roles.group, roles.source, roles.id, roles.path}) {
+    if (role) roles.reserved.insert(*role);
+  }
+  for (std::size_t c = 0; c < names.size(); ++c) {
+    for (const Names* const keys :
+         {&known.labels, &known.groups, &known.sources, &known.ids, &known.paths}) {
+      if (contains(*keys, names[c])) roles.reserved.insert(c);
+    }
+  }
+  if (options.labelled) warn_of_assumptions(names, options, roles, schema);
+  return roles;
+}
+
+std::optional<std::size_t> find_file_names(std::span<const std::string> names,
+                                           const std::string& origin) {
+  return find_column(names, well_known().file_names, origin);
+}
+
+std::vector<std::string> header_keys(const ReadOptions& options) {
+  const WellKnown& known = well_known();
+  Names keys = options.label_columns;
+  keys.insert(keys.end(), {options.group_column, options.source_column, options.id_column,
+                           options.path_column});
+  std::erase_if(keys,
+                [](const std::string& key) { return key.empty() || key == ReadOptions::none; });
+  std::ranges::transform(keys, keys.begin(), column_key);
+  for (const Names* const more : {&known.labels, &known.ids, &known.paths})
+    keys.insert(keys.end(), more->begin(), more->end());
+  return keys;
+}
+
+bool is_stray(const std::string& name) {
+  static const std::regex pattern(
+      "|unnamed:.*|index|idx|(index)?level[0-9]|\\.\\.\\.1|row|(patient)?(age|sex|gender)|"
+      "ageapprox|"
+      "fold|split|year|bmi|x|y");
+  return matches(name, pattern) || is_like_a_patient(name) || is_like_a_group(name);
+}
+
+void refuse_feature_columns(const ReadOptions& options, const std::string& origin) {
+  if (options.feature_columns.empty() && options.path_column.empty()) return;
+  fail("{}: it is not a table, so --feature-columns and --path-column have nothing to name",
+       origin);
+}
+
+void refuse_columns(const ReadOptions& options, const std::string& origin) {
+  refuse_feature_columns(options, origin);
+  Names names = options.label_columns;
+  names.insert(names.end(), {options.group_column, options.source_column, options.id_column});
+  for (const std::string& name : names) {
+    if (name.empty() || name == ReadOptions::none) continue;
+    fail("{}: it has no columns, so none is named `{}`. Give a table that has them with --labels",
+         origin, name);
+  }
+}
+
+}  // namespace coverset

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+namespace coverset {
+
+bool is_h5(const std::filesystem::path& path);
+bool is_tiff(const std::filesystem::path& path);
+/// In a slide scanner's own format.
+bool is_scanned_slide(const std::filesystem::path& path);
+/// By its name or, since it often has no extension, by its mark.
+bool is_dicom(const std::filesystem::path& path);
+/// JPEG, PNG or any of the last three.
+bool is_image(const std::filesystem::path& path);
+
+}  // namespace coverset

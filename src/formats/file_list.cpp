@@ -1,0 +1,128 @@
+#include "formats/file_list.h"
+
+#include <algorithm>
+#include <regex>
+#include <set>
+
+#include "data/fail.h"
+#include "data/text.h"
+#include "data/vectors.h"
+#include "formats/find_files.h"
+#include "formats/folder_walk.h"
+#include "formats/table_rows.h"
+
+namespace coverset {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_missing(const fs::path& path) {
+  std::error_code absent;
+  return !fs::exists(path, absent);
+}
+
+/// CheXpert names its patients only in its paths: train/patient00001/study1/view1_frontal.jpg.
+void take_groups_from_paths(std::span<const std::string> names, ImageList& list, bool announce) {
+  static const std::regex patient(R"((?:^|[/\\])(patient[-_]?[0-9]{1,20})[/\\])",
+                                  std::regex::icase);
+  std::vector<std::string> groups;
+  for (const std::string& name : names) {
+    std::smatch found;
+    if (!std::regex_search(name, found, patient)) return;
+    groups.push_back(found[1]);
+  }
+  list.rows.groups = std::move(groups);
+  if (!announce) return;
+  list.schema.warnings.push_back(
+      fmt::format("{}: the patient in each path, such as {}, is taken as the group",
+                  list.schema.origin, list.rows.groups[0]));
+}
+
+void skip_missing(ImageList& list) {
+  auto present = every_index(list.paths.size());
+  std::erase_if(present, [&](std::size_t i) { return is_missing(list.paths[i]); });
+  if (present.empty()) throw InputError(describe_missing(list).value_or(""));
+  if (present.size() == list.paths.size()) return;
+  list.schema.warnings.push_back(
+      fmt::format("{}: {} of {} rows are left out, since their files are missing",
+                  list.schema.origin, list.paths.size() - present.size(), list.paths.size()));
+  list.rows = select(list.rows, present);
+  list.paths = pick(list.paths, present);
+}
+
+}  // namespace
+
+ImageList list_folder(const fs::path& root, const ReadOptions& options) {
+  FolderWalk found(root);
+  if (found.images.empty()) found.images.swap(found.h5_files);
+  if (found.images.empty())
+    fail("{}: it holds no JPEG, PNG, TIFF or DICOM images, slides or .h5 files", root.string());
+  refuse_columns(options, root.string());
+  ImageList list{.schema = {.origin = root.string(), .merge_labels = options.merge_labels}};
+  for (const std::string& id : found.images) {
+    list.paths.push_back(root / id);
+    const std::size_t slash = id.find('/');
+    list.rows.labels.push_back(slash == std::string::npos ? "" : id.substr(0, slash));
+    list.has_inner_folders = list.has_inner_folders || slash != id.rfind('/');
+  }
+  const auto warn = [&](std::string_view text, const std::vector<std::string>& names) {
+    if (!names.empty())
+      list.schema.warnings.push_back(fmt::format("{}: {}: {}", root.string(), text, listed(names)));
+  };
+  const std::set<std::string> classes(list.rows.labels.begin(), list.rows.labels.end());
+  std::erase_if(found.folders, [&](const std::string& name) { return classes.contains(name); });
+  warn("skipped, since they are not JPEG, PNG, TIFF, DICOM or slides", found.other_files);
+  warn("skipped, since there are images beside them", found.h5_files);
+  warn("these folders hold no images, so they are not classes", found.folders);
+  list.rows.ids = std::move(found.images);
+  if (std::ranges::all_of(list.rows.labels, &std::string::empty) || !options.label_columns.empty())
+    list.rows.labels.clear();
+  return list;
+}
+
+ImageList list_manifest(Table& table, ColumnRoles roles, Schema schema, const fs::path& root,
+                        const ReadOptions& options) {
+  if (!roles.path) roles.path = find_file_names(table.names(), schema.origin);
+  if (!roles.path) {
+    fail(
+        "{}: it has no `path` column, and no columns of features. Name them with --path-column or "
+        "--feature-columns. It has: {}",
+        schema.origin, listed(table.names()));
+  }
+  if (!roles.id && options.id_column.empty()) roles.id = roles.path;
+  auto [rows, names, labelled] = read_listing(table, roles, options, schema);
+  if (labelled) {
+    rows = select(rows, *labelled);
+    names = pick(names, *labelled);
+  }
+  if (rows.ids.empty()) {
+    for (std::size_t i = 0; i < names.size(); ++i) rows.ids.push_back(std::to_string(i));
+  }
+  ImageList list{.schema = std::move(schema), .rows = std::move(rows)};
+  if (!roles.group && options.group_column.empty())
+    take_groups_from_paths(names, list, options.labelled);
+  list.paths = find_files(names, root, list.schema);
+  if (options.skip_missing) skip_missing(list);
+  return list;
+}
+
+std::optional<std::string> describe_missing(const ImageList& images) {
+  constexpr std::size_t most_lines = 50;
+  std::string lines;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < images.paths.size(); ++i) {
+    if (!is_missing(images.paths[i]) || ++count > most_lines) continue;
+    lines += fmt::format("\n  {}: No such file: {}", locate(images.schema, images.rows, i),
+                         images.paths[i].string());
+  }
+  if (count == 0) return std::nullopt;
+  if (count > most_lines) lines += fmt::format("\n  and {} more", count - most_lines);
+  return fmt::format("{} of {} files are missing:{}\n{}", count, images.paths.size(), lines,
+                     count < images.paths.size()
+                         ? "--skip-missing leaves those rows out"
+                         : "If they are in another folder, give that as the data, and the table "
+                           "with --labels. If the "
+                           "table holds the features itself, name them with --feature-columns");
+}
+
+}  // namespace coverset

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include "coverset/formats.h"
+#include "formats/column_roles.h"
+#include "tables/table.h"
+
+// Finds images or .h5 files, with their labels.
+namespace coverset {
+
+ImageList list_folder(const std::filesystem::path& root, const ReadOptions& options);
+
+/// The files are sought from `root`.
+ImageList list_manifest(Table& table, ColumnRoles roles, Schema schema,
+                        const std::filesystem::path& root, const ReadOptions& options);
+
+}  // namespace coverset

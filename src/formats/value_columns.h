@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "formats/column_roles.h"
+#include "tables/table.h"
+
+namespace coverset {
+
+/// The columns that hold a table's features, probabilities or logits, in the order to read them.
+/// Fills in the schema's content, width and classes, and warns of each numeric column that it left
+/// out or took on trust. None, with the schema unchanged, if the table is a manifest.
+std::vector<std::size_t> find_values(const Table& table, const ColumnRoles& roles,
+                                     const ReadOptions& options, Schema& schema);
+
+}  // namespace coverset

@@ -1,0 +1,171 @@
+// What can be learnt of images before they are encoded: patients, frames, tissue and damage.
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "coverset/limits.h"
+#include "data/vectors.h"
+#include "formats/file_kinds.h"
+#include "images/dicom.h"
+#include "images/for_each_image.h"
+#include "images/slide.h"
+
+namespace coverset {
+namespace {
+
+using Headers = std::vector<std::optional<DicomHeader>>;
+
+void warn(ImageList& images, const std::string& text) {
+  images.schema.warnings.push_back(images.schema.origin + ": " + text);
+}
+
+/// A manifest's groups stand. Its empty cells, and a folder's images, get the patient.
+void take_patients(ImageList& images, const Headers& headers) {
+  std::vector<std::string>& groups = images.rows.groups;
+  groups.resize(headers.size());
+  std::map<std::string, std::string> group_of_patient;
+  std::size_t taken = 0;
+  std::size_t nameless = 0;
+  bool parted = false;
+  for (std::size_t i = 0; i < headers.size(); ++i) {
+    const auto& header = headers[i];
+    if (!header) continue;
+    if (groups[i].empty()) {
+      groups[i] = header->patient;
+      ++(groups[i].empty() ? nameless : taken);
+    }
+    if (header->patient.empty()) continue;
+    const std::string group = folded(groups[i]);
+    if (group_of_patient.try_emplace(header->patient, group).first->second != group) parted = true;
+  }
+  if (taken > 0) {
+    warn(images,
+         fmt::format("DICOM's PatientID is taken as the group, which gives {} for {} files. If "
+                     "anonymising has changed it, give a manifest with a `group` column",
+                     group_of_patient.size(), taken));
+  }
+  if (nameless > 0)
+    warn(images, fmt::format("{} DICOM files name no patient or study, so each is its own group",
+                             nameless));
+  if (parted) {
+    warn(images,
+         "files with one PatientID are in different groups. If they are one patient, the guarantee "
+         "needs them in one; --group-column none uses the PatientID");
+  }
+  if (std::ranges::none_of(groups, &std::string::empty)) images.has_inner_folders = false;
+  if (std::ranges::all_of(groups, &std::string::empty)) groups.clear();
+}
+
+void choose_frames(ImageList& images, const Headers& headers, const std::string& choice) {
+  std::vector<std::size_t> parents;
+  const auto frames_of = [&](std::size_t i) { return headers[i].value_or(DicomHeader{}).frames; };
+  for (std::size_t i = 0; i < headers.size(); ++i) {
+    const std::size_t frames = frames_of(i);
+    const bool every = choice == "all" && frames > 1;
+    const auto number = parse_number(choice);
+    const std::size_t one =
+        number && frames > 1 ? static_cast<std::size_t>(*number) - 1 : frames / 2;
+    for (std::size_t frame = every ? 0 : one; frame < (every ? frames : one + 1); ++frame) {
+      parents.push_back(i);
+      images.frames.emplace_back(frame);
+    }
+    if (parents.size() > limits::rows)
+      fail("{}: it passes the limit of {} frames", images.schema.origin, limits::rows);
+  }
+  if (parents.size() == headers.size()) return;
+  images.rows = select(images.rows, parents);
+  images.paths = pick(images.paths, parents);
+  images.rows.groups.resize(parents.size());
+  for (std::size_t i = 0; i < parents.size(); ++i) {
+    if (frames_of(parents[i]) == 1) continue;
+    if (images.rows.groups[i].empty()) images.rows.groups[i] = images.rows.ids.at(i);
+    images.rows.ids.at(i) += fmt::format(":{}", images.frames[i].value_or(0) + 1);
+  }
+}
+
+void survey_dicom(ImageList& images, const ImageOptions& options, const Tick& tick) {
+  Headers headers(images.paths.size());
+  for_each_image(headers.size(), tick, [&](std::size_t i) {
+    if (is_dicom(images.paths[i])) headers[i] = read_dicom_header(images.paths[i]);
+  });
+  if (std::ranges::none_of(headers, [](const auto& header) { return header.has_value(); })) return;
+  take_patients(images, headers);
+  if (!options.frame.empty()) choose_frames(images, headers, options.frame);
+}
+
+bool holds_slides(const ImageList& images, Slides choice) {
+  if (choice != Slides::automatic) return choice == Slides::always;
+  std::vector<char> slide(images.paths.size());
+  for_each_image(slide.size(), {},
+                 [&](std::size_t i) { slide[i] = Slide::is_slide(images.paths[i]) ? 1 : 0; });
+  const auto first = [&](char kind) {
+    return static_cast<std::size_t>(std::ranges::find(slide, kind) - slide.begin());
+  };
+  if (std::max(first(0), first(1)) < slide.size()) {
+    if (const auto missing = describe_missing(images)) throw InputError(*missing);
+    fail(
+        "{}: {} is a slide, and {} is not. Keep them apart, or say how to read both with --slides "
+        "always or never",
+        images.schema.origin, images.rows.id(first(1)), images.rows.id(first(0)));
+  }
+  return first(1) < slide.size();
+}
+
+void survey_slides(ImageList& images, const ImageOptions& options, const Tick& tick) {
+  images.slides.resize(images.paths.size());
+  refuse_problems(images, for_each_image(images.paths.size(), tick, [&](std::size_t i) {
+                    images.slides[i] =
+                        std::make_shared<TileGrid>(Slide(images.paths[i]).find_tissue(options));
+                  }));
+  images.schema.tiled = true;
+  images.schema.provenance.tiling = options.tiling;
+  std::vector<std::string> bare;
+  for (std::size_t i = 0; i < images.slides.size(); ++i) {
+    if (images.slides[i]->corners.empty()) bare.push_back(images.rows.id(i));
+  }
+  if (!bare.empty())
+    warn(images, "no tissue was found on " + listed(bare) + ". --tissue 0 keeps every tile");
+}
+
+}  // namespace
+
+void ImageOptions::validate() const {
+  const double number = parse_number(frame).value_or(0);
+  if (!frame.empty() && frame != "middle" && frame != "all" &&
+      !(number >= 1 && number <= limits::frames && number == std::floor(number))) {
+    fail<OptionError>("the frame is {:?}; it must be middle, all, or a number from 1", frame);
+  }
+  for (const double mpp : {tiling.mpp, slide_mpp.value_or(1)}) {
+    if (!(mpp > 0 && std::isfinite(mpp)))
+      fail<OptionError>("a resolution is {}; it must be above 0", mpp);
+  }
+  if (tiling.pixels == 0 || tiling.pixels > limits::tile_side)
+    fail<OptionError>("the tile is {} pixels; the limits are 1 and {}", tiling.pixels,
+                      limits::tile_side);
+  if (!(tissue >= 0 && tissue <= 1))
+    fail<OptionError>("the tissue share is {}; it must be from 0 to 1", tissue);
+}
+
+void survey_images(ImageList& images, const ImageOptions& options, const Tick& tick) {
+  options.validate();
+  (holds_slides(images, options.slides) ? survey_slides : survey_dicom)(images, options, tick);
+}
+
+std::size_t count_rows(const ImageList& images) {
+  std::size_t rows = images.slides.empty() ? images.paths.size() : 0;
+  for (const auto& grid : images.slides) rows += grid->corners.size();
+  return rows;
+}
+
+void refuse_problems(const ImageList& images, std::span<const std::string> problems) {
+  std::string lines;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < problems.size(); ++i) {
+    if (problems[i].empty()) continue;
+    ++count;
+    lines += fmt::format("\n  {}: {}", locate(images.schema, images.rows, i), problems[i]);
+  }
+  if (count > 0) fail("{} of {} images cannot be read:{}", count, problems.size(), lines);
+}
+
+}  // namespace coverset

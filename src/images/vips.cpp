@@ -1,0 +1,74 @@
+#include "images/vips.h"
+
+#include "coverset/limits.h"
+
+namespace coverset {
+
+void start_vips() {
+  static std::once_flag started;
+  std::call_once(started, [] {
+    // Its warnings name no file, and whatever matters comes back as an error.
+    g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, [](auto, auto, auto, auto) {}, nullptr);
+    if (VIPS_INIT("coverset") != 0) fail<Error>("libvips cannot start: {}", vips_error_buffer());
+    vips_cache_set_max(0);
+    vips_concurrency_set(1);  // Images are decoded side by side instead.
+  });
+}
+
+std::shared_mutex& vips_alone() {
+  static std::shared_mutex alone;
+  return alone;
+}
+
+void check_pixels(std::int64_t width, std::int64_t height) {
+  if (std::cmp_less_equal(width * height, limits::pixels)) return;
+  fail("its {} x {} pixels pass the limit of {}", width, height, limits::pixels);
+}
+
+VImage load_plain(const std::filesystem::path& path) {
+  const auto source = vips::VSource::new_from_file(path.c_str());
+  const auto is_a = [&](const char* loader) {
+    return vips_foreign_is_a_source(loader, source.get_source()) != 0;
+  };
+  const auto failing_on = [](VipsFailOn level) { return VImage::option()->set("fail_on", level); };
+  // libjpeg only warns of corrupt data, and paints the rest grey.
+  if (is_a("jpegload_source"))
+    return VImage::jpegload_source(source, failing_on(VIPS_FAIL_ON_WARNING));
+  if (is_a("pngload_source")) return VImage::pngload_source(source, failing_on(VIPS_FAIL_ON_ERROR));
+  if (!is_a("tiffload_source")) fail("it is not a JPEG, PNG, TIFF or DICOM image");
+
+  VImage image = VImage::tiffload_source(source, failing_on(VIPS_FAIL_ON_ERROR));
+  if (const int pages = vips_image_get_n_pages(image.get_image()); pages > 1) {
+    // Smaller later pages are a pyramid or a thumbnail.
+    const VImage next = VImage::tiffload(path.c_str(), VImage::option()->set("page", 1));
+    if (next.width() == image.width() && next.height() == image.height()) {
+      fail("it is a stack of {} pages; save each page as an image", pages);
+    }
+  }
+  return image;
+}
+
+VImage colour_bands(const VImage& image) {
+  if (image.interpretation() == VIPS_INTERPRETATION_CMYK ||
+      image.interpretation() == VIPS_INTERPRETATION_LABQ ||
+      image.interpretation() == VIPS_INTERPRETATION_LABS) {
+    return image.colourspace(VIPS_INTERPRETATION_sRGB)
+        .extract_band(0, VImage::option()->set("n", 3));
+  }
+  if (image.bands() > 4) fail("it has {} channels; only grey and colour are read", image.bands());
+  return image.extract_band(0, VImage::option()->set("n", image.bands() < 3 ? 1 : 3));
+}
+
+VImage in_rgb(const VImage& image) {
+  return image.bands() == 1 ? VImage::bandjoin({image, image, image}) : image;
+}
+
+Picture picture_of(const VImage& image) {
+  std::size_t bytes = 0;
+  const std::unique_ptr<std::uint8_t, void (*)(void*)> pixels(
+      static_cast<std::uint8_t*>(image.write_to_memory(&bytes)), g_free);
+  return {{static_cast<std::size_t>(image.width()), static_cast<std::size_t>(image.height())},
+          {pixels.get(), pixels.get() + bytes}};
+}
+
+}  // namespace coverset

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vips/vips8>
+
+#include <filesystem>
+#include <mutex>
+#include <shared_mutex>
+
+#include "data/fail.h"
+#include "data/text.h"
+#include "images/picture.h"
+
+// What the readers of images, slides and JPEG 2000 share.
+namespace coverset {
+
+using vips::VImage;
+
+/// Starting libvips takes 50 ms, so it waits for the first image.
+void start_vips();
+std::shared_mutex& vips_alone();
+
+/// Turns libvips' failure into an InputError with the cause alone. All threads share its error
+/// text, so work that fails is repeated alone to learn the cause. Calls must not nest.
+template <class Work>
+auto with_vips(const Work& work) {
+  start_vips();
+  try {
+    const std::shared_lock lock(vips_alone());
+    return work();
+  } catch (const vips::VError&) {
+    const std::scoped_lock lock(vips_alone());
+    vips_error_clear();
+    try {
+      return work();
+    } catch (const vips::VError& error) {
+      const std::string_view cause = error.what();
+      fail("it cannot be decoded ({})", trimmed(cause.substr(0, cause.find('\n'))));
+    }
+  }
+}
+
+/// Throws InputError if a picture of this size would pass the limit.
+void check_pixels(std::int64_t width, std::int64_t height);
+
+/// Only as JPEG, PNG or TIFF, so that a misnamed file never reaches a loader for PDF or SVG.
+VImage load_plain(const std::filesystem::path& path);
+/// One band or three.
+VImage colour_bands(const VImage& image);
+VImage in_rgb(const VImage& image);
+/// Of an image with three 8-bit bands.
+Picture picture_of(const VImage& image);
+
+}  // namespace coverset

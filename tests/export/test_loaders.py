@@ -1,0 +1,210 @@
+"""open_clip, timm and recipes, each against the model's own preprocessing and PyTorch."""
+
+import http.server
+import json
+import shutil
+import threading
+from pathlib import Path
+
+import numpy as np
+import open_clip
+import pytest
+import timm
+import torch
+import torchvision
+import transformers
+from command_line import BIN, ROOT, refused, run
+from PIL import Image, ImageOps
+from safetensors.torch import save_file
+
+EXPORT = {"program": BIN / "coverset-export"}
+RECIPES = ROOT / "examples/recipes"
+PROMPTS = {"a": "a tumour", "b": "normal tissue"}
+WITH_PROMPTS = ("--prompts", "prompts.csv")
+
+
+@pytest.fixture(autouse=True)
+def _images_and_prompts():
+    """Of shapes whose margins round in every way."""
+    torch.manual_seed(0)
+    Path("images").mkdir()
+    random = np.random.default_rng(0)
+    for width in range(33, 49):
+        shape = (width, 32, 3) if width % 3 else (32, width, 3)
+        Image.fromarray(random.integers(0, 256, shape, np.uint8)).save(f"images/{width}.png")
+    Path("prompts.csv").write_text("label,prompt\n" + "\n".join(map(",".join, PROMPTS.items())))
+
+
+def unit(vectors):
+    return torch.nn.functional.normalize(vectors.double(), dim=-1).numpy()
+
+
+@torch.no_grad()
+def assert_matches(features, transform, text=None, encoder="encoder"):
+    run("embed", "images", "--encoder", encoder, "-o", "out.npz", *(WITH_PROMPTS if text else ()))
+    out = np.load("out.npz")
+    pixels = torch.stack([transform(Image.open(f"images/{name}")) for name in out["ids"]])
+    expected = unit(features(pixels))
+    spread = np.abs(expected[0] - expected[1]).max()
+    assert np.abs(out["features"] - expected).max() < 0.01 * spread
+    if text:
+        prototypes = unit(torch.cat([text(prompt) for prompt in PROMPTS.values()]))
+        np.testing.assert_allclose(out["prototypes"], prototypes, atol=1e-5)
+
+
+def save_open_clip(kind, **text_options):
+    Path("model").mkdir(exist_ok=True)
+    vision = {"image_size": 32, "layers": 1, "width": 64, "patch_size": 8}
+    text = {"context_length": 12, "width": 32, "heads": 2, "layers": 1}
+    if kind == "biomedclip":
+        words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "tumour", "normal", "tissue"]
+        sizes = {"hidden_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1}
+        transformers.BertConfig(vocab_size=9, **sizes).save_pretrained("model")
+        tokenizer = transformers.BertTokenizer(vocab={word: i for i, word in enumerate(words)})
+        tokenizer.save_pretrained("model")
+        folder = str(Path("model").resolve())
+        text = {"hf_model_name": folder, "hf_tokenizer_name": folder, "context_length": 12}
+        text |= {"hf_proj_type": "mlp", "hf_pooler_type": "cls_last_hidden_state_pooler"}
+        vision = {"timm_model_name": "test_vit", "timm_pool": "", "image_size": 160}
+    config = {"embed_dim": 16, "vision_cfg": vision, "text_cfg": text | text_options}
+    Path("model/open_clip_config.json").write_text(json.dumps({"model_cfg": config}))
+    model, _, transform = open_clip.create_model_and_transforms(
+        "local-dir:model", pretrained_text=False
+    )
+    torch.save(model.state_dict(), "model/open_clip_pytorch_model.bin")
+    return model.eval(), transform
+
+
+@pytest.mark.parametrize("kind", ["quiltnet", "biomedclip"])
+def test_open_clip(kind):
+    model, transform = save_open_clip(kind)
+    run("model", "-o", "encoder", *WITH_PROMPTS, **EXPORT)
+    tokenizer = open_clip.get_tokenizer("local-dir:model")
+    assert_matches(model.encode_image, transform, lambda text: model.encode_text(tokenizer(text)))
+
+
+def test_open_clip_does_not_cut_a_prompt_short_or_do_without_weights():
+    save_open_clip("quiltnet")
+    Path("long.csv").write_text("prompt\n" + "word " * 30)
+    refused("model", "-o", "out", "--prompts", "long.csv", saying=["12 tokens"], **EXPORT)
+    Path("model/open_clip_pytorch_model.bin").unlink()
+    refused("model", "-o", "out", saying=["weights"], **EXPORT)
+
+
+def test_timm_with_layer_scales_that_its_configuration_omits_as_uni_does():
+    shape = {"img_size": 32, "patch_size": 8, "embed_dim": 24, "depth": 1}
+    model = timm.create_model("vit_tiny_patch16_224", num_classes=0, init_values=0.7, **shape)
+    pixels = {"input_size": [3, 32, 32], "crop_pct": 1, "interpolation": "bilinear"}
+    pixels |= {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
+    config = {"architecture": "vit_tiny_patch16_224", "num_classes": 0, "model_args": shape}
+    Path("model").mkdir()
+    Path("model/config.json").write_text(json.dumps(config | {"pretrained_cfg": pixels}))
+    save_file(model.state_dict(), "model/model.safetensors")
+    run("model", "-o", "encoder", **EXPORT)
+    assert_matches(model.eval(), timm.data.create_transform(**pixels))
+
+
+def test_a_published_timm_model_by_its_hub_name():
+    name = "timm/resnet18.a1_in1k"
+    try:
+        model = timm.create_model(f"hf-hub:{name}", pretrained=True, num_classes=0).eval()
+    except OSError:
+        pytest.skip(f"needs {name} from the hub")
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    assert_matches(model, transform, encoder=name)
+
+
+def padded(side, mode="RGB"):
+    def transform(picture):
+        size = [length * side // max(picture.size) for length in picture.size]
+        small = picture.convert(mode).convert("RGB").resize(size, Image.BILINEAR)
+        square = ImageOps.expand(small, (0, 0, side - size[0], side - size[1]))
+        return torchvision.transforms.functional.to_tensor(square)
+
+    return transform
+
+
+def test_the_convirt_recipe():
+    resnet, projection = torchvision.models.resnet50(), torch.nn.Linear(2048, 16, bias=False)
+    resnet.fc = torch.nn.Identity()
+    tower = torch.nn.ModuleDict({"model": resnet, "projection_head": projection}).eval()
+    torch.save(tower.state_dict(prefix="vision_model."), "convirt.pth")
+    for path in sorted(Path("images").iterdir())[3:]:
+        path.unlink()
+    recipe = ("--recipe", RECIPES / "convirt_recipe.py", "--weights", "convirt.pth")
+    run(*recipe, "-o", "encoder", **EXPORT)
+    assert_matches(lambda pixels: projection(resnet(pixels)), padded(224, "L"))
+
+
+@pytest.fixture
+def stand_ins(monkeypatch):
+    """The exporter's Python finds the packages in `stand_ins`, as if they were installed."""
+    folder = Path(__file__).parent / "stand_ins"
+    monkeypatch.syspath_prepend(folder)
+
+    def recipe(name):
+        text = (RECIPES / f"{name}_recipe.py").read_text()
+        Path("recipe.py").write_text(f"import sys\nsys.path.append({str(folder)!r})\n{text}")
+        return "--recipe", "recipe.py"
+
+    return recipe
+
+
+def test_the_flair_recipe(stand_ins):
+    from flair import FLAIRModel
+
+    run(*stand_ins("flair"), "-o", "encoder", *WITH_PROMPTS, **EXPORT)
+    model = FLAIRModel.from_pretrained("")
+    assert_matches(model.vision_model, padded(512), lambda text: model.embed([text]))
+
+
+def test_the_conch_recipe_is_run_only_when_asked(stand_ins):
+    from conch.open_clip_custom import create_model_from_pretrained
+
+    recipe = stand_ins("conch")
+    run(*recipe, "-o", "encoder", **EXPORT)
+    embed = ("embed", "images", "--encoder", "encoder", "-o", "out.npz", *WITH_PROMPTS)
+    refused(*embed, saying=["only when you ask", "--recipe FILE"])
+    run("encoder", *recipe, *WITH_PROMPTS, **EXPORT)
+    model, transform = create_model_from_pretrained("", "")
+    assert_matches(model.vision_model, transform, lambda text: model.embed([text]))
+
+
+def test_preprocessing_that_coverset_would_not_repeat_is_refused():
+    Path("recipe.py").write_text(
+        "import torch\n"
+        "from torchvision import transforms as t\n"
+        "from coverset.export import Recipe\n"
+        "def convert(picture): return picture.rotate(2)\n"
+        "def load():\n"
+        "    steps = [convert, t.Resize((32, 32)), t.ToTensor()]\n"
+        "    return Recipe(torch.nn.Flatten(), t.Compose(steps))\n"
+    )
+    refused("--recipe", "recipe.py", "-o", "out", saying=["grey levels"], **EXPORT)
+
+
+def test_a_models_own_code_is_not_run():
+    save_open_clip("quiltnet", tokenizer_kwargs={"trust_remote_code": True})
+    refused("model", "-o", "out", saying=["its own files", "--recipe"], **EXPORT)
+    shutil.rmtree("model")
+    Path("model").mkdir()
+    Path("model/own.py").write_text("open('ran', 'w')")
+    config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
+    Path("model/config.json").write_text(json.dumps(config))
+    refused("model", "-o", "out", saying=["its own files", "--recipe"], input="y\n", **EXPORT)
+
+
+def test_a_gated_models_error_says_how_to_get_access(monkeypatch):
+    class GatedHub(http.server.BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(401)
+            self.send_header("X-Error-Code", "GatedRepo")
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), GatedHub) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        embed = ("embed", "images", "--encoder", "some/gated-model", "-o", "out.npz")
+        refused(*embed, saying=["some/gated-model", "accept the terms", "HF_TOKEN"])
+        server.shutdown()
