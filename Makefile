@@ -14,8 +14,8 @@ CONFIGURE := $(IN_ENV) CXXFLAGS= LDFLAGS= cmake -S . -G Ninja --log-level=WARNIN
 DATA = $(wildcard ../shared/data/*/siglip.npz)
 CPP_FILES = $(shell find include src cli tests bench -name '*.cpp' -o -name '*.h')
 
-.PHONY: build exporter demo test test-exporter test-peers test-sanitized lint format bench \
-	bench-sets bench-paper bench-training bench-encoder example-data clean
+.PHONY: build exporter demo test test-exporter test-peers test-sanitized fuzz lint format bench \
+	bench-sets bench-paper bench-training bench-encoder bench-files example-data clean
 
 build: build/build.ninja
 	@$(IN_ENV) cmake --build build
@@ -30,10 +30,10 @@ test: build
 	@$(IN_ENV) cmake --build build --target tests
 	build/bin/core_tests --gtest_brief=1
 	build/bin/data_tests --gtest_brief=1
-	$(PYTHON) -m pytest tests/cli
+	$(PYTHON) -m pytest -n 2 tests/cli
 
 test-exporter: exporter
-	$(EXPORTER_PYTHON) -m pytest tests/export
+	$(EXPORTER_PYTHON) -m pytest -n 2 tests/export
 
 test-peers: build .conda-peers/.torchcp
 	PYTHONPATH=bench .conda-peers/bin/python -m pytest tests/peers
@@ -42,6 +42,11 @@ test-sanitized: build-sanitized/build.ninja
 	@$(IN_ENV) cmake --build build-sanitized --target core_tests
 	printf '0\n1\n' | xargs -P 2 -I {} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={} \
 		build-sanitized/bin/core_tests --gtest_brief=1
+
+fuzz: build-sanitized/build.ninja
+	@$(IN_ENV) cmake --build build-sanitized --target fuzz
+	ASAN_OPTIONS=max_allocation_size_mb=1000 \
+		build-sanitized/bin/fuzz $(or $(RUNS),100000) $(or $(SEED),0)
 
 lint: build/build.ninja .conda-lint/.ready
 	.conda-lint/bin/clang-format --dry-run --Werror $(CPP_FILES)
@@ -72,6 +77,9 @@ bench-training: build .conda-peers/.ready
 
 bench-encoder: exporter
 	$(EXPORTER_PYTHON) bench/encoder.py $(COVERSET) "$(or $(IMAGES),../shared/data/blood/images)"
+
+bench-files: build
+	PYTHONPATH=tests $(PYTHON) bench/files.py $(COVERSET) $(ENCODER)
 
 example-data: exporter
 	$(PYTHON) examples/make_fashion.py $(COVERSET)

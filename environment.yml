@@ -48,5 +48,6 @@ dependencies:
   - pylibjpeg-libjpeg
   - pylibjpeg-openjpeg
   - pytest
+  - pytest-xdist
   - python-xxhash
   - tifffile

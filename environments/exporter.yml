@@ -15,6 +15,7 @@ dependencies:
   - protobuf
   - sentencepiece
   - pytest
+  - pytest-xdist
   - pip
   - pip:
       # conda-forge's build is too old for its PyTorch.

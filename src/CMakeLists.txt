@@ -46,6 +46,8 @@ find_package(HighFive REQUIRED GLOBAL)
 coverset_library(formats tables formats)
 target_link_libraries(coverset_formats
   PUBLIC coverset::core PRIVATE Arrow::arrow_shared Parquet::parquet_shared HighFive::HighFive)
+# HighFive would print a warning for each conversion between number types.
+target_compile_definitions(coverset_formats PRIVATE HIGHFIVE_LOG_LEVEL=40)
 
 find_package(onnxruntime REQUIRED GLOBAL)
 pkg_check_modules(vips REQUIRED IMPORTED_TARGET GLOBAL vips-cpp)

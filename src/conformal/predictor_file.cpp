@@ -61,10 +61,12 @@ bool is_consistent(const Saved& saved) {
                           [&](const auto& one) { return one.ranked.size() == classes; });
   const bool suits_ensemble =
       (options.solver == Solver::ensemble) == summary.ensemble.has_value() &&
-      !(full && stored == 0) && (!summary.ensemble || training.features.cols() == summary.width);
-  return suits_solver && suits_sources && suits_ensemble && options.procedure && classes >= 2 &&
-         classes <= limits::classes && summary.width > 0 && summary.width <= limits::width &&
-         summary.rows <= limits::rows && summary.by_class.size() == classes && count > 0 &&
+      !(full && stored == 0) && (!features || training.features.cols() == summary.width);
+  const bool sound_scale = training.logit_scale >= 0 && training.logit_scale <= limits::logit_scale;
+  return sound_scale && suits_solver && suits_sources && suits_ensemble && options.procedure &&
+         classes >= 2 && classes <= limits::classes && summary.width > 0 &&
+         summary.width <= limits::width && summary.rows <= limits::rows &&
+         summary.by_class.size() == classes && count > 0 &&
          has_shape(training.features, stored, summary.width) &&
          has_shape(training.prototypes, summary.has_prototypes ? classes : 0, summary.width) &&
          has_shape(sketches, features ? summary.rows : 0, Sketches::length) &&
@@ -102,6 +104,7 @@ Predictor Predictor::load(const std::filesystem::path& path) {
       !is_consistent(saved)) {
     fail("{}: it was altered after it was saved, so its guarantee is void. Fit it again", origin);
   }
+  saved.summary.options.validate();
   return Predictor(std::make_shared<Fitted>(std::move(saved)));
 }
 

@@ -1,7 +1,6 @@
 #include "formats/column_roles.h"
 
 #include <algorithm>
-#include <regex>
 
 #include "data/classes.h"
 #include "data/fail.h"
@@ -36,24 +35,29 @@ bool contains(const Names& keys, const std::string& name) {
   return std::ranges::find(keys, column_key(name)) != keys.end();
 }
 
-bool matches(const std::string& name, const std::regex& pattern) {
-  constexpr std::size_t longest = 64;  // std::regex recurses for each character.
-  return name.size() <= longest && std::regex_match(column_key(name), pattern);
+/// The name's key, without a last word such as id or number.
+std::string stem_of(const std::string& name) {
+  std::string key = column_key(name);
+  for (const std::string_view word :
+       {"uuid", "uid", "ids", "id", "identifier", "number", "num", "no.", "no", "nr", "#",
+        "barcode", "code", "name", "key", "hash"}) {
+    if (key.ends_with(word)) return key.erase(key.size() - word.size());
+  }
+  return key;
 }
 
 bool is_like_a_patient(const std::string& name) {
-  static const std::regex pattern(
-      "(.*(patient|subject|participant|person|donor|mrn|medicalrecord)|pat|pt|pid|case|"
-      "casesubmitter)"
-      "(u?u?ids?|identifier|no\\.?|nr|num|number|#|code|name|key|hash|barcode)?");
-  return matches(name, pattern);
+  const std::string stem = stem_of(name);
+  const Names words{"patient", "subject", "participant", "person", "donor", "mrn", "medicalrecord"};
+  return std::ranges::any_of(words,
+                             [&](const std::string& word) { return stem.ends_with(word); }) ||
+         contains({"pat", "pt", "case", "casesubmitter"}, stem) || column_key(name) == "pid";
 }
 
 bool is_like_a_group(const std::string& name) {
-  static const std::regex pattern(
-      "(study|studyinstance|exam|visit|accession|specimen|lesion|slide|wsi)(u?id|no|num|number|"
-      "name)?");
-  return matches(name, pattern);
+  return contains({"study", "studyinstance", "exam", "visit", "accession", "specimen", "lesion",
+                   "slide", "wsi"},
+                  stem_of(name));
 }
 
 class RoleFinder {
@@ -174,11 +178,13 @@ std::vector<std::string> header_keys(const ReadOptions& options) {
 }
 
 bool is_stray(const std::string& name) {
-  static const std::regex pattern(
-      "|unnamed:.*|index|idx|(index)?level[0-9]|\\.\\.\\.1|row|(patient)?(age|sex|gender)|"
-      "ageapprox|"
-      "fold|split|year|bmi|x|y");
-  return matches(name, pattern) || is_like_a_patient(name) || is_like_a_group(name);
+  // Row numbers, as pandas and R name them, and then what tables often say of a row.
+  static const Names strays{
+      "",    "index",     "idx",        "level0", "indexlevel0", "...1",   "row",
+      "age", "ageapprox", "patientage", "sex",    "patientsex",  "gender", "patientgender",
+      "bmi", "year",      "fold",       "split",  "x",           "y"};
+  return contains(strays, name) || column_key(name).starts_with("unnamed:") ||
+         is_like_a_patient(name) || is_like_a_group(name);
 }
 
 void refuse_feature_columns(const ReadOptions& options, const std::string& origin) {

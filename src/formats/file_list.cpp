@@ -1,9 +1,9 @@
 #include "formats/file_list.h"
 
 #include <algorithm>
-#include <regex>
 #include <set>
 
+#include "data/classes.h"
 #include "data/fail.h"
 #include "data/text.h"
 #include "data/vectors.h"
@@ -23,13 +23,18 @@ bool is_missing(const fs::path& path) {
 
 /// CheXpert names its patients only in its paths: train/patient00001/study1/view1_frontal.jpg.
 void take_groups_from_paths(std::span<const std::string> names, ImageList& list, bool announce) {
-  static const std::regex patient(R"((?:^|[/\\])(patient[-_]?[0-9]{1,20})[/\\])",
-                                  std::regex::icase);
+  const auto is_patient = [](const fs::path& folder) {
+    const std::string key = column_key(folder.string());
+    constexpr std::string_view word = "patient";
+    return key.starts_with(word) && parse_number(key.substr(word.size()));
+  };
   std::vector<std::string> groups;
-  for (const std::string& name : names) {
-    std::smatch found;
-    if (!std::regex_search(name, found, patient)) return;
-    groups.push_back(found[1]);
+  for (std::string name : names) {
+    std::ranges::replace(name, '\\', '/');
+    const fs::path folders = fs::path(name).parent_path();
+    const auto found = std::find_if(folders.begin(), folders.end(), is_patient);
+    if (found == folders.end()) return;
+    groups.push_back(*found);
   }
   list.rows.groups = std::move(groups);
   if (!announce) return;

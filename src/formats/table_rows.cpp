@@ -24,9 +24,9 @@ Mark mark_of(const std::string& cell) {
   return number.value == -1 ? Mark::uncertain : Mark::other;
 }
 
+/// Nearly all, so that one bad cell is an error, and does not hide a class.
 bool holds_marks(const std::vector<std::string>& cells) {
-  return !cells.empty() &&
-         std::ranges::none_of(cells, [](const auto& x) { return mark_of(x) == Mark::other; });
+  return 10 * std::ranges::count(cells, Mark::other, mark_of) < std::ssize(cells);
 }
 
 /// The one-hot columns come first.

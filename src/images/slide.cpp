@@ -1,6 +1,9 @@
 #include "images/slide.h"
 
+#include <malloc.h>
+
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "coverset/limits.h"
@@ -99,6 +102,13 @@ double tissue_share(const Picture& picture) {
   return tissue / samples;
 }
 
+/// libvips frees and allocates aligned blocks for its tiles, which glibc seldom reuses. Left alone,
+/// one slide's heap reached 2.4 GB.
+void return_free_memory() {
+  static std::atomic<unsigned> reads = 0;
+  if (++reads % 64 == 0) ::malloc_trim(0);
+}
+
 }  // namespace
 
 bool Slide::is_slide(const fs::path& path) {
@@ -176,6 +186,7 @@ Picture Slide::read(TileGrid::Corner corner, std::int32_t side, std::size_t pixe
   };
   const int length = std::min({scaled(side), level->width(), level->height()});
   check_pixels(length, length);
+  return_free_memory();
   const int left = std::min(scaled(corner.x), level->width() - length);
   const int top = std::min(scaled(corner.y), level->height() - length);
   return with_vips([&] {

@@ -24,7 +24,7 @@ void penalised_aps(std::span<const double> logits, double draw, double penalty,
   double below = 0;
   for (auto begin = masses.begin(); begin != masses.end();) {
     const double mass = begin->first;
-    const auto end = std::find_if(begin, masses.end(), [&](auto m) { return m.first != mass; });
+    const auto end = std::find_if(begin + 1, masses.end(), [&](auto m) { return m.first != mass; });
     const auto equals = static_cast<double>(end - begin);
     const double tail = (below + (equals - 1 + draw) * mass) / total;
     const auto outranked_by = static_cast<double>(masses.end() - end);

@@ -92,6 +92,11 @@ def test_isic_ground_truth_is_one_hot(images, kind):
     assert [*out["classes"]] == ["BCC", "MEL", "NV"]
     assert "one-hot labels: BCC, MEL, NV, UNK" in warnings
 
+    truth = truth.astype(object)
+    truth.loc[3, "MEL"] = "?"
+    truth.to_csv("isic/truth.csv", index=False)
+    refused("embed", "isic/truth.csv", *ENCODER, "-o", "out.npz", saying=["row 5", "`MEL`"])
+
 
 def test_chexpert_rows_without_exactly_one_finding_are_counted(images):
     names = place(images, "CheXpert-v1.0-small/train/patient{patient:05}/study1/view{i}.png")
