@@ -11,7 +11,7 @@ import torch
 import transformers
 from PIL import Image
 
-from coverset.export.model import Model
+from coverset.export.model import Model, load_published
 
 MODELS = ("google/siglip-base-patch16-224", "google/vit-base-patch16-224", "facebook/dinov2-small")
 IMAGES = 96
@@ -49,7 +49,7 @@ def main(coverset: str, folder: Path) -> None:
         sys.exit(f"error: {folder} holds no images; give IMAGES=folder")
     print(f"{'':<32} {'1 - cosine':>10} {'images a second':>16} {'x PyTorch':>10}")
     for name in MODELS:
-        model = Model(name)
+        model = load_published(name)
         with_coverset(coverset, name, paths[:1])  # Exports it, if need be.
         rates, ratios = [], []
         for _ in range(ROUNDS):

@@ -100,7 +100,8 @@ def stored_features(coverset: str) -> None:
                 "out.npz",
             ]
             print(
-                f"{form:<7} {rows:>7} {median_seconds(predict):>8.2f} {peak_megabytes(predict):>8.0f}"
+                f"{form:<7} {rows:>7} {median_seconds(predict):>8.2f}"
+                f" {peak_megabytes(predict):>8.0f}"
             )
     predict = [coverset, "predict", "model.cset", "new.csv", "--threads=1", "-o", "out.npz"]
     ratios = [

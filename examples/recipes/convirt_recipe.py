@@ -1,4 +1,4 @@
-"""ConVIRT's image tower, for chest X-rays, from the FCA authors' .pth: a ResNet-50 and a projection."""
+"""ConVIRT's image tower, for chest X-rays, from the FCA authors' .pth file."""
 
 import torch
 import torchvision

@@ -170,6 +170,16 @@ def test_the_conch_recipe_is_run_only_when_asked(stand_ins):
     assert_matches(model.vision_model, transform, lambda text: model.embed([text]))
 
 
+def test_the_recipe_in_the_docs():
+    code = (ROOT / "docs/encoders.md").read_text().split("```python")[1].split("```")[0]
+    Path("recipe.py").write_text(code)
+    network = torchvision.models.resnet18().eval()
+    network.fc = torch.nn.Identity()
+    torch.save(network.state_dict(), "mine.pth")
+    run("--recipe", "recipe.py", "--weights", "mine.pth", "-o", "encoder", **EXPORT)
+    assert_matches(network, torchvision.models.ResNet18_Weights.IMAGENET1K_V1.transforms())
+
+
 def test_preprocessing_that_coverset_would_not_repeat_is_refused():
     Path("recipe.py").write_text(
         "import torch\n"

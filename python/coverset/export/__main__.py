@@ -22,7 +22,7 @@ EXAMPLES = """examples:
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="coverset-export",
-        description="Write a transformers, open_clip, timm or other PyTorch model as an encoder folder for coverset.",
+        description="Write a PyTorch model as an encoder folder for coverset.",
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -77,7 +77,8 @@ def run(arguments: argparse.Namespace) -> None:
     if not model and description["source"] is None:
         raise ExportError(
             f"{arguments.model}: it was made by a recipe, which is run only when you ask. To add "
-            f"prompts, run: coverset-export {shlex.quote(arguments.model)} --recipe FILE --prompts FILE"
+            f"prompts, run: coverset-export {shlex.quote(arguments.model)} "
+            "--recipe FILE --prompts FILE"
         )
     model = model or load_published(description["source"])
     if model.weights_hash() != description["weights"]:
