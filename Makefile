@@ -14,8 +14,8 @@ CONFIGURE := $(IN_ENV) CXXFLAGS= LDFLAGS= cmake -S . -G Ninja --log-level=WARNIN
 DATA = $(wildcard ../shared/data/*/siglip.npz)
 CPP_FILES = $(shell find include src cli tests bench -name '*.cpp' -o -name '*.h')
 
-.PHONY: build exporter demo test test-exporter test-peers test-sanitized fuzz lint format bench \
-	bench-sets bench-paper bench-training bench-encoder bench-files example-data clean
+.PHONY: build exporter demo test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
+	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture clean
 
 build: build/build.ninja
 	@$(IN_ENV) cmake --build build
@@ -34,6 +34,9 @@ test: build
 
 test-exporter: exporter
 	$(EXPORTER_PYTHON) -m pytest -n 2 tests/export
+
+test-report: build .conda-browser/.ready
+	.conda-browser/bin/python -m pytest tests/report
 
 test-peers: build .conda-peers/.torchcp
 	PYTHONPATH=bench .conda-peers/bin/python -m pytest tests/peers
@@ -80,6 +83,15 @@ bench-encoder: exporter
 
 bench-files: build
 	PYTHONPATH=tests $(PYTHON) bench/files.py $(COVERSET) $(ENCODER)
+
+bench-alarms: build
+	$(PYTHON) bench/alarms.py $(COVERSET) ../shared/data
+
+bench-report: build
+	$(PYTHON) bench/report.py $(COVERSET)
+
+readme-picture: build .conda-browser/.ready
+	PYTHONPATH=tests .conda-browser/bin/python examples/readme_picture.py $(COVERSET) docs/report.png
 
 example-data: exporter
 	$(PYTHON) examples/make_fashion.py $(COVERSET)

@@ -7,7 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(coverset ${sources})
 target_compile_definitions(coverset PRIVATE COVERSET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(coverset PRIVATE
-  coverset::images CLI11::CLI11 fmt::fmt indicators::indicators nlohmann_json::nlohmann_json
+  coverset::images coverset::report CLI11::CLI11 fmt::fmt indicators::indicators nlohmann_json::nlohmann_json
   PkgConfig::deflate)
 
 configure_file(coverset-export.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/coverset-export @ONLY)

@@ -13,7 +13,7 @@
 
 namespace coverset::cli {
 
-enum ExitStatus : int { done = 0, failed = 1, bad_usage = 2 };
+enum ExitStatus : int { done = 0, failed = 1, bad_usage = 2, alarmed = 3 };
 
 /// The options of every command. Each command reads the ones that it offers.
 struct Arguments {
@@ -21,6 +21,8 @@ struct Arguments {
   std::filesystem::path data;
   std::filesystem::path output;
   std::filesystem::path prompts;
+  std::filesystem::path report;
+  std::filesystem::path suspects;
   std::string encoder;
   std::string alpha;
   std::string source;
@@ -39,6 +41,8 @@ struct Arguments {
   bool never_empty = false;
   bool smooth = false;
   bool json = false;
+  bool thumbnails = false;
+  bool fail_on_alarm = false;
   std::size_t threads = 0;  ///< 0 is every core.
   std::uint64_t seed = 0;
   bool quiet = false;

@@ -5,6 +5,7 @@
 #include "coverset/error.h"
 #include "coverset/formats.h"
 #include "coverset/predictor.h"
+#include "coverset/report.h"
 #include "labelled.h"
 
 namespace coverset::cli {
@@ -73,6 +74,8 @@ ExitStatus run_compare(const Arguments& arguments) {
     if (write) write(runs);
     progress.advance(runs.size());
   });
+  if (!arguments.report.empty())
+    write_report(comparison_html(comparison, reports), arguments.report);
   fmt::print("{}", comparison_text(comparison, reports));
   return done;
 }

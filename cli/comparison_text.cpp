@@ -79,6 +79,7 @@ std::string legend(const Comparison& comparison, std::span<const Report> reports
                               by_class ? ", overall or of a class," : "",
                               has_mean(options, reports) ? "; in the mean, on some data set" : ""));
   }
+  if (const auto caveat = describe_balance(options)) text += paragraph(*caveat);
   if (options.ignore_groups) {
     text += paragraph(
         "Groups were ignored. If rows share patients or slides, these figures and "

@@ -38,6 +38,12 @@ void warn(std::span<const std::string> texts) {
   for (const std::string& text : texts) warn(text);
 }
 
+void sound_alarm(std::string_view text) {
+  static_cast<void>(std::fflush(stdout));  // So that it comes last on a terminal.
+  const std::string rule(96, '=');
+  print_line("", fmt::format("{0}\nWARNING: {1}{0}", rule, text));
+}
+
 void report_progress(std::string_view text) { print_line("", text); }
 
 void note(std::string_view text) { print_line("note: ", text); }

@@ -12,6 +12,8 @@ namespace coverset::cli {
 void report_error(std::string_view text) noexcept;
 void warn(std::string_view text);
 void warn(std::span<const std::string> texts);
+/// A warning that the guarantee may not apply, set apart so that it is not missed.
+void sound_alarm(std::string_view text);
 
 void report_progress(std::string_view text);
 void note(std::string_view text);

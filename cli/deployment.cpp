@@ -9,6 +9,7 @@
 #include "coverset/error.h"
 #include "coverset/threads.h"
 #include "input.h"
+#include "summary_text.h"
 
 namespace coverset::cli {
 namespace {
@@ -61,7 +62,7 @@ std::string encoder_for(const Summary& summary, const Arguments& arguments) {
 }
 
 std::unique_ptr<RowSource> open_images(const Predictor& predictor, const Arguments& arguments,
-                                       ImageList images, bool labelled) {
+                                       ImageList images, bool labelled, Thumbnailer& thumbnails) {
   const Summary& summary = predictor.summary();
   const std::string encoder = encoder_for(summary, arguments);
   check_list(arguments, images, true);
@@ -77,6 +78,8 @@ std::unique_ptr<RowSource> open_images(const Predictor& predictor, const Argumen
         "unless "
         "the tiles are like them; --mpp and --tile set the tiles' scale and size");
   }
+  if (arguments.thumbnails)
+    thumbnails = [images](std::size_t row) { return thumbnail(images, row); };
   Tick tick = progress_stages(arguments)("encoding", count_rows(images));
   return encode_images(std::move(images), Encoder(encoder), std::move(tick));
 }
@@ -97,18 +100,22 @@ Deployment::Deployment(const Arguments& arguments)
   warn(describe_cautions(summary, options));
 }
 
-std::unique_ptr<RowSource> Deployment::open(const Arguments& arguments, bool labelled) const {
+Opened Deployment::open(const Arguments& arguments, bool labelled) const {
   ReadOptions reading = arguments.read;
   reading.labelled = labelled;
   reading.expected_content = predictor.summary().content;
   reading.expected_columns = predictor.summary().provenance.columns;
   reading.expected_width = predictor.summary().width;
   auto [source, images] = open_input(arguments.data, reading);
+  Thumbnailer thumbnails;
   if (source) {
+    if (arguments.thumbnails)
+      throw InputError(arguments.data.string() +
+                       ": it holds no images, so --thumbnails has none to show");
     warn(source->schema().warnings);
     source = std::make_unique<Watched>(std::move(source), arguments, labelled);
   } else {
-    source = open_images(predictor, arguments, std::move(images), labelled);
+    source = open_images(predictor, arguments, std::move(images), labelled, thumbnails);
   }
   if (const auto warning = predictor.check(source->schema())) warn(*warning);
   if (const auto seconds = predictor.seconds_per_row()) {
@@ -119,7 +126,26 @@ std::unique_ptr<RowSource> Deployment::open(const Arguments& arguments, bool lab
                          predictor.classes().size()),
              static_cast<double>(source->size()) * *seconds / threads);
   }
-  return std::move(source);
+  if (arguments.report.empty()) return {std::move(source), {}};
+  // Without its folders, since the report is for forwarding.
+  const std::string name = std::filesystem::weakly_canonical(absolute(arguments.data)).filename();
+  return {std::move(source),
+          RunReport(predictor, {name, alpha, rule.never_empty, options, thumbnails})};
+}
+
+ExitStatus Deployment::sound_alarms(const Arguments& arguments, const std::optional<Shift>& shift,
+                                    std::span<const Shortfall> shortfalls) const {
+  const bool features = predictor.summary().content == Content::features;
+  if (!predictor.has_familiarity() && (features || arguments.fail_on_alarm)) {
+    warn(fmt::format("this predictor cannot tell whether images are unlike its labelled ones. {}",
+                     features ? "Fit it again, and it will" : "That needs features"));
+  }
+  std::string text;
+  if (!shortfalls.empty()) text += paragraph(describe(shortfalls));
+  if (shift && shift->alarm) text += paragraph(describe(*shift));
+  if (text.empty()) return done;
+  sound_alarm(text);
+  return arguments.fail_on_alarm ? alarmed : done;
 }
 
 void Deployment::warn_of_new_sources(std::size_t rows) const {

@@ -3,9 +3,14 @@
 #include <memory>
 
 #include "commands.h"
-#include "coverset/predictor.h"
+#include "coverset/report.h"
 
 namespace coverset::cli {
+
+struct Opened {
+  std::unique_ptr<RowSource> source;
+  std::optional<RunReport> report;  ///< If one is asked for.
+};
 
 /// A predictor, and how to make its sets. Prints what a reader of those sets must know.
 struct Deployment {
@@ -13,9 +18,13 @@ struct Deployment {
 
   /// The data argument, checked against the predictor. Images' labels are checked on request,
   /// before any is encoded.
-  std::unique_ptr<RowSource> open(const Arguments& arguments, bool labelled) const;
+  Opened open(const Arguments& arguments, bool labelled) const;
 
   void warn_of_new_sources(std::size_t rows) const;
+
+  /// Prints the alarms. Returns `alarmed` if one sounded and the arguments ask for that.
+  ExitStatus sound_alarms(const Arguments& arguments, const std::optional<Shift>& shift,
+                          std::span<const Shortfall> shortfalls = {}) const;
 
   Predictor predictor;
   Alpha alpha;

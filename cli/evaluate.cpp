@@ -35,6 +35,20 @@ Json as_json(const Evaluation& result, const Deployment& deployment) {
   for (const auto& [size, part] : result.by_size) {
     json["by_size"][std::to_string(size)] = coverage_json(part);
   }
+  json["shortfalls"] = Json::array();
+  for (const Shortfall& one : result.shortfalls)
+    json["shortfalls"].push_back({{"class", one.label},
+                                  {"source", one.source},
+                                  {"coverage", one.coverage},
+                                  {"promised", one.promised}});
+  json["shift"] = nullptr;
+  if (const auto& shift = result.shift) {
+    json["shift"] = {{"alarm", shift->alarm},
+                     {"familiarity", shift->familiarity},
+                     {"expected", shift->expected},
+                     {"z", shift->z},
+                     {"unfamiliar_rows", shift->unfamiliar}};
+  }
   json["by_source"] = Json::object();
   for (const auto& [name, overall, by_class] : result.by_source) {
     Json& entry = json["by_source"][name] = coverage_json(overall);
@@ -88,6 +102,13 @@ std::string as_text(const Evaluation& result, const Deployment& deployment) {
   text += paragraph("Guarantee: " + describe_guarantee(summary, deployment.alpha));
   text += fmt::format("\nCoverage: {} of {} rows (95% interval {})\n", percent(overall.coverage),
                       overall.rows, interval_text(overall.interval));
+  if (!result.shortfalls.empty()) {
+    text += "Coverage is SHORT of the promise by more than chance; see the warning\n";
+  } else if (overall.interval.high < 1 - deployment.alpha.overall) {
+    text +=
+        "That is below the target, though an unlucky support could explain it. More labels would "
+        "help\n";
+  }
   if (overall.groups < overall.rows) {
     text += fmt::format("Mean coverage of the {} groups: {}; intervals count a group once\n",
                         overall.groups, percent(result.coverage_by_group));
@@ -116,19 +137,26 @@ std::string as_text(const Evaluation& result, const Deployment& deployment) {
 
 ExitStatus run_evaluate(const Arguments& arguments) {
   const Deployment deployment(arguments);
-  const Evaluation result = evaluate(deployment.predictor, *deployment.open(arguments, true),
-                                     deployment.rule, deployment.options);
+  auto [source, report] = deployment.open(arguments, true);
+  const auto observe = [&](const Rows& rows, const Prediction& prediction,
+                           std::span<const std::int32_t> labels) {
+    if (report) report->add(rows, prediction, labels);
+  };
+  const Evaluation result =
+      evaluate(deployment.predictor, *source, deployment.rule, deployment.options, observe);
+  if (report) write_report(report->html(result), arguments.report);
   if (result.support_rows > 0) {
     warn(fmt::format("{} rows are also in the support, and were left out", result.support_rows));
   }
   deployment.warn_of_new_sources(result.new_source_rows);
   arguments.json ? print_json(as_json(result, deployment))
                  : fmt::print("{}", as_text(result, deployment));
-  if (result.unreadable.empty()) return done;
   for (const std::string& problem : result.unreadable) report_error(problem);
-  report_error(
-      fmt::format("{} images cannot be read, and were left out", result.unreadable.size()));
-  return failed;
+  if (!result.unreadable.empty())
+    report_error(
+        fmt::format("{} images cannot be read, and were left out", result.unreadable.size()));
+  const ExitStatus status = deployment.sound_alarms(arguments, result.shift, result.shortfalls);
+  return result.unreadable.empty() ? status : failed;
 }
 
 }  // namespace coverset::cli

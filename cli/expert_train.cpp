@@ -2,25 +2,12 @@
 #include <fmt/ranges.h>
 
 #include "console.h"
-#include "coverset/error.h"
 #include "coverset/formats.h"
 #include "expert_text.h"
 #include "labelled.h"
 
 namespace coverset::cli {
 namespace {
-
-void check_held_out(const Arguments& arguments) {
-  if (arguments.held_out.empty()) return;
-  if (arguments.held_out.extension() != ".npz") {
-    throw OptionError(
-        fmt::format("--held-out is {}; its name must end in .npz", arguments.held_out.string()));
-  }
-  if (std::filesystem::weakly_canonical(absolute(arguments.held_out)) ==
-      std::filesystem::weakly_canonical(absolute(arguments.output))) {
-    throw OptionError("--held-out and --output name the same file");
-  }
-}
 
 /// The name that --source gives, or else the one in the data, or else the file's.
 std::string name_for(const Arguments& arguments, const Dataset& data) {
@@ -42,7 +29,6 @@ ExitStatus run_expert_train(const Arguments& arguments) {
   options.seed = arguments.seed;
   options.held_share = arguments.held_out.empty() ? 0 : arguments.held_share;
   options.validate();
-  check_held_out(arguments);
 
   // Here --source picks rows where the data names its sources.
   Arguments reading = arguments;

@@ -61,6 +61,7 @@ ExitStatus run_fit(const Arguments& arguments) {
   const Predictor predictor =
       experts.empty() ? fit(support, options, forecast) : fit_ensemble(support, experts, options);
   predictor.save(arguments.output);
+  if (!arguments.suspects.empty()) write_suspects(predictor, support.rows, arguments.suspects);
   warn_of_weaknesses(predictor.summary());
   if (arguments.quiet) return done;
   fmt::print("{}", summary_text(predictor.summary()));

@@ -82,6 +82,7 @@ Json as_json(const Summary& summary, std::span<const double> alphas) {
                {"stored_rows", summary.stored_rows},
                {"left_out_accuracy", summary.left_out_accuracy},
                {"zero_shot_accuracy", nullptr},
+               {"suspect_rows", summary.suspect_rows},
                {"estimated_size", summary.estimated_size},
                {"contents", describe_contents(summary)},
                {"warnings", describe_cautions(summary, {})}});

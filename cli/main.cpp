@@ -2,6 +2,7 @@
 #include <csignal>
 #include <cstdio>
 #include <optional>
+#include <set>
 #include <system_error>
 
 #include "commands.h"
@@ -25,15 +26,29 @@ void check_output_is_new(const std::filesystem::path& output, const Arguments& a
   }
 }
 
+void check_outputs(const Arguments& arguments) {
+  for (const auto& [path, ending] :
+       {std::pair(arguments.report, ".html"), std::pair(arguments.suspects, ".csv"),
+        std::pair(arguments.held_out, ".npz")}) {
+    if (!path.empty() && path.extension() != ending)
+      throw OptionError(path.string() + ": its name must end in " + ending);
+  }
+  std::set<std::filesystem::path> seen;
+  for (const auto& output :
+       {arguments.output, arguments.held_out, arguments.report, arguments.suspects}) {
+    if (output.empty()) continue;
+    if (!seen.insert(weakly_canonical(absolute(output))).second)
+      throw OptionError(output.string() + ": two outputs name the same file");
+    check_output_is_new(output, arguments);
+    check_output(output);
+  }
+}
+
 ExitStatus run(Command command, const Arguments& arguments) {
   std::optional<ThreadLimit> limit;
   if (arguments.threads > 0) limit.emplace(arguments.threads);
   arguments.images.validate();
-  for (const auto& output : {arguments.output, arguments.held_out}) {
-    if (output.empty()) continue;
-    check_output_is_new(output, arguments);
-    check_output(output);
-  }
+  check_outputs(arguments);
   const ExitStatus status = command(arguments);
   if (std::fflush(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");

@@ -49,6 +49,11 @@ void add_visual_weight(CLI::App& app, double& to) {
   app.add_option("--visual-weight", to, "ss-text's weight on the images [1]")->option_text("G");
 }
 
+CLI::Option* add_report(CLI::App& app, Arguments& to) {
+  return app.add_option("--report", to.report, "Also write a report with plots, as one .html file")
+      ->option_text("FILE");
+}
+
 void add_set_options(CLI::App& app, Arguments& to) {
   add_source(app, to);
   app.add_option("--alpha", to.alpha, "Miss rate, such as 0.05 or 0.1,mel=0.02 [as fitted]")
@@ -57,6 +62,11 @@ void add_set_options(CLI::App& app, Arguments& to) {
   app.add_flag("--smooth", to.smooth, "Break ties at random: smaller sets, coverage of 1 - alpha");
   app.add_option("--encoder", to.encoder, "Where the encoder is now, if its folder moved")
       ->option_text("MODEL");
+  CLI::Option* const report = add_report(app, to);
+  app.add_flag("--thumbnails", to.thumbnails, "Put patients' images that need review in the report")
+      ->needs(report);
+  app.add_flag("--fail-on-alarm", to.fail_on_alarm,
+               "Exit with status 3 if the guarantee seems not to apply");
 }
 
 CLI::App& add_fit(CLI::App& parent, Arguments& to) {
@@ -90,6 +100,8 @@ CLI::App& add_fit(CLI::App& parent, Arguments& to) {
       "--deterministic", [&to] { to.fit.randomised = false; }, "A score without its random term");
   add_count(app, to.fit.count);
   add_ignore_groups(app, to.fit.ignore_groups);
+  app.add_option("--suspects", to.suspects, "List the rows whose label seems wrong, in a .csv")
+      ->option_text("FILE");
   return app;
 }
 
@@ -110,7 +122,7 @@ CLI::App& add_predict(CLI::App& parent, Arguments& to) {
 
 CLI::App& add_evaluate(CLI::App& parent, Arguments& to) {
   CLI::App& app = add_command(parent, "evaluate", "Measure coverage and set size on labelled rows",
-                              "  coverset evaluate cells.cset held-out/\n"
+                              "  coverset evaluate cells.cset held-out/ --report report.html\n"
                               "  coverset evaluate cells.cset test.npz --alpha 0.05 --json");
   add_predictor(app, to);
   add_path(app, "LABELLED", to.data, fmt::format("Rows that fit has not seen: {}", data_forms));
@@ -160,6 +172,7 @@ CLI::App& add_compare(CLI::App& parent, Arguments& to) {
       ->option_text(" ");
   app.add_option("-o,--output", to.output, "A .csv file, with a row for each run")
       ->option_text("FILE");
+  add_report(app, to);
   add_choice<Protocol>(app, "--protocol", options.protocol, "Rerun a paper's experiments", "none");
   as_list(
       app.add_option(

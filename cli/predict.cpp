@@ -10,7 +10,8 @@ namespace coverset::cli {
 ExitStatus run_predict(const Arguments& arguments) {
   check_results_name(arguments.output);
   const Deployment deployment(arguments);
-  const auto source = deployment.open(arguments, false);
+  auto [source, report] = deployment.open(arguments, false);
+  ShiftMonitor monitor(deployment.predictor);
   const auto results = open_results(arguments.output, deployment.predictor.classes(),
                                     deployment.rule, source->schema().tiled);
   std::size_t unreadable = 0;
@@ -18,6 +19,8 @@ ExitStatus run_predict(const Arguments& arguments) {
   deployment.predictor.predict(
       *source, deployment.options, [&](const Rows& rows, const Prediction& prediction) {
         results->write(rows, prediction);
+        monitor.add(rows, prediction);
+        if (report) report->add(rows, prediction);
         from_new_sources +=
             std::count(prediction.new_source.begin(), prediction.new_source.end(), true);
         for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -27,12 +30,16 @@ ExitStatus run_predict(const Arguments& arguments) {
         }
       });
   results->commit();
+  const std::optional<Shift> shift = monitor.result();
+  if (report) write_report(report->html(shift), arguments.report);
   deployment.warn_of_new_sources(from_new_sources);
-  if (unreadable == 0) return done;
-  report_error(fmt::format(
-      "{} of {} images cannot be read. Their rows hold every label and the flag `unreadable`",
-      unreadable, source->size()));
-  return failed;
+  if (unreadable > 0) {
+    report_error(fmt::format(
+        "{} of {} images cannot be read. Their rows hold every label and the flag `unreadable`",
+        unreadable, source->size()));
+  }
+  const ExitStatus status = deployment.sound_alarms(arguments, shift);
+  return unreadable > 0 ? failed : status;
 }
 
 }  // namespace coverset::cli

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-PER_ROW = ("features", "labels", "ids", "group", "source")
+PER_ROW = ("features", "labels", "ids", "group", "source", "slides", "coords", "tile_side")
 
 
 def show(*words: str | Path, first_lines: int | None = None) -> None:
@@ -62,7 +62,7 @@ def main() -> None:
 
     show(coverset, "fit", support, "-o", output / "demo.cset")
     show(coverset, "predict", output / "demo.cset", test, first_lines=6)
-    show(coverset, "evaluate", output / "demo.cset", test)
+    show(coverset, "evaluate", output / "demo.cset", test, "--report", output / "report.html")
 
 
 if __name__ == "__main__":

@@ -40,6 +40,9 @@ if(COVERSET_CORE_ONLY)
   return()
 endif()
 
+coverset_library(report report)
+target_link_libraries(coverset_report PUBLIC coverset::core)
+
 find_package(Arrow REQUIRED GLOBAL)
 find_package(Parquet REQUIRED GLOBAL)
 find_package(HighFive REQUIRED GLOBAL)

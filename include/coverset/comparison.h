@@ -156,6 +156,9 @@ struct Report {
 /// ce-vits protocol, whose settings differ by task.
 Report mean_of(std::span<const Report> reports);
 
+/// Why the draws do not quite meet the condition of the guarantee, if they do not.
+std::optional<std::string> describe_balance(const CompareOptions& resolved);
+
 struct TaskSummary {
   std::string origin;
   std::vector<std::string> classes;

@@ -1,7 +1,8 @@
 #pragma once
 
-// The whole API. formats.h needs coverset::formats, images.h needs coverset::images, and the rest
+// The whole API. formats.h, images.h and report.h each need the library of that name, and the rest
 // is coverset::core.
+#include "coverset/alarms.h"
 #include "coverset/comparison.h"
 #include "coverset/dataset.h"
 #include "coverset/error.h"
@@ -14,5 +15,7 @@
 #include "coverset/options.h"
 #include "coverset/prediction.h"
 #include "coverset/predictor.h"
+#include "coverset/read_options.h"
+#include "coverset/report.h"
 #include "coverset/summary.h"
 #include "coverset/threads.h"

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "coverset/alarms.h"
 #include "coverset/predictor.h"
 
 namespace coverset {
@@ -22,6 +24,8 @@ struct Coverage {
   double coverage = 0;
   Interval interval;  ///< 95%, with a group's rows counted as one observation.
   double size = 0;
+  double by_group = 0;        ///< The mean of the groups' own coverages, which is what is promised.
+  double effective_rows = 0;  ///< The number of observations behind the interval.
 };
 
 struct SourceCoverage {
@@ -46,12 +50,18 @@ struct Evaluation {
   std::size_t new_source_rows = 0;      ///< Measured like the others; see Prediction::new_source.
   std::size_t support_rows = 0;         ///< Left out, because they are also in the support.
   std::vector<std::string> unreadable;  ///< Left out too: where and why.
+
+  std::vector<Shortfall> shortfalls;
+  std::optional<Shift> shift;
 };
+
+/// Sees each batch, with its labels as class indices. A row that is left out has -1.
+using Observer = std::function<void(const Rows&, const Prediction&, std::span<const std::int32_t>)>;
 
 /// Throws InputError for a missing or unknown label, if no row is left to measure, or if the rows
 /// are those that trained one of the predictor's experts.
 Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRule& rule,
-                    const PredictOptions& options = {});
+                    const PredictOptions& options = {}, const Observer& observe = {});
 
 /// The Clopper-Pearson 95% interval. The counts need not be whole.
 Interval binomial_interval(double successes, double trials);

@@ -9,7 +9,7 @@
 
 #include "coverset/comparison.h"
 #include "coverset/dataset.h"
-#include "coverset/prediction.h"
+#include "coverset/predictor.h"
 #include "coverset/read_options.h"
 
 namespace coverset {
@@ -82,6 +82,10 @@ void check_results_name(const std::filesystem::path& path);
 /// A .csv with a row for each run. It takes the file's place with the first runs, and from then on
 /// holds every finished row and no part of one, however the process ends.
 Comparison::Sink open_runs(const std::filesystem::path& path, std::vector<std::string> task_names);
+
+/// A .csv of the predictor's suspects, with their ids in the `support` that it was just fitted on.
+void write_suspects(const Predictor& predictor, const Rows& support,
+                    const std::filesystem::path& path);
 
 /// Throws unless a file can be written there, so that a long run need not find out at its end.
 void check_output(const std::filesystem::path& path);

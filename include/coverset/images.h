@@ -97,6 +97,9 @@ void check_images(const ImageList& images, const Tick& tick = {});
 std::unique_ptr<RowSource> encode_images(ImageList images, Encoder encoder, Tick tick = {},
                                          std::vector<CopyPlan> copies = {});
 
+/// A small JPEG of a row's pixels, with none of its file's metadata. Empty if it cannot be read.
+std::string thumbnail(const ImageList& images, std::size_t row);
+
 struct Embedded {
   std::size_t rows = 0;
   std::size_t reused = 0;  ///< Rows and copies that did not need the encoder.

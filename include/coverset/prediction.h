@@ -30,13 +30,16 @@ struct Prediction {
   Matrix<double> p_values;      ///< Rows x classes.
   Matrix<float> probabilities;  ///< Rows x classes. These carry no guarantee.
   std::vector<std::int32_t> best = {};
-  /// A label-free p-value, small for a row unlike the support. NaN for solvers without one.
+  /// A label-free p-value, small for a row unlike the support. NaN if the rows are not features.
   std::vector<double> familiarity = {};
   /// Whether each row's source is one that was not calibrated. Under a source guarantee its
   /// p-values are then 1, and otherwise they promise nothing. Empty if sources play no part.
   std::vector<bool> new_source = {};
+  /// A familiarity up to this is flagged: 0.01 or, for a small support, the least that there is.
+  double unfamiliar_level = 0;
 
   std::size_t size() const { return best.size(); }
+  bool is_unfamiliar(std::size_t row) const { return familiarity[row] <= unfamiliar_level + 1e-9; }
 
   /// The classes whose p-value is above alpha, most plausible first.
   std::vector<std::int32_t> set(std::size_t row, double alpha) const;

@@ -17,6 +17,15 @@ namespace coverset {
 
 class Fitted;
 
+/// A support row whose left-out prediction strongly contradicts its label.
+struct Suspect {
+  std::size_t row = 0;
+  std::int32_t label = 0;
+  std::int32_t likelier = 0;
+  double probability = 0;  ///< Of its label.
+  double likelier_probability = 0;
+};
+
 /// A fitted conformal predictor. It is immutable, cheap to copy and safe to share among threads.
 /// A row's answer does not depend on its batch, its position or the thread count.
 class Predictor {
@@ -51,6 +60,15 @@ class Predictor {
 
   /// Whether this feature row was in the support, give or take rounding.
   bool in_support(std::span<const float> features) const;
+
+  /// True if it was fitted on features, by coverset 0.3 or later or with `ridge`.
+  bool has_familiarity() const;
+
+  /// The most contradicted first. Only `fit` knows them: a file holds just their number.
+  std::span<const Suspect> suspects() const;
+
+  /// For coverset's own use.
+  const Fitted& fitted() const { return *fitted_; }
 
  private:
   std::shared_ptr<const Fitted> fitted_;

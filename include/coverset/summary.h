@@ -90,6 +90,7 @@ struct Summary {
   std::vector<SourceSummary> sources;
   std::optional<EnsembleSummary> ensemble;
   Provenance provenance;
+  std::size_t suspect_rows = 0;  ///< Of the rows that calibrate. See Predictor::suspects.
 };
 
 /// The method in a few words, such as "ridge, full conformal, randomised APS".

@@ -77,4 +77,12 @@ std::vector<std::string> cautions_for(const Plan& plan, const Pool& pool) {
   return cautions;
 }
 
+std::optional<std::string> describe_balance(const CompareOptions& resolved) {
+  if (resolved.protocol == Protocol::ce_vits || resolved.guarantee != Guarantee::marginal)
+    return std::nullopt;
+  return "The marginal guarantee needs a random sample, and these supports have the same number of "
+         "each "
+         "class. With very few, full conformal can miss the target either way.";
+}
+
 }  // namespace coverset

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 
 #include "conformal/phrases.h"
@@ -163,6 +164,22 @@ std::vector<std::string> describe_rows(const Summary& summary) {
         "{} of {} scores are tied. Ties keep a label, so coverage may be well above the target.",
         summary.tied_rows, summary.ranked_rows));
   }
+  const auto [fewest, most] = std::ranges::minmax(summary.by_class, {}, &ClassSummary::rows);
+  if (summary.options.guarantee == Guarantee::marginal && fewest.rows == most.rows) {
+    notes.emplace_back(
+        "Every class has the same number of rows. If they were chosen so, they are not the random "
+        "sample "
+        "that the marginal guarantee needs; --guarantee class needs none.");
+  }
+  if (summary.suspect_rows > 0) {
+    notes.push_back(fmt::format(
+        "{} of the {} calibrating rows have a label that their left-out prediction strongly "
+        "contradicts; "
+        "fit --suspects FILE.csv lists them. Wrong labels enlarge the sets, so check each against "
+        "its "
+        "image. Do not drop or relabel a row because it is hard: that breaks the guarantee.",
+        summary.suspect_rows, summary.ranked_rows));
+  }
   if (summary.estimated_size < 1) {
     notes.emplace_back(
         "The best label alone is right more often than alpha asks, so some sets will be empty. A "
@@ -180,7 +197,7 @@ std::string describe_contents(const Summary& summary) {
   }
   return fmt::format(
       "The file holds a label and a score{} for each of {} support rows, and no "
-      "features.{} {}",
+      "row's features.{} {}",
       summary.content == Content::features ? " and a short fingerprint" : "", summary.rows,
       summary.ensemble ? " It also holds the experts' weights, which were learnt from patient data."
                        : "",

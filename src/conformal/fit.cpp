@@ -5,6 +5,7 @@
 #include "conformal/classifier.h"
 #include "conformal/ensemble.h"
 #include "conformal/estimate.h"
+#include "conformal/suspects.h"
 #include "coverset/threads.h"
 #include "data/fail.h"
 #include "data/vectors.h"
@@ -155,6 +156,10 @@ Predictor finish(const Dataset& dataset, const Support& support, const Roles& ro
   summary.tied_rows = count_tied(rehearsal.own_scores);
   summary.left_out_accuracy =
       balanced_accuracy(rehearsal.held_out.best, saved.ranked.labels, support.classes.size());
+  saved.suspects = find_suspects(rehearsal.held_out, saved.ranked.labels, roles.ranked);
+  summary.suspect_rows = saved.suspects.size();
+  if (summary.options.solver.value_or(Solver::ridge) != Solver::ridge)
+    add_centre(dataset, roles.ranked, saved);
   if (summary.has_prototypes) {
     summary.zero_shot_accuracy = zero_shot_accuracy(dataset, support, saved.training);
   }

@@ -19,7 +19,13 @@ std::unique_ptr<Model> make_model(const Saved& saved) {
 Fitted::Fitted(Saved state)
     : saved(std::move(state)),
       sketches(saved.sketches, saved.summary.width),
-      sources(source_names(saved.summary)) {}
+      sources(source_names(saved.summary)),
+      by_centre(CentreFamiliarity::of(saved)) {}
+
+std::vector<double> Fitted::own_familiarity() const {
+  engine();
+  return familiarity_among(saved.novelty.empty() && model_ ? model_->own_novelty() : saved.novelty);
+}
 
 const Engine& Fitted::engine() const {
   std::call_once(built_, [this] {

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "conformal/classifier.h"
+#include "conformal/familiarity.h"
 #include "conformal/reference.h"
 #include "conformal/sketches.h"
-#include "coverset/prediction.h"
-#include "coverset/summary.h"
+#include "coverset/predictor.h"
 #include "data/classes.h"
 #include "solvers/solver.h"
 
@@ -19,10 +19,11 @@ namespace coverset {
 struct Saved {
   Summary summary;
   Training training;
-  RankedRows ranked;            ///< Under full conformal, the training rows again.
-  std::vector<double> scores;   ///< Of the ranked rows; split conformal only.
-  std::vector<double> novelty;  ///< Likewise, if the solver has one.
-  Matrix<float> sketches;       ///< Of every support row, for features.
+  RankedRows ranked;                   ///< Under full conformal, the training rows again.
+  std::vector<double> scores;          ///< Of the ranked rows; split conformal only.
+  std::vector<double> novelty;         ///< Of the ranked rows, unless the model knows theirs.
+  Matrix<float> sketches;              ///< Of every support row, for features.
+  std::vector<Suspect> suspects = {};  ///< Not in the file.
 };
 
 /// A conformal procedure, ready to run.
@@ -52,9 +53,13 @@ class Fitted {
   /// Built on first use, since saving or inspecting a predictor needs none of its tables.
   const Engine& engine() const;
 
+  /// Of each ranked row, among the others. Empty if the predictor has no familiarity.
+  std::vector<double> own_familiarity() const;
+
   const Saved saved;
   const Sketches sketches;
   const NameIndex sources;
+  const std::optional<CentreFamiliarity> by_centre;
 
  private:
   mutable std::once_flag built_;

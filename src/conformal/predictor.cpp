@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "conformal/fitted.h"
+#include "coverset/alarms.h"
 #include "coverset/threads.h"
 #include "data/classes.h"
 #include "data/fail.h"
@@ -85,10 +86,13 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
                               const PredictOptions& options) {
   const Engine& engine = fitted.engine();
   const std::size_t classes = fitted.saved.summary.classes.size();
-  Prediction prediction{.p_values = Matrix<double>::uninitialised(rows.rows, classes),
-                        .probabilities = Matrix<float>::uninitialised(rows.rows, classes),
-                        .best = std::vector<std::int32_t>(rows.rows),
-                        .familiarity = std::vector<double>(rows.rows)};
+  Prediction prediction{
+      .p_values = Matrix<double>::uninitialised(rows.rows, classes),
+      .probabilities = Matrix<float>::uninitialised(rows.rows, classes),
+      .best = std::vector<std::int32_t>(rows.rows),
+      .familiarity = std::vector<double>(rows.rows),
+      .unfamiliar_level =
+          std::max(alarm_level, 1 / static_cast<double>(fitted.saved.summary.ranked_rows + 1))};
   const blas::SingleThreaded once_for_all_tiles;
   const std::size_t tile_rows = engine.rows_at_once();
   std::atomic<bool> sound = true;
@@ -96,6 +100,8 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
     const auto tile = rows.slice(first, std::min(tile_rows, rows.rows - first));
     const Batch batch{tile, content, sources.empty() ? sources : sources.subspan(first, tile.rows)};
     if (sound && !engine.predict(batch, options, prediction, first)) sound = false;
+    if (sound && fitted.by_centre)
+      fitted.by_centre->fill(tile, std::span(prediction.familiarity).subspan(first));
   });
   if (!sound) return std::nullopt;
   return prediction;
@@ -112,6 +118,12 @@ std::optional<double> Predictor::seconds_per_row() const {
   if (!probe || summary().options.procedure != Procedure::full) return std::nullopt;
   return time_probe(*probe, fitted_->saved.training).for_fits(classes().size());
 }
+
+bool Predictor::has_familiarity() const {
+  return summary().options.solver == Solver::ridge || fitted_->by_centre;
+}
+
+std::span<const Suspect> Predictor::suspects() const { return fitted_->saved.suspects; }
 
 bool Predictor::in_support(std::span<const float> features) const {
   return features.size() == summary().width && fitted_->sketches.find(features).has_value();

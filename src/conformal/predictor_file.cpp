@@ -31,7 +31,7 @@ void for_each_array(State& saved, const Visit& visit) {
 
 /// Whether the parts fit together, so that even a forged checksum cannot cause a stray access.
 bool is_consistent(const Saved& saved) {
-  const auto& [summary, training, ranked, scores, novelty, sketches] = saved;
+  const auto& [summary, training, ranked, scores, novelty, sketches, suspects] = saved;
   const auto within = [](const std::vector<std::int32_t>& values, std::size_t size,
                          std::int32_t low, std::size_t end) {
     return values.size() == size && std::ranges::all_of(values, [&](std::int32_t value) {
@@ -77,7 +77,9 @@ bool is_consistent(const Saved& saved) {
          within(ranked.shares, count, 1, summary.rows + 1) &&
          (full ? ranked.labels == training.labels : scores.size() == count) &&
          std::ranges::none_of(scores, [](double x) { return std::isnan(x); }) &&
-         (novelty.empty() || novelty.size() == count);
+         std::ranges::all_of(novelty, [](double x) { return x >= 0 && x < 1e6; }) &&
+         (novelty.size() == count ||
+          (novelty.empty() && (full || options.solver != Solver::ridge)));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WayOut, change, size, alpha)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     Summary, options, content, width, encoder, has_prototypes, classes, by_class, rows, groups,
     groups_given, joined_rows, crowded_rows, stored_rows, ranked_rows, tied_rows, left_out_accuracy,
-    zero_shot_accuracy, estimated_size, ways_out, sources, ensemble, provenance)
+    zero_shot_accuracy, estimated_size, ways_out, sources, ensemble, provenance, suspect_rows)
 
 std::string write_predictor_json(const Saved& saved) {
   nlohmann::json json = saved.summary;

@@ -6,6 +6,7 @@
 
 #include "data/fail.h"
 #include "data/text.h"
+#include "evaluate/shortfall.h"
 #include "experts/digest.h"
 
 namespace coverset {
@@ -30,7 +31,7 @@ class Tally {
   }
 
   Coverage coverage() const {
-    if (all_.rows == 0) return {.coverage = NAN, .interval = {}, .size = NAN};
+    if (all_.rows == 0) return {.coverage = NAN, .interval = {}, .size = NAN, .by_group = NAN};
     // Kish's effective size, which is right if a group's rows all hit or all miss together.
     double squares = ungrouped_.rows;
     for (const auto& [name, group] : groups_) squares += group.rows * group.rows;
@@ -40,7 +41,9 @@ class Tally {
             .groups = groups_.size() + static_cast<std::size_t>(ungrouped_.rows),
             .coverage = rate,
             .interval = binomial_interval(rate * trials, trials),
-            .size = labels_ / all_.rows};
+            .size = labels_ / all_.rows,
+            .by_group = coverage_by_group(),
+            .effective_rows = trials};
   }
 
   double coverage_by_group() const {
@@ -133,7 +136,7 @@ void summarise_sizes(const std::map<std::size_t, Tally>& tallies, Evaluation& re
 }  // namespace
 
 Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRule& rule,
-                    const PredictOptions& options) {
+                    const PredictOptions& options, const Observer& observe) {
   const Schema& schema = labelled.schema();
   Evaluation result;
   Tally overall;
@@ -142,14 +145,18 @@ Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRu
   SourceTallies by_source;
   const auto& ensemble = predictor.summary().ensemble;
   Digests digests;
+  ShiftMonitor monitor(predictor);
   predictor.predict(labelled, options, [&](const Rows& rows, const Prediction& prediction) {
-    const auto labels = label_indices(schema, rows, predictor.classes());
+    auto labels = label_indices(schema, rows, predictor.classes());
+    monitor.add(rows, prediction);
     if (ensemble) digests.add(rows);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (!rows.readable(i)) {
         result.unreadable.push_back(locate(schema, rows, i) + ": " + rows.problems[i]);
+        labels[i] = -1;
       } else if (schema.content == Content::features && predictor.in_support(rows.values.row(i))) {
         ++result.support_rows;
+        labels[i] = -1;
       } else {
         const auto set = prediction.set(i, rule).labels;
         const Outcome outcome{.covered = std::ranges::find(set, labels[i]) != set.end(),
@@ -163,6 +170,7 @@ Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRu
         if (!prediction.new_source.empty() && prediction.new_source[i]) ++result.new_source_rows;
       }
     }
+    if (observe) observe(rows, prediction, labels);
   });
 
   if (ensemble) check_unseen(digests, *ensemble, schema);
@@ -172,9 +180,11 @@ Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRu
     fail("{}: no row is left to evaluate: of {}, {} are in the support and {} cannot be read",
          schema.origin, labelled.size(), result.support_rows, result.unreadable.size());
   }
-  result.coverage_by_group = overall.coverage_by_group();
+  result.coverage_by_group = result.overall.by_group;
   summarise_classes(by_class, rule, result);
   summarise_sizes(by_size, result);
+  result.shortfalls = find_shortfalls(result, predictor.summary(), rule.alpha);
+  result.shift = monitor.result();
   return result;
 }
 

@@ -76,7 +76,7 @@ class GeoJsonResults final : public ResultWriter {
                 {"measurements", {{"size", set.labels.size()}}}};
     for (std::size_t c = 0; c < to_.classes.size(); ++c)
       result["measurements"]["pvalue_" + to_.classes[c]] = prediction.p_values(row, c);
-    if (const std::string flag = flag_of(prediction, row, set); !flag.empty())
+    if (const std::string flag = flags_text(prediction, row, set); !flag.empty())
       result["name"] = flag;
     return result;
   }

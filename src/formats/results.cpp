@@ -1,5 +1,6 @@
 // Writers of predict's results.
 #include <fmt/compile.h>
+#include <fmt/ranges.h>
 
 #include "coverset/formats.h"
 #include "data/fail.h"
@@ -30,7 +31,7 @@ class CsvResults final : public ResultWriter {
       fmt::format_to(out, FMT_COMPILE("{},{},{},{},{}"), csv_cell(rows.id(i)),
                      rows.readable(i) ? csv_cell(to_.classes[prediction.best[i]]) : "",
                      csv_cell(set_text(set, to_.classes)), set.labels.size(),
-                     flag_of(prediction, i, set));
+                     flags_text(prediction, i, set));
       for (const double p : prediction.p_values.row(i))
         fmt::format_to(out, FMT_COMPILE(",{:.6g}"), p);
       if (to_.tiled) {
@@ -65,13 +66,11 @@ class JsonResults final : public ResultWriter {
                {"prediction", rows.readable(i) ? Json(to_.classes[prediction.best[i]]) : Json()},
                {"set", Json::array()},
                {"size", set.labels.size()},
-               {"flags", Json::array()},
+               {"flags", flags_of(prediction, i, set)},
                {"p_values", prediction.p_values.row(i)},
                {"probabilities", prediction.probabilities.row(i)},
                {"familiarity", prediction.familiarity[i]}};
       for (const std::int32_t c : set.labels) row["set"].push_back(to_.classes[c]);
-      if (const auto flag = flag_of(prediction, i, set); !flag.empty())
-        row["flags"].push_back(flag);
       if (to_.tiled) {
         const auto& [slide, x, y, side] = rows.tiles.at(i);
         row.update({{"slide", slide}, {"x", x}, {"y", y}, {"side", side}});
@@ -109,7 +108,7 @@ class NpzResults final : public ResultWriter {
       const LabelSet set = prediction.set(i, to_.rule);
       for (const std::int32_t c : set.labels) sets(i, c) = 1;
       ids[i] = rows.id(i);
-      flags[i] = flag_of(prediction, i, set);
+      flags[i] = flags_text(prediction, i, set);
     }
     file_.append("ids", ids);
     file_.append("flags", flags);
@@ -134,11 +133,21 @@ std::string text_of(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string flag_of(const Prediction& prediction, std::size_t row, const LabelSet& set) {
-  if (prediction.best[row] == Prediction::unreadable) return "unreadable";
-  if (!prediction.new_source.empty() && prediction.new_source[row]) return "new-source";
-  if (set.forced) return "never-empty";
-  return set.labels.empty() ? "empty" : "";
+std::vector<std::string_view> flags_of(const Prediction& prediction, std::size_t row,
+                                       const LabelSet& set) {
+  if (prediction.best[row] == Prediction::unreadable) return {"unreadable"};
+  std::vector<std::string_view> flags;
+  if (!prediction.new_source.empty() && prediction.new_source[row])
+    flags.emplace_back("new-source");
+  if (set.forced) flags.emplace_back("never-empty");
+  if (set.labels.empty()) flags.emplace_back("empty");
+  if (prediction.is_unfamiliar(row)) flags.emplace_back("unfamiliar");
+  return flags;
+}
+
+std::string flags_text(const Prediction& prediction, std::size_t row, const LabelSet& set) {
+  const auto flags = flags_of(prediction, row, set);
+  return flags.empty() ? "" : fmt::to_string(fmt::join(flags, "|"));
 }
 
 std::string set_text(const LabelSet& set, std::span<const std::string> classes) {

@@ -17,8 +17,10 @@ struct Destination {
 };
 
 std::string text_of(const Json& json);
-/// Empty if there is nothing to say.
-std::string flag_of(const Prediction& prediction, std::size_t row, const LabelSet& set);
+std::vector<std::string_view> flags_of(const Prediction& prediction, std::size_t row,
+                                       const LabelSet& set);
+/// Both are joined by |.
+std::string flags_text(const Prediction& prediction, std::size_t row, const LabelSet& set);
 std::string set_text(const LabelSet& set, std::span<const std::string> classes);
 
 std::unique_ptr<ResultWriter> open_geojson(Destination to);

@@ -32,8 +32,7 @@ Picture altered(const Picture& picture, const Alteration& how) {
   start_vips();
   const auto width = static_cast<int>(picture.size.width);
   const auto height = static_cast<int>(picture.size.height);
-  VImage image = VImage::new_from_memory_copy(picture.pixels.data(), picture.pixels.size(), width,
-                                              height, 3, VIPS_FORMAT_UCHAR);
+  VImage image = image_of(picture);
   if (how.mirrored) image = image.fliphor();
   // Reflections fill the corners. Black ones would mark a copy, and so its class.
   const int margin = static_cast<int>(std::hypot(width, height) / (2 * how.zoom)) + 4;

@@ -71,4 +71,10 @@ Picture picture_of(const VImage& image) {
           {pixels.get(), pixels.get() + bytes}};
 }
 
+VImage image_of(const Picture& picture) {
+  return VImage::new_from_memory_copy(picture.pixels.data(), picture.pixels.size(),
+                                      static_cast<int>(picture.size.width),
+                                      static_cast<int>(picture.size.height), 3, VIPS_FORMAT_UCHAR);
+}
+
 }  // namespace coverset

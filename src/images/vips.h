@@ -49,5 +49,6 @@ VImage colour_bands(const VImage& image);
 VImage in_rgb(const VImage& image);
 /// Of an image with three 8-bit bands.
 Picture picture_of(const VImage& image);
+VImage image_of(const Picture& picture);
 
 }  // namespace coverset

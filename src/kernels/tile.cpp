@@ -82,6 +82,34 @@ bool normalise_rows(MatrixView<float> rows, std::span<const float> centre, Tile&
   return true;
 }
 
+void distances_from(MatrixView<float> rows, std::span<const float> centre, std::span<float> out) {
+  const float of_centre = squared_length(centre);
+  for (std::size_t t = 0; t < rows.rows; ++t) {
+    const auto row = rows.row(t);
+    std::array<Vec, 4> sums{all(0), all(0), all(0), all(0)};
+    const auto add = [&](std::size_t chain, Vec value, Vec middle) HWY_ATTR {
+      sums[chain] = hn::MulAdd(value, value, sums[chain]);
+      sums[chain + 2] = hn::MulAdd(value, middle, sums[chain + 2]);
+    };
+    std::size_t k = 0;
+    for (; k + 2 * lanes <= row.size(); k += 2 * lanes) {
+      add(0, load(&row[k]), load(&centre[k]));
+      add(1, load(&row[k + lanes]), load(&centre[k + lanes]));
+    }
+    for (; k < row.size(); k += lanes)
+      add(0, hn::LoadN(Floats{}, &row[k], row.size() - k),
+          hn::LoadN(Floats{}, &centre[k], row.size() - k));
+    const float squared = hn::ReduceSum(Floats{}, sums[0] + sums[1]);
+    if (HWY_LIKELY(squared > 1e-25F && squared < 1e25F)) {
+      out[t] = 1 + of_centre - 2 * hn::ReduceSum(Floats{}, sums[2] + sums[3]) / std::sqrt(squared);
+    } else {
+      std::vector<float> gap(row.size());
+      normalise_in_double(row, centre, gap);
+      out[t] = squared_length(gap);
+    }
+  }
+}
+
 void softmax_tile(Tile& tile) {
   const std::size_t classes = tile.probabilities.rows();
   for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
@@ -104,6 +132,7 @@ HWY_AFTER_NAMESPACE();
 namespace coverset::kernels {
 
 HWY_EXPORT(normalise_rows);
+HWY_EXPORT(distances_from);
 HWY_EXPORT(softmax_tile);
 
 Tile::Tile(std::size_t width, std::size_t vectors, std::size_t classes)
@@ -117,6 +146,11 @@ Tile::Tile(std::size_t width, std::size_t vectors, std::size_t classes)
 
 bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile) {
   return HWY_DYNAMIC_DISPATCH(normalise_rows)(rows, centre, tile);
+}
+
+void squared_distances(MatrixView<float> rows, std::span<const float> centre,
+                       std::span<float> out) {
+  HWY_DYNAMIC_DISPATCH(distances_from)(rows, centre, out);
 }
 
 void add_bias(std::span<const float> bias, Tile& tile) {

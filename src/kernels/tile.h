@@ -77,6 +77,9 @@ struct Sweep {
 /// Fills `end`, `unit` and `norms`. False if a row is zero or not finite.
 bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile);
 
+/// Of each row's direction from `centre`. No row may be zero or not finite.
+void squared_distances(MatrixView<float> rows, std::span<const float> centre, std::span<float> out);
+
 /// For a linear head: `logits` and `probabilities` become `products` plus each class's bias.
 void add_bias(std::span<const float> bias, Tile& tile);
 

@@ -165,6 +165,17 @@ class Ridge final : public OneColumnModel {
 
   bool has_novelty() const override { return true; }
 
+  std::vector<double> own_novelty() const override {
+    std::vector<double> variances;
+    const float* block = tables_.blocks.data();
+    for (const std::size_t end : tables_.group_ends) {
+      const std::size_t size = end - variances.size();
+      for (std::size_t r = 0; r < size; ++r) variances.push_back(block[r * size + r]);
+      block += size * size;
+    }
+    return variances;
+  }
+
   void sweep(const kernels::Sweep& sweep, kernels::Tile& tile,
              Matrix<std::int32_t>& counts) const override {
     kernels::ridge_sweep(tables_, sweep, tile, counts);

@@ -51,6 +51,8 @@ class Model {
   /// False if a row is zero or not finite.
   virtual bool predict(MatrixView<float> rows, kernels::Tile& tile) const = 0;
   virtual bool has_novelty() const { return false; }
+  /// If it has one: each training row's, with its group left out.
+  virtual std::vector<double> own_novelty() const { return {}; }
 };
 
 /// A model that can serve full conformal.

@@ -74,8 +74,10 @@ class TestPredict:
         filled = predicted("test.npz", "--alpha", 0.5, "--never-empty")
         empty = ~plain["sets"].any(1)
         assert 0 < empty.sum() < 500
-        assert (plain["flags"] == np.where(empty, "empty", "")).all()
-        assert (filled["flags"] == np.where(empty, "never-empty", "")).all()
+        odd = np.where(plain["familiarity"] <= plain["familiarity"].min(), "|unfamiliar", "")
+        assert plain["familiarity"].min() < 0.02
+        for out, flag in [(plain, "empty"), (filled, "never-empty")]:
+            assert (out["flags"] == np.char.lstrip(np.where(empty, flag, "") + odd, "|")).all()
         assert (filled["sets"][empty] == np.eye(3)[plain["prediction"][empty]]).all()
         assert (filled["sets"][~empty] == plain["sets"][~empty]).all()
 

@@ -67,7 +67,7 @@ def test_the_held_out_file_has_that_sites_other_rows(experts):
     elsewhere = run("predict", "model.cset", save("new.npz", 30, 1), "--source", "east")
     assert "30 rows are not from a calibrated source (north)" in elsewhere.stderr
     assert "no guarantee" in elsewhere.stderr
-    assert {row["flags"] for row in rows_of(elsewhere.stdout)} == {"new-source"}
+    assert {row["flags"].split("|")[0] for row in rows_of(elsewhere.stdout)} == {"new-source"}
     assert not run("predict", "model.cset", "new.npz").stderr
 
 

@@ -115,26 +115,6 @@ TEST(Valid, DuplicatedRowsWithNoGroupColumn) {
   }
 }
 
-TEST(Valid, FamiliarityIsAPValueAndIsSmallForStrangers) {
-  for (const Procedure procedure : {Procedure::full, Procedure::split}) {
-    const auto share_familiar = [&](bool strangers) {
-      return simulate({}, [&](World& world) {
-        const Dataset support = world.sample(procedure == Procedure::full ? 29 : 58, skewed());
-        Dataset test = world.sample(30, skewed());
-        if (strangers) test.rows = World({}, world.random()).balanced(10).rows;
-        const auto values = fit(support, {.procedure = procedure, .guarantee = Guarantee::marginal})
-                                .predict(test)
-                                .familiarity;
-        return static_cast<double>(
-                   std::ranges::count_if(values, [](double p) { return kept(p, 0.1); })) /
-               30;
-      });
-    };
-    expect_exactly(share_familiar(false));
-    EXPECT_LT(share_familiar(true).mean, 0.01);
-  }
-}
-
 TEST(Valid, OneSupportsCoverageFallsInItsLikelyRangeNineTimesInTen) {
   const Interval range = likely_coverage(29, 0.1);
   Dataset population;

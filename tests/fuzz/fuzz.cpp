@@ -116,7 +116,7 @@ std::vector<Kind> load_samples(const fs::path& folder) {
       fs::directory_iterator(fs::path(COVERSET_SOURCE_DIR) / "tests/fixtures/format-1"), {});
   std::ranges::sort(files);
   for (const fs::path& file : files) {
-    if (file.extension() == ".npz") continue;
+    if (file.extension() != ".cset" && file.extension() != ".expert") continue;
     Archive archive = read_archive(file);
     const Archive original = archive;
     reseal(archive);

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coverset/predictor.h"
+
+// Signs that the guarantee has stopped applying.
+namespace coverset {
+
+/// Each alarm sounds by chance about this often.
+inline constexpr double alarm_level = 0.01;
+
+/// How some new rows compare with the support. It needs no labels.
+struct Shift {
+  std::size_t rows = 0;        ///< Those that have a familiarity.
+  std::size_t unfamiliar = 0;  ///< Of those, the ones that are flagged.
+  double familiarity = 0;      ///< Their mean.
+  double expected = 0;         ///< The mean for rows like the support.
+  double z = 0;                ///< By how many standard errors it falls short.
+  bool alarm = false;
+};
+
+/// Follows a predictor's answers, in constant memory.
+class ShiftMonitor {
+ public:
+  explicit ShiftMonitor(const Predictor& predictor);
+
+  void add(const Rows& rows, const Prediction& prediction);
+  /// Nothing if no row had a familiarity.
+  std::optional<Shift> result() const;
+
+ private:
+  /// The support rows that one kind of new row is compared with.
+  struct Stratum {
+    double familiarity = 0.5;
+    double groups = 0;  // Effective.
+    double new_rows = 0;
+  };
+  Stratum& stratum_of(const Rows& rows, const Prediction& prediction, std::size_t row);
+  double effective_rows() const;
+
+  Predictor predictor_;
+  std::vector<Stratum> strata_;  // The guarantee's pools, and then the whole support.
+  double support_rows_ = 0;
+  Shift sums_;
+  std::vector<double> group_rows_;  // By a hash of the group.
+  double lone_rows_ = 0;
+  // Of each row's familiarity less its stratum's.
+  double squares_ = 0;
+  double neighbours_ = 0;
+  double last_ = 0;
+};
+
+/// What was found, and what to do, in a few sentences.
+std::string describe(const Shift& shift);
+
+/// Coverage that is below its promise by more than the luck of the support and of the test rows.
+struct Shortfall {
+  std::string label;    ///< Empty for all classes.
+  std::string source;   ///< Empty for all sources.
+  double coverage = 0;  ///< The mean over groups.
+  double promised = 0;
+
+  /// Such as "all rows" or "the class mel".
+  std::string what() const;
+};
+
+/// There must be at least one.
+std::string describe(std::span<const Shortfall> shortfalls);
+
+}  // namespace coverset

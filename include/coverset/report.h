@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "coverset/comparison.h"
+#include "coverset/evaluation.h"
+
+// Reports are HTML with SVG plots. They run no script and load nothing.
+namespace coverset {
+
+/// A small JPEG of the input's row at that index, or nothing.
+using Thumbnailer = std::function<std::string(std::size_t row)>;
+
+struct ReportOptions {
+  std::string input;  ///< What to call the rows.
+  Alpha alpha = {};
+  bool never_empty = false;
+  PredictOptions predicting = {};
+  /// With it, the report shows patients' images and their ids. Without, it has neither.
+  Thumbnailer thumbnails = {};
+};
+
+struct Findings;
+
+/// Gathers a predictor's answers, a batch at a time. Its size does not grow with theirs.
+class RunReport {
+ public:
+  RunReport(const Predictor& predictor, ReportOptions options);
+
+  /// Takes what an Observer is given or, for rows that are only predicted, no labels.
+  void add(const Rows& rows, const Prediction& prediction,
+           std::span<const std::int32_t> labels = {});
+
+  std::string html(const Evaluation& evaluation) const;
+  std::string html(const std::optional<Shift>& shift) const;
+
+ private:
+  Predictor predictor_;
+  ReportOptions options_;
+  std::shared_ptr<Findings> findings_;
+};
+
+std::string comparison_html(const Comparison& comparison, std::span<const Report> reports);
+
+/// Leaves an existing file untouched unless it succeeds.
+void write_report(const std::string& html, const std::filesystem::path& path);
+
+}  // namespace coverset

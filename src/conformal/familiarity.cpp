@@ -1,0 +1,84 @@
+#include "conformal/familiarity.h"
+
+#include <algorithm>
+
+#include "conformal/fitted.h"
+#include "data/vectors.h"
+
+namespace coverset {
+namespace {
+
+constexpr const char* centre_name = "centre";
+
+/// Without a branch, which would be mispredicted half of the time.
+std::size_t count_below(std::span<const float> sorted, float value) {
+  const float* first = sorted.data();
+  for (std::size_t left = sorted.size(); left > 1; left -= left / 2)
+    first += static_cast<std::size_t>(first[left / 2 - 1] < value) * (left / 2);
+  return static_cast<std::size_t>(first - sorted.data()) + (*first < value ? 1 : 0);
+}
+
+}  // namespace
+
+void add_centre(const Dataset& dataset, std::span<const std::size_t> rows, Saved& saved) {
+  const std::vector<std::int32_t>& groups = saved.ranked.groups;
+  if (std::ranges::min(groups) == std::ranges::max(groups)) return;
+  const auto unit = [&](std::size_t i) {
+    return unit_rows<double>(dataset.rows.values.view().slice(rows[i], 1));
+  };
+  std::vector<double> total(dataset.schema.width);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    std::ranges::transform(total, unit(i).flat(), total.begin(), std::plus{});
+  auto& centre = saved.training.solution[centre_name] = Matrix<float>(1, total.size());
+  for (std::size_t k = 0; k < total.size(); ++k)
+    centre(0, k) = static_cast<float>(total[k] / static_cast<double>(rows.size()));
+
+  saved.novelty.assign(rows.size(), 0);
+  const auto order = order_by(groups);
+  for (auto begin = order.begin(); begin != order.end();) {
+    const auto end = std::find_if(begin, order.end(),
+                                  [&](std::size_t i) { return groups[i] != groups[*begin]; });
+    std::vector<double> others = total;
+    for (auto i = begin; i != end; ++i)
+      std::ranges::transform(others, unit(*i).flat(), others.begin(), std::minus{});
+    for (double& value : others) value /= static_cast<double>(std::ssize(rows) - (end - begin));
+    for (; begin != end; ++begin) {
+      Matrix<double> gap = unit(*begin);
+      std::ranges::transform(gap.flat(), others, gap.data(), std::minus{});
+      saved.novelty[*begin] = squared_length(gap.flat());
+    }
+  }
+}
+
+std::optional<CentreFamiliarity> CentreFamiliarity::of(const Saved& saved) {
+  if (!saved.training.solution.contains(centre_name) || saved.novelty.empty()) return std::nullopt;
+  CentreFamiliarity result;
+  result.centre_ = saved.training.solved(centre_name, 1, saved.summary.width).row(0);
+  result.sorted_.assign(saved.novelty.begin(), saved.novelty.end());
+  std::ranges::sort(result.sorted_);
+  return result;
+}
+
+void CentreFamiliarity::fill(MatrixView<float> rows, std::span<double> out) const {
+  constexpr float tolerance = 1e-6F;  // Rounding must not part equal rows.
+  std::array<float, kernels::tile_rows> novelty{};
+  kernels::squared_distances(rows, centre_, novelty);
+  const auto places = static_cast<double>(sorted_.size() + 1);
+  for (std::size_t i = 0; i < rows.rows; ++i)
+    out[i] = (places - static_cast<double>(count_below(sorted_, novelty[i] - tolerance))) / places;
+}
+
+std::vector<double> familiarity_among(std::span<const double> novelty) {
+  std::vector<double> sorted(novelty.begin(), novelty.end());
+  std::ranges::sort(sorted);
+  std::vector<double> result;
+  result.reserve(novelty.size());
+  for (const double value : novelty) {
+    const auto at_least =
+        static_cast<double>(sorted.end() - std::ranges::lower_bound(sorted, value));
+    result.push_back((at_least + 0.5) / static_cast<double>(sorted.size() + 1));
+  }
+  return result;
+}
+
+}  // namespace coverset

@@ -1,0 +1,180 @@
+// The report on `predict` or `evaluate`: its opening sentence, its figures and its warnings.
+#include <algorithm>
+#include <numeric>
+
+#include "conformal/phrases.h"
+#include "report/run_sections.h"
+
+namespace coverset {
+namespace report {
+namespace {
+
+std::string promise_of(const Run& run) {
+  constexpr auto scopes = std::to_array<std::string_view>(
+      {" for each class", "", " for each source", " for each class at each source"});
+  const FitOptions& fitted = run.summary.options;
+  const bool approximate = fitted.count == Count::images && groups_repeat(run.summary);
+  return fmt::format(
+      "hold the true label {} {} of the time{}{}", approximate ? "about" : "at least",
+      coverage_text(run.options.alpha.overall),
+      scopes.at(static_cast<std::size_t>(fitted.guarantee)),
+      run.options.alpha.by_class.empty() ? "" : " (some classes have their own rates)");
+}
+
+std::string images_text(const Run& run) {
+  return fmt::format("{} {}{}", count_text(run.findings.rows),
+                     run.findings.slides.empty() ? "image" : "tile",
+                     run.findings.rows == 1 ? "" : "s");
+}
+
+std::pair<Verdict, std::string> measured_sentence(const Run& run, const Evaluation& result) {
+  const std::string start =
+      fmt::format("The sets were promised to {}; on {} they held it {} of the time",
+                  promise_of(run), images_text(run), percent(result.overall.coverage));
+  if (!result.shortfalls.empty()) {
+    const Shortfall& first = result.shortfalls[0];
+    const bool overall = first.label.empty() && first.source.empty();
+    return {Verdict::alarm,
+            overall
+                ? start + ", which is short of the promise by more than chance."
+                : fmt::format(
+                      "{}, but only {} for {}, which is short of the promise by more than chance.",
+                      start, percent(first.coverage), first.what())};
+  }
+  const bool below = std::min(result.overall.coverage, result.overall.by_group) <
+                     1 - run.options.alpha.overall - 1e-9;
+  const bool differs = percent(result.overall.by_group) != percent(result.overall.coverage);
+  std::string sentence =
+      start +
+      (below && differs ? fmt::format(" ({} by group)", percent(result.overall.by_group)) : "");
+  if (run.shift && run.shift->alarm) {
+    return {Verdict::alarm,
+            fmt::format("{}, which {} the promise, {} the images are unlike the labelled ones.",
+                        sentence, below ? "is below" : "agrees with", below ? "and" : "although")};
+  }
+  if (!below) return {Verdict::agrees, sentence + ", which agrees with the promise."};
+  if (result.overall.interval.high >= 1 - run.options.alpha.overall)
+    return {Verdict::agrees, sentence + ", which is within chance of the promise."};
+  return {Verdict::unknown, sentence +
+                                ", which is below the promise, though an unlucky choice of "
+                                "labelled images could explain that."};
+}
+
+std::pair<Verdict, std::string> unmeasured_sentence(const Run& run) {
+  const std::string start = fmt::format(
+      "The sets are promised to {}; without labels that could not be measured on these {}",
+      promise_of(run), images_text(run));
+  if (!run.shift) return {Verdict::unknown, start + "."};
+  if (run.shift->alarm)
+    return {Verdict::alarm,
+            start + ", and they are unlike the labelled ones, so the promise may not hold."};
+  return {Verdict::unknown,
+          start + ", but there is no sign that they are unlike the labelled ones."};
+}
+
+Markup headline_facts(const Run& run) {
+  const Findings& found = run.findings;
+  const auto rows = static_cast<double>(found.rows);
+  const auto share_in_band = [&](std::size_t band) {
+    double count = 0;
+    for (std::size_t c = 0; c < found.by_band.rows(); ++c) count += found.by_band(c, band);
+    return percent(count / rows, 0);
+  };
+  std::vector<Fact> all;
+  if (const Evaluation* const result = run.evaluation) {
+    const Interval& interval = result->overall.interval;
+    all.push_back(
+        {percent(result->overall.coverage),
+         fmt::format("coverage ({} to {})", percent(interval.low), percent(interval.high))});
+  }
+  all.push_back(
+      {fmt::format("{:.2f}",
+                   std::accumulate(found.labels_held.begin(), found.labels_held.end(), 0.0) / rows),
+       fmt::format("of {} labels in a set", count_text(run.summary.classes.size()))});
+  all.push_back({share_in_band(1), "hold one label"});
+  all.push_back({share_in_band(0), "are empty"});
+  if (run.evaluation)
+    all.push_back({percent(run.evaluation->balanced_accuracy, 0), "balanced accuracy"});
+  if (run.shift)
+    all.push_back(
+        {percent(static_cast<double>(run.shift->unfamiliar) / static_cast<double>(run.shift->rows)),
+         "are unfamiliar"});
+  return facts(all);
+}
+
+Markup warnings(const Run& run) {
+  Markup all;
+  if (run.evaluation && !run.evaluation->shortfalls.empty())
+    all += warning(describe(run.evaluation->shortfalls));
+  if (run.shift && run.shift->alarm) all += warning(describe(*run.shift));
+  if (const auto shortage = describe_shortage(run.summary, run.options.alpha);
+      shortage && !run.options.predicting.smooth)
+    all += warning(*shortage);
+  for (const std::string& text : describe_cautions(run.summary, run.options.predicting))
+    all += warning(text);
+  if (const std::size_t count = run.findings.from_new_sources; count > 0) {
+    all += warning(fmt::format(
+        "{} images are not from a calibrated source, so their sets {}.", count_text(count),
+        is_by_source(run.summary.options.guarantee) ? "hold every label" : "have no guarantee"));
+  }
+  if (run.findings.unreadable > 0)
+    all += warning(fmt::format("{} images could not be read, and are left out.",
+                               count_text(run.findings.unreadable)));
+  if (run.evaluation && run.evaluation->support_rows > 0)
+    all += warning(fmt::format("{} images are among the labelled ones, and are left out.",
+                               count_text(run.evaluation->support_rows)));
+  return all;
+}
+
+Markup method_section(const Run& run) {
+  const Summary& summary = run.summary;
+  std::string method =
+      fmt::format("Method: {}{}. It was fitted on {} labelled images in {} groups",
+                  describe_method(summary), run.options.predicting.smooth ? ", smoothed" : "",
+                  count_text(summary.rows), count_text(summary.groups));
+  if (summary.encoder) method += ", with the encoder " + short_name(summary.encoder->name);
+  const std::string tested = run.evaluation
+                                 ? fmt::format(" The test images are in {} groups.",
+                                               count_text(run.evaluation->overall.groups))
+                                 : "";
+  return section("The promise in full", paragraph(describe_guarantee(summary, run.options.alpha)) +
+                                            paragraph(method + "." + tested));
+}
+
+std::string page_of(const Run& run) {
+  const std::string title = fmt::format("Prediction sets for {}", short_name(run.options.input));
+  if (run.findings.rows == 0)
+    return page(title, Verdict::unknown, "There were no images to give sets for.",
+                warnings(run) + method_section(run));
+  const auto [verdict, sentence] =
+      run.evaluation ? measured_sentence(run, *run.evaluation) : unmeasured_sentence(run);
+  return page(title, verdict, sentence,
+              headline_facts(run) + warnings(run) + coverage_section(run) + slides_section(run) +
+                  sets_section(run) + alpha_section(run) + confidence_section(run) +
+                  images_section(run) + method_section(run));
+}
+
+}  // namespace
+}  // namespace report
+
+RunReport::RunReport(const Predictor& predictor, ReportOptions options)
+    : predictor_(predictor),
+      options_(std::move(options)),
+      findings_(std::make_shared<Findings>(
+          SetRule{options_.alpha.resolve(predictor.classes()), options_.never_empty})) {}
+
+void RunReport::add(const Rows& rows, const Prediction& prediction,
+                    std::span<const std::int32_t> labels) {
+  findings_->add(rows, prediction, labels);
+}
+
+std::string RunReport::html(const Evaluation& evaluation) const {
+  return report::page_of(
+      {predictor_.summary(), options_, *findings_, &evaluation, evaluation.shift});
+}
+
+std::string RunReport::html(const std::optional<Shift>& shift) const {
+  return report::page_of({predictor_.summary(), options_, *findings_, nullptr, shift});
+}
+
+}  // namespace coverset

@@ -1,0 +1,218 @@
+#include "report/run_sections.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "data/text.h"
+#include "data/vectors.h"
+#include "report/row_plots.h"
+#include "report/xy_plot.h"
+
+namespace coverset::report {
+namespace {
+
+CoverageRow coverage_row(const std::string& name, const Coverage& part, double alpha,
+                         bool falls_short = false) {
+  return {name,       part.coverage, part.interval, 1 - alpha, "of " + count_text(part.rows),
+          falls_short};
+}
+
+/// Whether just this class, source or pair of them was found short.
+bool is_short(const Evaluation& result, const std::string& label, const std::string& source) {
+  return std::ranges::any_of(result.shortfalls, [&](const Shortfall& x) {
+    return x.label == label && x.source == source;
+  });
+}
+
+Markup by_source(const Run& run, const Evaluation& result) {
+  if (result.by_source.size() < 2) return {};
+  const Guarantee guarantee = run.summary.options.guarantee;
+  std::vector<CoverageRow> sources;
+  std::vector<CoverageRow> cells;
+  for (const auto& [name, overall, by_class] : result.by_source) {
+    sources.push_back(
+        coverage_row(name, overall, run.options.alpha.overall, is_short(result, "", name)));
+    for (const auto& [c, part] : by_class) {
+      const std::string& label = run.summary.classes[c];
+      if (guarantee == Guarantee::per_class_and_source)
+        cells.push_back(coverage_row(label + " at " + name, part, run.findings.rule.alpha[c],
+                                     is_short(result, label, name)));
+    }
+  }
+  return figure("By source",
+                is_by_source(guarantee)
+                    ? "The line is the promise."
+                    : "Nothing is promised by source. The line is the overall target.",
+                coverage_plot(sources)) +
+         figure("By class and source", "The line is the promise.", coverage_plot(cells));
+}
+
+Markup by_size(const Run& run, const Evaluation& result) {
+  constexpr std::size_t most_sizes = 12;
+  std::vector<std::pair<std::size_t, Coverage>> sizes(result.by_size.upper_bound(0),
+                                                      result.by_size.end());
+  std::ranges::stable_sort(sizes, std::greater{}, [](const auto& x) { return x.second.rows; });
+  const bool cut = sizes.size() > most_sizes;
+  if (cut) sizes.resize(most_sizes);
+  std::ranges::sort(sizes, {}, [](const auto& x) { return x.first; });
+  std::vector<CoverageRow> rows;
+  rows.reserve(sizes.size());
+  for (const auto& [size, part] : sizes)
+    rows.push_back(coverage_row(fmt::format("{} label{}", size, size == 1 ? "" : "s"), part,
+                                run.options.alpha.overall));
+  return figure("By set size",
+                fmt::format("Nothing is promised by set size. The line is the overall target.{}{}",
+                            result.empty_rate > 0 ? " An empty set always misses." : "",
+                            cut ? " These are the commonest sizes." : ""),
+                coverage_plot(rows));
+}
+
+Histogram shares_of(Histogram counts) {
+  const double total = std::accumulate(counts.begin(), counts.end(), 0.0);
+  for (double& count : counts) count /= total;
+  return counts;
+}
+
+Markup examples(const Run& run, std::span<const Findings::Example> chosen, bool with_familiarity) {
+  Markup all;
+  for (const auto& [rank, row, id, label, set] : chosen) {
+    const std::string jpeg = run.options.thumbnails(row);
+    const std::vector<std::size_t> members(set.begin(), set.end());
+    all += markup(
+        "<div class=\"example\">{}{}<b>Set:</b> {}<br>{}{}</div>\n",
+        jpeg.empty() ? Markup()
+                     : markup(R"(<img alt="" src="data:image/jpeg;base64,{}">)", base64(jpeg)),
+        label < 0 ? Markup()
+                  : markup("<b>Label:</b> {}<br>", short_name(run.summary.classes[label])),
+        set.empty() ? "empty" : short_name(listed(pick(run.summary.classes, members))),
+        with_familiarity ? markup("<b>Familiarity:</b> {:.3f}<br>", rank) : Markup(),
+        short_name(id));
+  }
+  return chosen.empty() ? all : markup("<div class=\"examples\">{}</div>", all);
+}
+
+}  // namespace
+
+Markup coverage_section(const Run& run) {
+  if (!run.evaluation) return {};
+  const Evaluation& result = *run.evaluation;
+  std::vector<CoverageRow> classes;
+  for (std::size_t c = 0; const std::string& name : run.summary.classes) {
+    if (result.by_class[c].rows > 0)
+      classes.push_back(coverage_row(name, result.by_class[c], run.findings.rule.alpha[c],
+                                     is_short(result, name, "")));
+    ++c;
+  }
+  const bool promised = is_by_class(run.summary.options.guarantee);
+  return section(
+      "How often the set held the true label",
+      paragraph("Bars are 95% intervals for the luck of the test images, and count a patient, "
+                "slide or other group once. "
+                "A row is marked short only if the luck of the labelled images cannot explain it "
+                "either.") +
+          figure("By class",
+                 promised ? "The line is the promise."
+                          : "Nothing is promised by class. The line is the overall target.",
+                 coverage_plot(classes)) +
+          by_source(run, result) + by_size(run, result));
+}
+
+Markup sets_section(const Run& run) {
+  const Findings& found = run.findings;
+  SetShares shares{run.summary.classes, run.evaluation != nullptr, found.by_band, found.labels_held,
+                   found.together};
+  for (std::size_t c = 0; c < shares.bands.rows(); ++c) {
+    const double rows =
+        std::accumulate(found.by_band.row(c).begin(), found.by_band.row(c).end(), 0.0);
+    for (double& count : shares.bands.row(c)) count /= rows;
+    for (std::size_t k = 0; k < shares.labels.cols(); ++k) shares.labels(c, k) /= rows;
+    shares.mean_sizes[c] /= rows;
+  }
+  return section("What the sets hold", set_figures(shares));
+}
+
+Markup alpha_section(const Run& run) {
+  const Findings& found = run.findings;
+  const double used = run.options.alpha.overall;
+  const auto last = std::clamp<std::size_t>(
+      static_cast<std::size_t>(std::ceil(1.5 * used * Findings::alpha_steps)), 30,
+      Findings::alpha_steps - 1);
+  Series coverage{"measured, with its 95% interval"};
+  Series promise{"promised", Series::Kind::dashes};
+  Series size{""};
+  for (std::size_t step = 1; step <= last; ++step) {
+    const double alpha = static_cast<double>(step) / Findings::alpha_steps;
+    const auto kept_a_row = [&](const auto& counts) {
+      return std::accumulate(counts.begin() + step, counts.end(), 0.0) /
+             static_cast<double>(found.rows);
+    };
+    size.points.push_back({alpha, kept_a_row(found.all_p_values)});
+    if (!run.evaluation) continue;
+    const double rate = kept_a_row(found.true_p_values);
+    const double trials = run.evaluation->overall.effective_rows;
+    const auto [low, high] = binomial_interval(rate * trials, trials);
+    coverage.points.push_back({alpha, rate, low, high});
+    promise.points.push_back({alpha, 1 - alpha});
+  }
+  const Axis alpha{.title = "miss rate allowed (alpha)", .percent = true, .from = 0, .mark = used};
+  return section(
+      "Other miss rates",
+      paragraph(fmt::format("Allowing more misses gives smaller sets. The upright line is the rate "
+                            "in use. These curves give every "
+                            "class the same rate{}.",
+                            run.options.never_empty ? ", and leave empty sets empty" : "")) +
+          columns(figure("Coverage", "Over all images.",
+                         xy_plot(alpha, {.title = "coverage", .percent = true, .to = 1},
+                                 {coverage, promise})) +
+                  figure("Set size", "The mean over all images.",
+                         xy_plot(alpha, {.title = "labels in a set", .from = 0}, {size}))));
+}
+
+Markup confidence_section(const Run& run) {
+  const Findings& found = run.findings;
+  std::vector<NamedHistogram> outcomes{
+      {run.evaluation ? "prediction right" : "", shares_of(found.uncertainty[0])}};
+  if (run.evaluation) outcomes.push_back({"prediction wrong", shares_of(found.uncertainty[1])});
+  Markup figures =
+      figure("Uncertainty", "1 less the probability of the likeliest label. It has no guarantee.",
+             histogram_plot("uncertainty", outcomes));
+  if (run.shift) {
+    figures +=
+        figure("Familiarity", "A pile at the left means images unlike the labelled ones.",
+               histogram_plot(
+                   "familiarity",
+                   std::array{NamedHistogram{"these images", shares_of(found.familiarity)}}, true));
+  }
+  return section(
+      "Uncertainty and familiarity",
+      paragraph(run.shift
+                    ? describe(*run.shift)
+                    : "This predictor cannot tell whether images are unlike its labelled ones.") +
+          columns(figures));
+}
+
+Markup slides_section(const Run& run) {
+  Markup maps;
+  for (const SlideTiles& slide : run.findings.slides)
+    maps += slide_maps(slide, run.summary.classes);
+  if (run.findings.more_slides)
+    maps += paragraph(fmt::format("Only the first {} slides are mapped.", Findings::most_slides));
+  return section("Slides", maps);
+}
+
+Markup images_section(const Run& run) {
+  if (!run.options.thumbnails) return {};
+  return section(
+      "Images to review",
+      warning(
+          "this section shows patients' images and their ids. Treat the report as patient data.") +
+          figure("Missed",
+                 "The set lacks the image's label. These are the ones whose label seemed least "
+                 "likely.",
+                 examples(run, run.findings.missed, false)) +
+          figure("Least familiar", "The images least like the labelled ones.",
+                 examples(run, run.findings.unfamiliar, true)));
+}
+
+}  // namespace coverset::report

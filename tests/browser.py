@@ -1,0 +1,39 @@
+"""A headless Firefox that notes every request and console message."""
+
+import os
+import sys
+from pathlib import Path
+
+from selenium import webdriver
+
+
+class Browser:
+    def __init__(self):
+        options = webdriver.FirefoxOptions()
+        options.add_argument("--headless")
+        options.enable_bidi = True
+        options.binary_location = f"{sys.prefix}/bin/FirefoxApp/firefox"
+        libraries = os.environ | {"LD_LIBRARY_PATH": f"{sys.prefix}/lib"}
+        service = webdriver.FirefoxService(f"{sys.prefix}/bin/geckodriver", env=libraries)
+        self.driver = webdriver.Firefox(options, service)
+        self.messages, self.requests = [], []
+        self.driver.script.add_console_message_handler(self.messages.append)
+        self.driver.script.add_javascript_error_handler(self.messages.append)
+        self.driver.network.add_event_handler("before_request_sent", self.requests.append)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.driver.quit()
+
+    def open(self, path, width, height=900):
+        self.messages.clear()
+        self.requests.clear()
+        self.driver.browsing_context.set_viewport(
+            context=self.driver.current_window_handle, viewport={"width": width, "height": height}
+        )
+        self.driver.get(Path(path).resolve().as_uri())
+
+    def run(self, script):
+        return self.driver.execute_script(script)
