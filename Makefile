@@ -12,10 +12,11 @@ COVERSET := build/bin/coverset
 CONFIGURE := $(IN_ENV) CXXFLAGS= LDFLAGS= cmake -S . -G Ninja --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER="$(ENV)/bin/c++" -DCMAKE_PREFIX_PATH="$(ENV)" -DCOVERSET_DEVELOPER=ON
 DATA = $(wildcard ../shared/data/*/siglip.npz)
-CPP_FILES = $(shell find include src cli tests bench -name '*.cpp' -o -name '*.h')
+CPP_FILES = $(shell find include src cli python examples tests bench -name '*.cpp' -o -name '*.h')
 
 .PHONY: build exporter demo test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
-	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture clean
+	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
+	wheel conda-package test-packages stubs clean
 
 build: build/build.ninja
 	@$(IN_ENV) cmake --build build
@@ -30,7 +31,7 @@ test: build
 	@$(IN_ENV) cmake --build build --target tests
 	build/bin/core_tests --gtest_brief=1
 	build/bin/data_tests --gtest_brief=1
-	$(PYTHON) -m pytest -n 2 tests/cli
+	$(PYTHON) -m pytest -n 2 tests/cli tests/python
 
 test-exporter: exporter
 	$(EXPORTER_PYTHON) -m pytest -n 2 tests/export
@@ -62,6 +63,29 @@ lint: build/build.ninja .conda-lint/.ready
 format: .conda-lint/.ready
 	@.conda-lint/bin/clang-format -i $(CPP_FILES)
 	@.conda-lint/bin/ruff format -q .
+
+wheel: .conda-wheel/.ready
+	PATH="$(CURDIR)/.conda-wheel/bin:$$PATH" CXX=g++ CXXFLAGS= LDFLAGS= \
+		CMAKE_PREFIX_PATH="$(CURDIR)/.conda-wheel" pip wheel . --quiet --no-deps --no-build-isolation \
+		--wheel-dir build-wheel/bare -C build-dir=build-wheel/cmake -C cmake.define.COVERSET_TABLES=ON \
+		-C cmake.define.COVERSET_H5=ON -C cmake.define.COVERSET_IMAGES=OFF
+	PATH="$(CURDIR)/.conda-wheel/bin:$$PATH" auditwheel repair --wheel-dir dist build-wheel/bare/*.whl
+
+conda-package: .conda-packaging/.ready
+	.conda-packaging/bin/rattler-build build --recipe packaging/recipe.yaml --channel conda-forge \
+		--output-dir build-conda
+	mkdir -p dist/channel
+	cp -r build-conda/linux-64 build-conda/noarch dist/channel
+
+test-packages: .conda/.ready
+	INSTALLER="$(INSTALLER)" $(PYTHON) -m pytest tests/packages
+
+stubs: build
+	$(PYTHON) -m nanobind.stubgen --quiet -m coverset._native -o python/coverset/_native.pyi
+
+bench-python: build
+	@$(IN_ENV) cmake --build build --target bench_call
+	PYTHONPATH=tests $(PYTHON) bench/from_python.py build/bin/bench_call $(ENCODER)
 
 bench: build
 	@$(IN_ENV) cmake --build build --target bench_speed
@@ -97,10 +121,12 @@ example-data: exporter
 	$(PYTHON) examples/make_fashion.py $(COVERSET)
 
 clean:
-	rm -rf build build-sanitized
+	rm -rf build build-* dist python/coverset/*.so
 
 build/build.ninja: .conda/.ready
-	@$(CONFIGURE) -B build
+	@$(CONFIGURE) -B build -DCOVERSET_PYTHON=ON -DPython_EXECUTABLE="$(ENV)/bin/python"
+	@echo "$(CURDIR)/python" > "$$($(PYTHON) -c 'import site; print(site.getsitepackages()[0])')/coverset.pth"
+	@ln -sf ../../build/bin/coverset-export .conda/bin/
 
 build-sanitized/build.ninja: .conda/.ready
 	@$(CONFIGURE) -B build-sanitized -DCMAKE_BUILD_TYPE=None -DCOVERSET_CORE_ONLY=ON \

@@ -30,19 +30,23 @@ dependencies:
   - zlib
   # the command line
   - cli11 >=2.6
-  - indicators
   - libdeflate
+  # Python
+  - python >=3.11
+  - nanobind >=2.4
+  - numpy
+  - pandas
+  - scikit-learn >=1.6
+  - pyarrow
+  - dask-core
+  - distributed
   # tests and benchmarks
   - gtest
   - gmock
-  - python >=3.11
   - h5py
   - imagecodecs
-  - numpy
   - onnx
-  - pandas
   - pillow
-  - pyarrow-core
   - pydicom >=3
   - pylibjpeg
   - pylibjpeg-libjpeg

@@ -40,7 +40,7 @@ class Trial:
         return np.concatenate([rows[labels[rows] == label][:count] for label in np.unique(labels)])
 
     def shift(self, solver: str, each: int) -> dict[str, float]:
-        """The draws in which each batch raises the alarm, and the shares of rows that are flagged."""
+        """The draws in which each batch raises the alarm, and the shares that are flagged."""
         skin, fashion = self.load("skin"), self.load("fashion")
         ham = np.char.startswith(skin["source"], "ham")
         found = dict.fromkeys(

@@ -4,14 +4,11 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <indicators/progress_bar.hpp>
-#include <iostream>
 #include <mutex>
 
 namespace coverset::cli {
 namespace {
 
-namespace option = indicators::option;
 using Clock = std::chrono::steady_clock;
 
 void erase_line() noexcept {
@@ -64,13 +61,10 @@ void announce(bool quiet, std::string_view activity, double seconds) {
 }
 
 struct Progress::Bar {
-  Bar(const std::string& activity, std::size_t steps)
-      : total(steps),
-        bar(option::Stream{std::cerr}, option::PrefixText{activity + " "}, option::BarWidth{25},
-            option::MaxProgress{steps}) {}
+  Bar(std::string name, std::size_t steps) : activity(std::move(name)), total(steps) {}
 
+  std::string activity;
   std::size_t total;
-  indicators::ProgressBar bar;
   std::mutex mutex;
   std::size_t done = 0;
   Clock::time_point start = Clock::now();
@@ -96,9 +90,10 @@ void Progress::advance(std::size_t count) {
   bar_->next_drawing = now + std::chrono::milliseconds(200);
   const auto left = std::chrono::ceil<std::chrono::seconds>(
       std::chrono::duration<double>(now - bar_->start) * (bar_->total - bar_->done) / bar_->done);
-  bar_->bar.set_option(option::PostfixText{fmt::format(
-      "{}/{}, {}:{:02} left", bar_->done, bar_->total, left.count() / 60, left.count() % 60)});
-  bar_->bar.set_progress(bar_->done);
+  constexpr std::size_t width = 25;
+  fmt::print(stderr, "\r{} [{:<{}}] {}/{}, {}:{:02} left\033[K", bar_->activity,
+             std::string(width * bar_->done / bar_->total, '='), width, bar_->done, bar_->total,
+             left.count() / 60, left.count() % 60);
 }
 
 }  // namespace coverset::cli

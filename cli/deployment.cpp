@@ -137,8 +137,7 @@ ExitStatus Deployment::sound_alarms(const Arguments& arguments, const std::optio
                                     std::span<const Shortfall> shortfalls) const {
   const bool features = predictor.summary().content == Content::features;
   if (!predictor.has_familiarity() && (features || arguments.fail_on_alarm)) {
-    warn(fmt::format("this predictor cannot tell whether images are unlike its labelled ones. {}",
-                     features ? "Fit it again, and it will" : "That needs features"));
+    warn(describe_no_familiarity(predictor.summary()));
   }
   std::string text;
   if (!shortfalls.empty()) text += paragraph(describe(shortfalls));
@@ -149,18 +148,7 @@ ExitStatus Deployment::sound_alarms(const Arguments& arguments, const std::optio
 }
 
 void Deployment::warn_of_new_sources(std::size_t rows) const {
-  if (rows == 0) return;
-  const Summary& summary = predictor.summary();
-  std::vector<std::string> names;
-  for (const SourceSummary& source : summary.sources) {
-    if (std::ranges::max(source.ranked) > 0) names.push_back(source.name);
-  }
-  warn(
-      fmt::format("{} rows are not from a calibrated source ({}), so {}. To mend that, fit on "
-                  "labelled rows from theirs",
-                  rows, fmt::join(names, ", "),
-                  is_by_source(summary.options.guarantee) ? "their sets hold every label"
-                                                          : "their sets have no guarantee"));
+  if (rows > 0) warn(describe_new_sources(predictor.summary(), rows));
 }
 
 }  // namespace coverset::cli

@@ -59,9 +59,7 @@ Encoder prepare_encoder(const Arguments& arguments, ImageList& images) {
     warn(prompts->warnings);
   }
   if (images.has_inner_folders && images.rows.groups.empty() && !images.rows.labels.empty()) {
-    warn(images.schema.origin +
-         ": folders inside the class folders are not taken as groups. If they are patients or "
-         "slides, the guarantee needs a manifest with a `group` column");
+    warn(describe_inner_folders(images));
   }
   Encoder encoder(arguments.encoder.empty() ? std::string(default_encoder) : arguments.encoder);
   images.schema.width = encoder.width();

@@ -267,7 +267,9 @@ ExitStatus parse(int count, char** words,
       "coverset is research software, not a medical device.");
   app.set_version_flag("--version", "coverset " COVERSET_VERSION);
   app.require_subcommand(0, 1);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
   app.get_formatter()->enable_footer_formatting(false);
+#endif
   app.get_formatter()->column_width(38);
   const std::vector<std::pair<CLI::App*, Command>> commands{
       {&add_fit(app, arguments), run_fit},

@@ -74,16 +74,7 @@ std::string paragraph(const std::string& text) {
 }
 
 void warn_of_weaknesses(const Summary& summary) {
-  if (!summary.ways_out.empty()) {
-    std::string text =
-        describe_shortage(summary, summary.options.alpha)
-            .value_or(
-                "the sets will be nearly full, since these rows hardly tell the classes apart.");
-    text += fmt::format("\n  Sets will hold about {:.1f} of the {} labels. The ways out:",
-                        summary.estimated_size, summary.classes.size());
-    for (const WayOut& way : summary.ways_out) text += "\n    " + describe(way, summary);
-    warn(text);
-  }
+  if (const auto text = describe_ways_out(summary)) warn(*text);
   warn(describe_cautions(summary, {}));
 }
 

@@ -1,61 +1,68 @@
-set(BLA_VENDOR OpenBLAS)
-find_package(BLAS REQUIRED GLOBAL)
-find_package(Eigen3 REQUIRED NO_MODULE GLOBAL)
-find_package(fmt REQUIRED GLOBAL)
-find_package(hwy REQUIRED GLOBAL)
-find_package(nlohmann_json REQUIRED GLOBAL)
-find_package(TBB REQUIRED GLOBAL)
-find_package(Threads REQUIRED GLOBAL)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(zip REQUIRED IMPORTED_TARGET GLOBAL libzip)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
-find_path(CBLAS_INCLUDE_DIR cblas.h REQUIRED)
-find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-
 # What the private headers need. Tests that reach inside the library link this too.
 add_library(coverset_internal INTERFACE)
 target_include_directories(coverset_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(coverset_internal SYSTEM INTERFACE
   ${CBLAS_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-target_link_libraries(coverset_internal INTERFACE
-  fmt::fmt hwy::hwy nlohmann_json::nlohmann_json TBB::tbb Threads::Threads)
-# The kernels use nothing that the disabled targets add to SSE2, SSE4, AVX2 and AVX-512.
+set(compiled_libraries fmt::fmt hwy::hwy TBB::tbb Threads::Threads)
+target_link_libraries(coverset_internal INTERFACE ${compiled_libraries} nlohmann_json::nlohmann_json)
+# The kernels use nothing that other targets add to these. The last is SSE2, which Highway 1.0 lacks.
 target_compile_definitions(coverset_internal INTERFACE XXH_INLINE_ALL
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
+  "HWY_DISABLED_TARGETS=(~(HWY_SCALAR|HWY_EMU128|HWY_SSE4|HWY_AVX2|HWY_AVX3|(1LL<<14)))")
 
+# Each of the sources is a folder or a file.
 function(coverset_library name)
-  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  list(TRANSFORM ARGN REPLACE "^([a-z]+)$" "\\1/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_library(coverset_${name} STATIC ${sources})
   add_library(coverset::${name} ALIAS coverset_${name})
-  target_include_directories(coverset_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(coverset_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(coverset_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_features(coverset_${name} PUBLIC cxx_std_20)
-  target_link_libraries(coverset_${name} PRIVATE coverset_internal)
+  target_link_libraries(coverset_${name} PRIVATE $<BUILD_INTERFACE:coverset_internal> ${compiled_libraries})
+  install(TARGETS coverset_${name} EXPORT coverset-${name} COMPONENT library)
+  install(EXPORT coverset-${name} NAMESPACE coverset:: DESTINATION ${config_folder} COMPONENT library)
 endfunction()
 
 coverset_library(core data kernels scores solvers experts conformal evaluate compare)
-target_link_libraries(coverset_core PRIVATE BLAS::BLAS Eigen3::Eigen PkgConfig::utf8proc PkgConfig::zip)
+target_link_libraries(coverset_core PRIVATE
+  BLAS::BLAS $<BUILD_INTERFACE:Eigen3::Eigen> PkgConfig::utf8proc PkgConfig::zip)
+
+coverset_library(report report)
+target_link_libraries(coverset_report PUBLIC coverset::core)
 if(COVERSET_CORE_ONLY)
   return()
 endif()
 
-coverset_library(report report)
-target_link_libraries(coverset_report PUBLIC coverset::core)
+coverset_library(formats formats tables/table.cpp)
+target_link_libraries(coverset_formats PUBLIC coverset::core)
+if(with_TABLES)
+  target_sources(coverset_formats PRIVATE
+    tables/csv_header.cpp tables/csv_table.cpp tables/parquet_table.cpp)
+  target_link_libraries(coverset_formats PRIVATE Arrow::arrow_shared Parquet::parquet_shared)
+else()
+  target_sources(coverset_formats PRIVATE absent/tables.cpp)
+endif()
+if(with_H5)
+  target_sources(coverset_formats PRIVATE formats/h5/h5_dataset.cpp formats/h5/h5_file.cpp)
+  target_link_libraries(coverset_formats PRIVATE HighFive::HighFive)
+  # HighFive would print a warning for each conversion between number types.
+  target_compile_definitions(coverset_formats PRIVATE HIGHFIVE_LOG_LEVEL=40)
+else()
+  target_sources(coverset_formats PRIVATE absent/h5.cpp)
+endif()
 
-find_package(Arrow REQUIRED GLOBAL)
-find_package(Parquet REQUIRED GLOBAL)
-find_package(HighFive REQUIRED GLOBAL)
-coverset_library(formats tables formats)
-target_link_libraries(coverset_formats
-  PUBLIC coverset::core PRIVATE Arrow::arrow_shared Parquet::parquet_shared HighFive::HighFive)
-# HighFive would print a warning for each conversion between number types.
-target_compile_definitions(coverset_formats PRIVATE HIGHFIVE_LOG_LEVEL=40)
+if(with_IMAGES)
+  coverset_library(images images)
+  target_link_libraries(coverset_images PRIVATE
+    onnxruntime::onnxruntime PkgConfig::vips DCMTK::dcmimage DCMTK::dcmjpeg DCMTK::dcmjpls)
+else()
+  coverset_library(images absent/images.cpp images/image_options.cpp)
+endif()
+target_link_libraries(coverset_images PUBLIC coverset::formats)
 
-find_package(onnxruntime REQUIRED GLOBAL)
-pkg_check_modules(vips REQUIRED IMPORTED_TARGET GLOBAL vips-cpp)
-find_package(DCMTK REQUIRED CONFIG GLOBAL)
-coverset_library(images images)
-target_link_libraries(coverset_images
-  PUBLIC coverset::formats PRIVATE onnxruntime::onnxruntime PkgConfig::vips
-  DCMTK::dcmimage DCMTK::dcmjpeg DCMTK::dcmjpls)
+if(COVERSET_DEVELOPER)
+  # So that the stand-ins are compiled and linted with everything else.
+  add_library(coverset_absent OBJECT absent/h5.cpp absent/images.cpp absent/tables.cpp)
+  target_link_libraries(coverset_absent PRIVATE coverset::core coverset_internal)
+endif()

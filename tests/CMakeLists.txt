@@ -33,3 +33,7 @@ if(COVERSET_CORE_ONLY)
 else()
   target_link_libraries(fuzz PRIVATE coverset::formats)
 endif()
+
+# The example is built against an installed coverset by `make test-packages`. Here it is linted.
+add_executable(example_sets ${PROJECT_SOURCE_DIR}/examples/sets.cpp)
+target_link_libraries(example_sets PRIVATE coverset::core)

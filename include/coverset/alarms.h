@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,8 @@ struct Shift {
   bool alarm = false;
 };
 
-/// Follows a predictor's answers, in constant memory.
+/// Follows a predictor's answers, in bounded memory. Copying a new one is quicker than making
+/// another.
 class ShiftMonitor {
  public:
   explicit ShiftMonitor(const Predictor& predictor);
@@ -47,7 +49,7 @@ class ShiftMonitor {
   std::vector<Stratum> strata_;  // The guarantee's pools, and then the whole support.
   double support_rows_ = 0;
   Shift sums_;
-  std::vector<double> group_rows_;  // By a hash of the group.
+  std::map<std::size_t, double> group_rows_;  // By a hash of the group.
   double lone_rows_ = 0;
   // Of each row's familiarity less its stratum's.
   double squares_ = 0;

@@ -41,6 +41,9 @@ struct ImageList {
 /// Lists a folder (a subfolder's name is its images' label), a manifest or a single image.
 ImageList list_images(const std::filesystem::path& path, const ReadOptions& options = {});
 
+/// For a labelled list that `has_inner_folders` and no groups.
+std::string describe_inner_folders(const ImageList& images);
+
 /// The files that are not there, in one message.
 std::optional<std::string> describe_missing(const ImageList& images);
 

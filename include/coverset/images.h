@@ -46,6 +46,9 @@ struct ImageOptions {
 /// for a slide that cannot be tiled; other unreadable images are left for later.
 void survey_images(ImageList& images, const ImageOptions& options = {}, const Tick& tick = {});
 
+/// Whether `survey_images` would tile them. Throws InputError for a mixture.
+bool holds_slides(const ImageList& images, Slides choice);
+
 /// One for each image, or for each tile of slides.
 std::size_t count_rows(const ImageList& images);
 

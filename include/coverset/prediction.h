@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "coverset/matrix.h"
@@ -44,6 +45,8 @@ struct Prediction {
   /// The classes whose p-value is above alpha, most plausible first.
   std::vector<std::int32_t> set(std::size_t row, double alpha) const;
   LabelSet set(std::size_t row, const SetRule& rule) const;
+  /// What a reader of that row's set must know.
+  std::vector<std::string_view> flags(std::size_t row, const LabelSet& set) const;
 };
 
 }  // namespace coverset

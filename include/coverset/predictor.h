@@ -47,8 +47,9 @@ class Predictor {
   Prediction predict(const Schema& schema, const Rows& rows,
                      const PredictOptions& options = {}) const;
   Prediction predict(const Dataset& batch, const PredictOptions& options = {}) const;
-  /// For bare rows, taken to be of the support's kind and encoder. They can name no source.
-  Prediction predict(MatrixView<float> batch, const PredictOptions& options = {}) const;
+  /// For bare rows, taken to be of the support's kind and encoder. Features are not copied.
+  Prediction predict(MatrixView<float> batch, const PredictOptions& options = {},
+                     std::span<const std::string> sources = {}) const;
 
   /// Predicts a whole source in bounded memory. `sink` gets the batches one at a time, in order.
   using Sink = std::function<void(const Rows&, const Prediction&)>;

@@ -105,8 +105,16 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
 /// The option, the estimated size, and what is no longer promised.
 std::string describe(const WayOut& way, const Summary& summary);
 
+/// If the sets would be nearly or partly full: why, and each way out on a line.
+std::optional<std::string> describe_ways_out(const Summary& summary);
+
 /// Ways in which the guarantee is weaker than its name, for whoever reads the sets.
 std::vector<std::string> describe_cautions(const Summary& summary, const PredictOptions& options);
+
+/// For that many rows with Prediction::new_source.
+std::string describe_new_sources(const Summary& summary, std::size_t rows);
+
+std::string describe_no_familiarity(const Summary& summary);
 
 /// What fitting did to the rows, and what it noticed in them.
 std::vector<std::string> describe_rows(const Summary& summary);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 
 namespace coverset {
@@ -15,5 +16,11 @@ class ThreadLimit {
  private:
   std::shared_ptr<void> control_;
 };
+
+/// Runs `work` on the calling thread, with at most that many threads in all, or with 0 for no
+/// limit. Meanwhile coverset calls `check` on this thread between small steps, and it may throw to
+/// stop the work. Unlike a ThreadLimit, this leaves other callers alone.
+void run_supervised(std::size_t threads, const std::function<void()>& check,
+                    const std::function<void()>& work);
 
 }  // namespace coverset

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "data/checkpoint.h"
 #include "data/fail.h"
 #include "data/vectors.h"
 
@@ -79,6 +80,7 @@ HeldOut hold_out(const Model* model, const Dataset& dataset, std::span<const std
   novelty.resize(model && model->has_novelty() ? rows.size() : 0);
   const Classifier classifier(model);
   tbb::parallel_for(std::size_t{0}, rows.size(), kernels::tile_rows, [&](std::size_t first) {
+    checkpoint();
     const auto tile = rows.subspan(first, std::min(kernels::tile_rows, rows.size() - first));
     const auto answers =
         classifier.answer({pick(dataset.rows.values, tile), dataset.schema.content,

@@ -188,6 +188,25 @@ std::vector<std::string> describe_rows(const Summary& summary) {
   return notes;
 }
 
+std::string describe_new_sources(const Summary& summary, std::size_t rows) {
+  std::vector<std::string> names;
+  for (const SourceSummary& source : summary.sources) {
+    if (std::ranges::max(source.ranked) > 0) names.push_back(source.name);
+  }
+  return fmt::format(
+      "{} rows are not from a calibrated source ({}), so {}. To mend that, fit on "
+      "labelled rows from theirs",
+      rows, fmt::join(names, ", "),
+      is_by_source(summary.options.guarantee) ? "their sets hold every label"
+                                              : "their sets have no guarantee");
+}
+
+std::string describe_no_familiarity(const Summary& summary) {
+  return fmt::format(
+      "this predictor cannot tell whether images are unlike its labelled ones. {}",
+      summary.content == Content::features ? "Fit it again, and it will" : "That needs features");
+}
+
 std::string describe_contents(const Summary& summary) {
   constexpr std::string_view never = "It holds no ids, image paths or group names.";
   if (summary.stored_rows > 0) {

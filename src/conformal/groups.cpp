@@ -7,6 +7,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "data/checkpoint.h"
 #include "data/text.h"
 #include "data/vectors.h"
 #include "kernels/blas.h"
@@ -66,6 +67,7 @@ class Points {
     const auto left = block_at(first);
     auto dots = Matrix<float>::uninitialised(left.rows, left.rows);
     for (std::size_t start = first; start < end; start += block_rows) {
+      checkpoint();
       const auto right = block_at(start);
       blas::multiply_transposed(left, right, dots);
       for (std::size_t i = first; i < first + left.rows; ++i) {

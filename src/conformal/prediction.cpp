@@ -30,4 +30,14 @@ LabelSet Prediction::set(std::size_t row, const SetRule& rule) const {
   return set;
 }
 
+std::vector<std::string_view> Prediction::flags(std::size_t row, const LabelSet& set) const {
+  if (best[row] == unreadable) return {"unreadable"};
+  std::vector<std::string_view> flags;
+  if (!new_source.empty() && new_source[row]) flags.emplace_back("new-source");
+  if (set.forced) flags.emplace_back("never-empty");
+  if (set.labels.empty()) flags.emplace_back("empty");
+  if (is_unfamiliar(row)) flags.emplace_back("unfamiliar");
+  return flags;
+}
+
 }  // namespace coverset

@@ -1,4 +1,5 @@
 #include "coverset/predictor.h"
+#include "data/checkpoint.h"
 
 #include <oneapi/tbb/parallel_for.h>
 
@@ -51,21 +52,20 @@ Matrix<float> rearranged(const Rows& rows, std::span<const std::size_t> order) {
 
 /// Each row's index among the support's sources, or -1. Empty if they play no part.
 std::vector<std::int32_t> source_indices(const Fitted& fitted, const Schema& schema,
-                                         const Rows& rows) {
+                                         std::size_t rows, std::span<const std::string> sources) {
   const Summary& summary = fitted.saved.summary;
   if (summary.sources.empty()) return {};
   // The other guarantees already suppose that new rows are like the support.
   const bool implied = summary.sources.size() == 1 && !is_by_source(summary.options.guarantee);
-  std::vector<std::int32_t> indices(rows.size(), implied ? 0 : -1);
-  if (rows.sources.empty() && !implied && !indices.empty()) {
+  std::vector<std::int32_t> indices(rows, implied ? 0 : -1);
+  if (sources.empty() && !implied && !indices.empty()) {
     fail(
         "{}: this predictor needs each row's source, and was calibrated on {}. Give a `source` "
         "column, or --source NAME",
         schema.origin, listed(source_names(summary)));
   }
-  for (std::size_t i = 0; i < rows.sources.size(); ++i) {
-    if (!trimmed(rows.sources[i]).empty())
-      indices[i] = fitted.sources.find(rows.sources[i]).value_or(-1);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (!trimmed(sources[i]).empty()) indices[i] = fitted.sources.find(sources[i]).value_or(-1);
   }
   return indices;
 }
@@ -97,6 +97,7 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
   const std::size_t tile_rows = engine.rows_at_once();
   std::atomic<bool> sound = true;
   tbb::parallel_for(std::size_t{0}, rows.rows, tile_rows, [&](std::size_t first) {
+    checkpoint();
     const auto tile = rows.slice(first, std::min(tile_rows, rows.rows - first));
     const Batch batch{tile, content, sources.empty() ? sources : sources.subspan(first, tile.rows)};
     if (sound && !engine.predict(batch, options, prediction, first)) sound = false;
@@ -165,7 +166,7 @@ Prediction Predictor::predict(const Schema& schema, const Rows& rows,
   const bool as_given = order.empty() && rows.problems.empty();
   const Matrix<float> copy = as_given ? Matrix<float>() : rearranged(rows, order);
 
-  const auto sources = source_indices(*fitted_, schema, rows);
+  const auto sources = source_indices(*fitted_, schema, rows.size(), rows.sources);
   auto prediction = run(*fitted_, as_given ? rows.values : copy, schema.content, sources, options);
   if (!prediction) {
     check_values(schema, rows);
@@ -186,14 +187,19 @@ Prediction Predictor::predict(const Dataset& batch, const PredictOptions& option
   return predict(batch.schema, batch.rows, options);
 }
 
-Prediction Predictor::predict(MatrixView<float> batch, const PredictOptions& options) const {
+Prediction Predictor::predict(MatrixView<float> batch, const PredictOptions& options,
+                              std::span<const std::string> sources) const {
   const Schema schema{.origin = "the batch", .content = summary().content, .width = batch.cols};
-  if (schema.content == Content::features && summary().sources.empty()) {
+  if (schema.content == Content::features && (sources.empty() || sources.size() == batch.rows)) {
     check(schema);
-    if (auto prediction = run(*fitted_, batch, schema.content, {}, options))
+    const auto indices = source_indices(*fitted_, schema, batch.rows, sources);
+    if (auto prediction = run(*fitted_, batch, schema.content, indices, options)) {
+      flag_new_sources(summary(), indices, *prediction);
       return std::move(*prediction);
+    }
   }
-  Rows rows{.values = Matrix<float>::uninitialised(batch.rows, batch.cols)};
+  Rows rows{.values = Matrix<float>::uninitialised(batch.rows, batch.cols),
+            .sources = {sources.begin(), sources.end()}};
   std::copy_n(batch.data, batch.rows * batch.cols, rows.values.data());
   return predict(schema, rows, options);
 }

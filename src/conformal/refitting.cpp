@@ -4,6 +4,7 @@
 #include "conformal/classifier.h"
 #include "conformal/fitted.h"
 #include "conformal/in_sample.h"
+#include "data/checkpoint.h"
 #include "data/draws.h"
 #include "data/vectors.h"
 #include "scores/score.h"
@@ -63,6 +64,7 @@ class Refitting final : public Engine {
     std::vector<std::int32_t> labels(order.size());
     Matrix<double> logits(order.size(), p_values.size());
     for (std::size_t y = 0; y < p_values.size(); ++y) {
+      checkpoint();
       for (std::size_t k = 0; const std::size_t i : order) {
         labels[k++] = i == added ? static_cast<std::int32_t>(y) : training_.labels[i];
       }

@@ -68,6 +68,18 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
                      listed(short_classes), halves);
 }
 
+std::optional<std::string> describe_ways_out(const Summary& summary) {
+  if (summary.ways_out.empty()) return std::nullopt;
+  std::string text =
+      describe_shortage(summary, summary.options.alpha)
+          .value_or(
+              "the sets will be nearly full, since these rows hardly tell the classes apart.");
+  text += fmt::format("\n  Sets will hold about {:.1f} of the {} labels. The ways out:",
+                      summary.estimated_size, summary.classes.size());
+  for (const WayOut& way : summary.ways_out) text += "\n    " + describe(way, summary);
+  return text;
+}
+
 std::string describe(const WayOut& way, const Summary& summary) {
   constexpr std::string_view by_class =
       "no promise for any one class, nor if prevalence differs from the support's";

@@ -1,9 +1,9 @@
 #include "data/npy_reader.h"
 
-#include <hwy/base.h>
 #include <utf8.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <fstream>
@@ -29,7 +29,7 @@ auto load(const std::byte* at) {
     static const std::vector<float> floats = [] {
       std::vector<float> table(std::size_t{1} << 16);
       for (std::uint16_t bits = 0; float& entry : table) {
-        entry = hwy::F32FromF16(hwy::BitCastScalar<hwy::float16_t>(bits++));
+        entry = static_cast<float>(std::bit_cast<_Float16>(bits++));
       }
       return table;
     }();

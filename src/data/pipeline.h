@@ -8,6 +8,8 @@
 #include <memory>
 #include <optional>
 
+#include "data/checkpoint.h"
+
 namespace coverset {
 
 /// Takes items from `next` until it gives none, has `work` change them on any thread, and hands
@@ -27,6 +29,7 @@ void run_in_order(std::size_t limit, const Next& next, const Work& work, const D
   const auto attempt = [&](Slot& slot, const auto& step) {
     try {
       if (!slot.error) step();
+      checkpoint();
     } catch (...) {
       slot.error = std::current_exception();
       stopping = true;

@@ -4,10 +4,29 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "data/checkpoint.h"
 #include "data/fail.h"
 
 namespace coverset {
+namespace {
+
+thread_local const std::function<void()>* own_check = nullptr;
+
+}  // namespace
+
+void checkpoint() {
+  if (own_check != nullptr) (*own_check)();
+}
+
+void run_supervised(std::size_t threads, const std::function<void()>& check,
+                    const std::function<void()>& work) {
+  const std::unique_ptr<const std::function<void()>*, std::function<void(void*)>> restore(
+      &own_check, [outer = std::exchange(own_check, &check)](void*) { own_check = outer; });
+  if (threads == 0) return work();
+  tbb::task_arena(static_cast<int>(std::min(threads, ThreadLimit::current()))).execute(work);
+}
 
 ThreadLimit::ThreadLimit(std::size_t threads) {
   if (threads == 0) fail<OptionError>("threads is 0; it must be at least 1");

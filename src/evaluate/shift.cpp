@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "conformal/fitted.h"
 #include "coverset/alarms.h"
@@ -23,9 +22,7 @@ Pools pools_of(const Summary& summary) {
 }  // namespace
 
 ShiftMonitor::ShiftMonitor(const Predictor& predictor)
-    : predictor_(predictor),
-      strata_(pools_of(predictor.summary()).count() + 1),
-      group_rows_(group_buckets) {
+    : predictor_(predictor), strata_(pools_of(predictor.summary()).count() + 1) {
   const Fitted& fitted = predictor.fitted();
   const RankedRows& ranked = fitted.saved.ranked;
   const std::vector<double> own = fitted.own_familiarity();
@@ -103,9 +100,8 @@ double ShiftMonitor::effective_rows() const {
       variance > 1e-12 ? std::clamp((neighbours_ / rows - mean * mean) / variance, 0.0, 0.999) : 0;
   const double together =
       std::max(support_rows_ / strata_.back().groups, (1 + likeness) / (1 - likeness));
-  const double squares =
-      std::inner_product(group_rows_.begin(), group_rows_.end(), group_rows_.begin(),
-                         lone_rows_ * std::min(together, lone_rows_));
+  double squares = lone_rows_ * std::min(together, lone_rows_);
+  for (const auto& [bucket, count] : group_rows_) squares += count * count;
   return rows * rows / squares;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "coverset/limits.h"
+#include "data/checkpoint.h"
 #include "data/draws.h"
 #include "data/fail.h"
 #include "data/vectors.h"
@@ -207,6 +208,7 @@ Expert train(const Lesson& lesson, const std::string& source, const ExpertOption
   const blas::SingleThreaded once_for_all_steps;
   Descent descent(first_network(schema.width, summary.classes.size(), key), options);
   for (std::size_t number = 1; number <= options.epochs; ++number) {
+    checkpoint();
     Epoch epoch{number,
                 run_epoch(training, random_bits(number, options.seed, Purpose::batches), descent)};
     validate_on(validation, descent.network, epoch);

@@ -111,6 +111,12 @@ ImageList list_manifest(Table& table, ColumnRoles roles, Schema schema, const fs
   return list;
 }
 
+std::string describe_inner_folders(const ImageList& images) {
+  return images.schema.origin +
+         ": folders inside the class folders are not taken as groups. If they are patients or "
+         "slides, the guarantee needs a manifest with a `group` column";
+}
+
 std::optional<std::string> describe_missing(const ImageList& images) {
   constexpr std::size_t most_lines = 50;
   std::string lines;

@@ -66,7 +66,7 @@ class JsonResults final : public ResultWriter {
                {"prediction", rows.readable(i) ? Json(to_.classes[prediction.best[i]]) : Json()},
                {"set", Json::array()},
                {"size", set.labels.size()},
-               {"flags", flags_of(prediction, i, set)},
+               {"flags", prediction.flags(i, set)},
                {"p_values", prediction.p_values.row(i)},
                {"probabilities", prediction.probabilities.row(i)},
                {"familiarity", prediction.familiarity[i]}};
@@ -133,20 +133,8 @@ std::string text_of(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-std::vector<std::string_view> flags_of(const Prediction& prediction, std::size_t row,
-                                       const LabelSet& set) {
-  if (prediction.best[row] == Prediction::unreadable) return {"unreadable"};
-  std::vector<std::string_view> flags;
-  if (!prediction.new_source.empty() && prediction.new_source[row])
-    flags.emplace_back("new-source");
-  if (set.forced) flags.emplace_back("never-empty");
-  if (set.labels.empty()) flags.emplace_back("empty");
-  if (prediction.is_unfamiliar(row)) flags.emplace_back("unfamiliar");
-  return flags;
-}
-
 std::string flags_text(const Prediction& prediction, std::size_t row, const LabelSet& set) {
-  const auto flags = flags_of(prediction, row, set);
+  const auto flags = prediction.flags(row, set);
   return flags.empty() ? "" : fmt::to_string(fmt::join(flags, "|"));
 }
 

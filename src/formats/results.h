@@ -17,8 +17,6 @@ struct Destination {
 };
 
 std::string text_of(const Json& json);
-std::vector<std::string_view> flags_of(const Prediction& prediction, std::size_t row,
-                                       const LabelSet& set);
 /// Both are joined by |.
 std::string flags_text(const Prediction& prediction, std::size_t row, const LabelSet& set);
 std::string set_text(const LabelSet& set, std::span<const std::string> classes);

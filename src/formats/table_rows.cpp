@@ -4,6 +4,7 @@
 
 #include "data/fail.h"
 #include "data/text.h"
+#include "data/vectors.h"
 
 namespace coverset {
 namespace {
@@ -121,8 +122,7 @@ Listing read_listing(Table& table, ColumnRoles roles, const ReadOptions& options
     roles.one_hot.clear();
   } else if (!roles.label && options.label_columns.empty()) {
     roles.one_hot = find_one_hot(table, roles);
-    std::vector<std::string> names;
-    for (const std::size_t c : roles.one_hot) names.push_back(table.columns()[c].name);
+    const std::vector<std::string> names = pick(table.names(), roles.one_hot);
     if (!names.empty()) {
       warn(fmt::format(
           "these columns are taken as one-hot labels: {}. --label-column names others, or none",

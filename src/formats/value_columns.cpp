@@ -79,8 +79,8 @@ class ValueFinder {
     if (Indices expected = as_expected(); !expected.empty()) return expected;
     const Indices plain =
         where([](const Column& x) { return x.is_numeric() && x.list_length == 0; });
-    const Indices family = largest_family();
-    const Indices outputs = classifier_outputs(plain);
+    Indices family = largest_family();
+    Indices outputs = classifier_outputs(plain);
     const std::optional<Content> wanted =
         options_.content ? options_.content : options_.expected_content;
     if (Indices list = longest_list(wanted); !list.empty()) return list;

@@ -40,7 +40,7 @@ void run_exporter(std::vector<std::string> arguments, const std::string& purpose
   if (error != 0) {
     fail<Error>(
         "{} needs coverset-export. To install it, run `make exporter` in coverset's "
-        "source folder",
+        "source folder or, for a package, install its `export` extra",
         purpose);
   }
   int status = 0;

@@ -7,6 +7,7 @@
 
 #include "coverset/error.h"
 #include "coverset/images.h"
+#include "data/checkpoint.h"
 
 namespace coverset {
 
@@ -15,6 +16,7 @@ template <class Work>
 std::vector<std::string> for_each_image(std::size_t count, const Tick& tick, const Work& work) {
   std::vector<std::string> problems(count);
   const auto one = [&](std::size_t i) {
+    checkpoint();
     try {
       work(i);
     } catch (const InputError& error) {

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "coverset/limits.h"
+#include "data/checkpoint.h"
 #include "data/files.h"
 #include "formats/file_kinds.h"
 
@@ -163,6 +164,7 @@ TileGrid Slide::find_tissue(const ImageOptions& options) const {
   if (std::cmp_greater(std::int64_t{width / grid.side} * (height / grid.side), limits::slide_tiles))
     fail("it passes the limit of {} tiles. Give a larger --mpp or --tile", limits::slide_tiles);
   for (std::int32_t y = 0; y + grid.side <= height; y += grid.side) {
+    checkpoint();
     for (std::int32_t x = 0; x + grid.side <= width; x += grid.side) {
       if (options.tissue == 0 ||
           tissue_share(read({x, y}, grid.side, samples_a_side)) >= options.tissue)

@@ -1,6 +1,5 @@
 // What can be learnt of images before they are encoded: patients, frames, tissue and damage.
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "coverset/limits.h"
@@ -93,24 +92,6 @@ void survey_dicom(ImageList& images, const ImageOptions& options, const Tick& ti
   if (!options.frame.empty()) choose_frames(images, headers, options.frame);
 }
 
-bool holds_slides(const ImageList& images, Slides choice) {
-  if (choice != Slides::automatic) return choice == Slides::always;
-  std::vector<char> slide(images.paths.size());
-  for_each_image(slide.size(), {},
-                 [&](std::size_t i) { slide[i] = Slide::is_slide(images.paths[i]) ? 1 : 0; });
-  const auto first = [&](char kind) {
-    return static_cast<std::size_t>(std::ranges::find(slide, kind) - slide.begin());
-  };
-  if (std::max(first(0), first(1)) < slide.size()) {
-    if (const auto missing = describe_missing(images)) throw InputError(*missing);
-    fail(
-        "{}: {} is a slide, and {} is not. Keep them apart, or say how to read both with --slides "
-        "always or never",
-        images.schema.origin, images.rows.id(first(1)), images.rows.id(first(0)));
-  }
-  return first(1) < slide.size();
-}
-
 void survey_slides(ImageList& images, const ImageOptions& options, const Tick& tick) {
   images.slides.resize(images.paths.size());
   refuse_problems(images, for_each_image(images.paths.size(), tick, [&](std::size_t i) {
@@ -129,21 +110,22 @@ void survey_slides(ImageList& images, const ImageOptions& options, const Tick& t
 
 }  // namespace
 
-void ImageOptions::validate() const {
-  const double number = parse_number(frame).value_or(0);
-  if (!frame.empty() && frame != "middle" && frame != "all" &&
-      !(number >= 1 && number <= limits::frames && number == std::floor(number))) {
-    fail<OptionError>("the frame is {:?}; it must be middle, all, or a number from 1", frame);
+bool holds_slides(const ImageList& images, Slides choice) {
+  if (choice != Slides::automatic) return choice == Slides::always;
+  std::vector<char> slide(images.paths.size());
+  for_each_image(slide.size(), {},
+                 [&](std::size_t i) { slide[i] = Slide::is_slide(images.paths[i]) ? 1 : 0; });
+  const auto first = [&](char kind) {
+    return static_cast<std::size_t>(std::ranges::find(slide, kind) - slide.begin());
+  };
+  if (std::max(first(0), first(1)) < slide.size()) {
+    if (const auto missing = describe_missing(images)) throw InputError(*missing);
+    fail(
+        "{}: {} is a slide, and {} is not. Keep them apart, or say how to read both with --slides "
+        "always or never",
+        images.schema.origin, images.rows.id(first(1)), images.rows.id(first(0)));
   }
-  for (const double mpp : {tiling.mpp, slide_mpp.value_or(1)}) {
-    if (!(mpp > 0 && std::isfinite(mpp)))
-      fail<OptionError>("a resolution is {}; it must be above 0", mpp);
-  }
-  if (tiling.pixels == 0 || tiling.pixels > limits::tile_side)
-    fail<OptionError>("the tile is {} pixels; the limits are 1 and {}", tiling.pixels,
-                      limits::tile_side);
-  if (!(tissue >= 0 && tissue <= 1))
-    fail<OptionError>("the tissue share is {}; it must be from 0 to 1", tissue);
+  return first(1) < slide.size();
 }
 
 void survey_images(ImageList& images, const ImageOptions& options, const Tick& tick) {

@@ -8,6 +8,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <numbers>
 #include <utility>
 
@@ -31,12 +32,22 @@ HWY_INLINE Vec all(float value) { return hn::Set(Floats{}, value); }
 HWY_INLINE Vec load(const float* at) { return hn::LoadU(Floats{}, at); }
 HWY_INLINE void store(Vec value, float* at) { hn::StoreU(value, Floats{}, at); }
 
+HWY_INLINE float sum_of(Vec values) { return hn::GetLane(hn::SumOfLanes(Floats{}, values)); }
+
+/// The lanes past `count` are 0.
+HWY_INLINE Vec load_first(const float* at, std::size_t count) {
+  if (count >= lanes) return load(at);
+  std::array<float, lanes> padded{};
+  std::copy_n(at, count, padded.begin());
+  return load(padded.data());
+}
+
 HWY_INLINE IntVec all_ints(std::size_t value) {
   return hn::Set(Ints{}, static_cast<std::int32_t>(value));
 }
 
 HWY_INLINE IntVec add_where(Mask mask, IntVec sum, IntVec amount) {
-  return hn::MaskedAddOr(sum, hn::RebindMask(Ints{}, mask), sum, amount);
+  return hn::IfThenElse(hn::RebindMask(Ints{}, mask), sum + amount, sum);
 }
 
 /// 2^x within 3e-6, and exactly 1 at 0. The polynomial is a minimax fit on [-1/2, 1/2].
@@ -114,11 +125,11 @@ HWY_INLINE float squared_distance(std::span<const float> a, std::span<const floa
                                   float factor = 1) {
   Vec sum = all(0);
   for (std::size_t k = 0; k < a.size(); k += lanes) {
-    const Vec difference = hn::NegMulAdd(all(factor), hn::LoadN(Floats{}, &b[k], a.size() - k),
-                                         hn::LoadN(Floats{}, &a[k], a.size() - k));
+    const Vec difference = hn::NegMulAdd(all(factor), load_first(&b[k], a.size() - k),
+                                         load_first(&a[k], a.size() - k));
     sum = hn::MulAdd(difference, difference, sum);
   }
-  return hn::ReduceSum(Floats{}, sum);
+  return sum_of(sum);
 }
 
 /// Where `squared` has cancelled to under 1% of `scale`, replaces it by `exact(lane)`.

@@ -28,11 +28,10 @@ HWY_INLINE void dot_block(MatrixView<float> a, MatrixView<float> b, std::size_t 
   for (Vec& sum : sums) sum = all(0);
   const auto add = [&](std::size_t k, std::size_t count) HWY_ATTR {
     HWY_UNROLL(4)
-    for (std::size_t c = 0; c < b_rows; ++c)
-      right[c] = hn::LoadN(Floats{}, &b.row(b_row(c))[k], count);
+    for (std::size_t c = 0; c < b_rows; ++c) right[c] = load_first(&b.row(b_row(c))[k], count);
     HWY_UNROLL(4)
     for (std::size_t r = 0; r < a_rows; ++r) {
-      const Vec left = hn::LoadN(Floats{}, &a.row(a_row(r))[k], count);
+      const Vec left = load_first(&a.row(a_row(r))[k], count);
       HWY_UNROLL(4)
       for (std::size_t c = 0; c < b_rows; ++c)
         sums[r * b_rows + c] = hn::MulAdd(left, right[c], sums[r * b_rows + c]);
@@ -43,7 +42,7 @@ HWY_INLINE void dot_block(MatrixView<float> a, MatrixView<float> b, std::size_t 
   if (k < a.cols) add(k, a.cols - k);
   HWY_UNROLL(16)
   for (std::size_t s = 0; s < sums.size(); ++s)
-    out(a_row(s / b_rows), b_row(s % b_rows)) = hn::ReduceSum(Floats{}, sums[s]);
+    out(a_row(s / b_rows), b_row(s % b_rows)) = sum_of(sums[s]);
 }
 
 HWY_FLATTEN void dots(MatrixView<float> a, MatrixView<float> b, Matrix<float>& out) {
@@ -66,12 +65,12 @@ HWY_INLINE void add_strip(std::span<const Term> terms, std::span<const std::size
   std::array<Vec, Vectors> sums;
   for (std::size_t r = 0, next = 0; r < ends.size(); ++r) {
     float* const to = &out(r, first);
-    for (std::size_t v = 0; v < Vectors; ++v) sums[v] = hn::LoadN(Floats{}, to + v * lanes, count);
+    for (std::size_t v = 0; v < Vectors; ++v) sums[v] = load_first(to + v * lanes, count);
     for (; next < ends[r]; ++next) {
       const Vec weight = all(terms[next].weight);
       const float* const from = b.data + terms[next].row * b.cols + first;
       for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[v] = hn::MulAdd(weight, hn::LoadN(Floats{}, from + v * lanes, count), sums[v]);
+        sums[v] = hn::MulAdd(weight, load_first(from + v * lanes, count), sums[v]);
       }
     }
     for (std::size_t v = 0; v < Vectors; ++v) hn::StoreN(sums[v], Floats{}, to + v * lanes, count);

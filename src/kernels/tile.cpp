@@ -27,10 +27,10 @@ HWY_INLINE float squared_length(std::span<const float> row) {
     odd = hn::MulAdd(b, b, odd);
   }
   for (; k < row.size(); k += lanes) {
-    const Vec a = hn::LoadN(Floats{}, &row[k], row.size() - k);
+    const Vec a = load_first(&row[k], row.size() - k);
     even = hn::MulAdd(a, a, even);
   }
-  return hn::ReduceSum(Floats{}, even + odd);
+  return sum_of(even + odd);
 }
 
 /// For a row whose squares overflow or underflow in float.
@@ -56,7 +56,7 @@ HWY_INLINE float scale_and_centre(std::span<const float> row, float scale, const
     store(value, out + k);
     sum += value * value;
   }
-  float squared = hn::ReduceSum(Floats{}, sum);
+  float squared = sum_of(sum);
   for (; k < row.size(); ++k) {
     out[k] = row[k] * scale - centre[k];
     squared += out[k] * out[k];
@@ -97,11 +97,10 @@ void distances_from(MatrixView<float> rows, std::span<const float> centre, std::
       add(1, load(&row[k + lanes]), load(&centre[k + lanes]));
     }
     for (; k < row.size(); k += lanes)
-      add(0, hn::LoadN(Floats{}, &row[k], row.size() - k),
-          hn::LoadN(Floats{}, &centre[k], row.size() - k));
-    const float squared = hn::ReduceSum(Floats{}, sums[0] + sums[1]);
+      add(0, load_first(&row[k], row.size() - k), load_first(&centre[k], row.size() - k));
+    const float squared = sum_of(sums[0] + sums[1]);
     if (HWY_LIKELY(squared > 1e-25F && squared < 1e25F)) {
-      out[t] = 1 + of_centre - 2 * hn::ReduceSum(Floats{}, sums[2] + sums[3]) / std::sqrt(squared);
+      out[t] = 1 + of_centre - 2 * sum_of(sums[2] + sums[3]) / std::sqrt(squared);
     } else {
       std::vector<float> gap(row.size());
       normalise_in_double(row, centre, gap);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,7 +14,7 @@
 // neighbours. Logits in this folder are in bits (base 2), which saves a multiplication per exp.
 namespace coverset::kernels {
 
-/// The BLAS always multiplies this many rows, however few are in use, because its rounding depends
+/// The BLAS multiplies this many rows, however many are in use, because its rounding can depend
 /// on the shape. Every micro-kernel's width divides it.
 inline constexpr std::size_t tile_rows = 192;
 inline constexpr std::size_t max_lanes = 16;
@@ -50,6 +51,8 @@ struct Tile {
   PerImage<std::int32_t> sources{};  ///< Indices into the support's, or -1.
   PerImage<float> draws{};           ///< The score's U.
   std::vector<float> scratch;
+  /// For each of the two products below, once known: whether a few images can do with a narrow one.
+  std::array<std::optional<bool>, 2> narrow_is_same;
 
   // `ridge` only.
   Matrix<float> solved;                 ///< u, then f.
@@ -76,6 +79,11 @@ struct Sweep {
 
 /// Fills `end`, `unit` and `norms`. False if a row is zero or not finite.
 bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile);
+
+/// products = vectors x unit'.
+void multiply_units(MatrixView<float> vectors, Tile& tile);
+/// solved = solver x products.
+void multiply_products(MatrixView<float> solver, Tile& tile);
 
 /// Of each row's direction from `centre`. No row may be zero or not finite.
 void squared_distances(MatrixView<float> rows, std::span<const float> centre, std::span<float> out);

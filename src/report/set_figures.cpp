@@ -59,11 +59,11 @@ Markup set_figures(const SetShares& shares) {
                     {bands.begin(), bands.end()},
                     fmt::format("mean {:.2f}", shares.mean_sizes[c])});
   }
-  const Markup sizes = figure("Set sizes by class",
-                              fmt::format("Shares of the images of each {} class. An empty set "
-                                          "rules out every label, so its image needs review.",
-                                          kind),
-                              shares_plot(rows, SizeBands(shares.classes.size()).keys()));
+  Markup sizes = figure("Set sizes by class",
+                        fmt::format("Shares of the images of each {} class. An empty set "
+                                    "rules out every label, so its image needs review.",
+                                    kind),
+                        shares_plot(rows, SizeBands(shares.classes.size()).keys()));
   if (shares.labels.empty()) return sizes;
   const bool few = shares.classes.size() <= most_in_a_heat_map;
   return sizes + figure("Which labels share sets",

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "data/checkpoint.h"
 #include "solvers/arrays.h"
 #include "solvers/zero_shot.h"
 
@@ -77,6 +78,7 @@ Head train(const ProbeRows& rows, std::span<const std::int32_t> labels, std::siz
   Head velocity = head;
   head.text = rows.text_lengths;
   for (std::size_t step = 0; step < steps; ++step) {
+    checkpoint();
     const double angle = std::numbers::pi * static_cast<double>(step) / static_cast<double>(steps);
     const auto rate = static_cast<float>(first_rate * (1 + std::cos(angle)) / 2);
     const Head& gradient = loss.gradient(head);

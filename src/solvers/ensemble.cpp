@@ -122,7 +122,7 @@ kernels::Tile Committee::make_tile() const {
 
 bool Committee::run(MatrixView<float> rows, kernels::Tile& tile) const {
   if (!kernels::normalise(rows, origin_, tile)) return false;
-  blas::multiply_transposed(hidden_, tile.unit, tile.products);
+  kernels::multiply_units(hidden_, tile);
   for (std::size_t h = 0; h < hidden_.rows; ++h) {
     for (float& value : tile.products.row(h).subspan(tile.begin, rows.rows))
       value = std::max(value + hidden_bias_.data[h], 0.0F);

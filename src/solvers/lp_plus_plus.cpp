@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "data/checkpoint.h"
 #include "solvers/arrays.h"
 
 namespace coverset {
@@ -69,6 +70,7 @@ Head train(const ProbeRows& rows, std::span<const std::int32_t> labels, std::siz
   Head velocity(rows.classes(), rows.size());
   Head gradient = velocity;
   for (std::size_t step = 1; step <= steps; ++step) {
+    checkpoint();
     linear_gradient(rows, labels, head, gradient);
     descend(head.coefficients.flat(), velocity.coefficients.flat(), gradient.coefficients.flat(),
             rate);

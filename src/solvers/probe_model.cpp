@@ -54,7 +54,7 @@ class Linear final : public FullModel {
 
   bool predict(MatrixView<float> rows, kernels::Tile& tile) const override {
     if (!kernels::normalise(rows, origin_, tile)) return false;
-    blas::multiply_transposed(weights_, tile.unit, tile.products);
+    kernels::multiply_units(weights_, tile);
     kernels::add_bias(bias_, tile);
     kernels::softmax(tile);
     return true;

@@ -1,6 +1,7 @@
 // Kernel ridge on one-hot labels, with k(a, b) = 2 - |a - b|. The symbols are those of
 // docs/methods.md. Everything here is in double, and is rounded once for the kernels.
 #include "kernels/ridge.h"
+#include "data/checkpoint.h"
 
 #include <cmath>
 #include <numbers>
@@ -55,6 +56,7 @@ struct Geometry {
     const MatrixView<double> rows = centred;
     Matrix<T> result(rows.rows, rows.rows);
     for (std::size_t first = 0; first < rows.rows; first += strip) {
+      checkpoint();
       const std::size_t end = std::min(first + strip, rows.rows);
       const auto dots = blas::dot_products(rows.slice(0, end), rows.slice(first, end - first));
       for (std::size_t j = 0; j < end; ++j) {
@@ -155,9 +157,9 @@ class Ridge final : public OneColumnModel {
 
   bool predict(MatrixView<float> rows, kernels::Tile& tile) const override {
     if (!kernels::normalise(rows, tables_.centre, tile)) return false;
-    blas::multiply_transposed(tables_.vectors, tile.unit, tile.products);
+    kernels::multiply_units(tables_.vectors, tile);
     kernels::ridge_differences(tables_, tile);
-    blas::multiply(tables_.solver, tile.products, tile.unit.rows(), tile.solved);
+    kernels::multiply_products(tables_.solver, tile);
     kernels::ridge_logits(tables_, tile);
     kernels::softmax(tile);
     return true;

@@ -61,7 +61,7 @@ class SsText final : public OneColumnModel {
 
   bool predict(MatrixView<float> rows, kernels::Tile& tile) const override {
     if (!kernels::normalise(rows, origin_, tile)) return false;
-    blas::multiply_transposed(tables_.vectors, tile.unit, tile.products);
+    kernels::multiply_units(tables_.vectors, tile);
     kernels::ss_text_logits(tables_, tile);
     kernels::softmax(tile);
     return true;

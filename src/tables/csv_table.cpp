@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "coverset/limits.h"
+#include "data/checkpoint.h"
 #include "data/fail.h"
 #include "data/text.h"
 #include "tables/csv_header.h"
@@ -90,6 +91,7 @@ class Blocks {
   /// Up to that many rows. Nothing at the end of the file.
   std::optional<Block> next(std::size_t rows) {
     for (;;) {
+      checkpoint();
       if (!window_.text().empty()) {
         if (auto block = parse(std::min(rows, block_rows))) return block;
       }

@@ -24,7 +24,7 @@ void expect_rare(const Estimate& rate) {
   EXPECT_LE(rate.mean, alarm_level + 3.5 * std::sqrt(alarm_level / 240));
 }
 
-const std::vector<double> even{1, 1, 1};
+std::vector<double> even() { return {1, 1, 1}; }
 
 TEST(Familiarity, IsAPValueForEverySolverAndIsSmallForStrangers) {
   for (const FitOptions& options : {FitOptions{},
@@ -40,7 +40,7 @@ TEST(Familiarity, IsAPValueForEverySolverAndIsSmallForStrangers) {
           FitOptions marginal = options;
           marginal.guarantee = Guarantee::marginal;
           const Predictor predictor =
-              fit(world.sample(options.procedure ? 58 : 29, even), marginal);
+              fit(world.sample(options.procedure ? 58 : 29, even()), marginal);
           const auto share_familiar = [&](const Dataset& batch) {
             const auto values = predictor.predict(batch).familiarity;
             return static_cast<double>(
@@ -48,7 +48,7 @@ TEST(Familiarity, IsAPValueForEverySolverAndIsSmallForStrangers) {
                    30;
           };
           strangers += share_familiar(World({}, world.random()).balanced(10)) / 120;
-          return share_familiar(world.sample(30, even));
+          return share_familiar(world.sample(30, even()));
         },
         120));
     EXPECT_LT(strangers, 0.01);
@@ -97,7 +97,7 @@ TEST(ShiftAlarm, IsRareHoweverManyImagesAPatientHas) {
       expect_rare(simulate({.noise = 0.2F, .patient = 0.6F}, [&](World& world) {
         const Predictor predictor =
             fit(world.balanced(support_images == 1 ? 40 : 12, support_images));
-        Dataset batch = named ? world.sample(6, even, 15) : world.sample(20, even, 5);
+        Dataset batch = named ? world.sample(6, even(), 15) : world.sample(20, even(), 5);
         if (!named) batch.rows.groups.clear();
         return shift_of(predictor, batch).alarm ? 1 : 0;
       }));
@@ -137,7 +137,7 @@ TEST(ShiftAlarm, AllowsOneCalibratedSourceAloneAndSoundsForOneStrangeSlide) {
   batch.rows.sources.assign(batch.rows.size(), "s0");
   EXPECT_TRUE(shift_of(predictor, batch).alarm);
 
-  const Shift slide = shift_of(fit(world.balanced(40)), World({}, 5).sample(1, even, 200));
+  const Shift slide = shift_of(fit(world.balanced(40)), World({}, 5).sample(1, even(), 200));
   EXPECT_LT(slide.z, 2);
   EXPECT_TRUE(slide.alarm);
 }
@@ -147,9 +147,9 @@ TEST(Shortfall, IsRareEvenWhenTheTestIsFarLargerThanTheSupport) {
     std::size_t visibly_low = 0;
     expect_rare(simulate({}, [&](World& world) {
       const Dataset support =
-          guarantee == Guarantee::marginal ? world.sample(29, even) : world.balanced(9);
+          guarantee == Guarantee::marginal ? world.sample(29, even()) : world.balanced(9);
       const Evaluation result =
-          evaluated(fit(support, {.guarantee = guarantee}), world.sample(380, even));
+          evaluated(fit(support, {.guarantee = guarantee}), world.sample(380, even()));
       visibly_low += result.overall.interval.high < 0.9 ? 1 : 0;
       return result.shortfalls.empty() ? 0 : 1;
     }));

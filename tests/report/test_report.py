@@ -107,7 +107,7 @@ def test_evaluate(browser, count):
     start, bar = browser.run(
         "const [axis, row] = document.querySelectorAll('.row');"
         "return [[...axis.querySelectorAll('text')].pop().textContent,"
-        " ['x', 'width'].map(name => parseFloat(row.querySelectorAll('rect')[2].getAttribute(name)))]"
+        " ['x', 'width'].map(key => parseFloat(row.children[1].children[2].getAttribute(key)))]"
     )
     start = float(start.rstrip("%")) / 100
     drawn = start + np.cumsum(bar) / 100 * (1 - start)

@@ -97,6 +97,10 @@ def main() -> int:
     logging.disable(logging.WARNING)
     try:
         run(arguments)
+    except ModuleNotFoundError as error:
+        advice = "Install coverset's `export` extra, such as with: pip install '.[export]'"
+        print(f"error: coverset-export needs {error.name}. {advice}", file=sys.stderr)
+        return 1
     except (ExportError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

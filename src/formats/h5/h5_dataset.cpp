@@ -3,7 +3,7 @@
 
 #include "data/fail.h"
 #include "data/text.h"
-#include "formats/h5_file.h"
+#include "formats/h5/h5_file.h"
 #include "formats/readers.h"
 #include "formats/slide_rows.h"
 

@@ -1,4 +1,4 @@
-#include "formats/h5_file.h"
+#include "formats/h5/h5_file.h"
 
 #include <algorithm>
 #include <highfive/H5DataSet.hpp>

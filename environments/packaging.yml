@@ -1,0 +1,5 @@
+# `make conda-package` installs it in .conda-packaging/.
+channels:
+  - conda-forge
+dependencies:
+  - rattler-build

@@ -1,0 +1,49 @@
+"""One site's head, to share without its rows."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from coverset import _native
+from coverset.data import as_dataset
+from coverset.options import PathLike, filled
+
+
+class Expert:
+    """Give several to `ConformalClassifier(experts=...)`."""
+
+    def __init__(self, native: _native.Expert, held_out: Any = ()) -> None:
+        self.native = native
+        self.held_out: NDArray[np.intp] = np.array(held_out, np.intp)
+        """After training: the rows that it has not seen, to calibrate on."""
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Expert":
+        return cls(_native.Expert.load(path))
+
+    def save(self, path: PathLike) -> None:
+        self.native.save(path)
+
+    def __repr__(self) -> str:
+        return f"<coverset.Expert of {self.native.source}: {', '.join(self.native.classes)}>"
+
+    def __getstate__(self) -> tuple[bytes, NDArray[np.intp]]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(Path(folder, "expert"))
+            return Path(folder, "expert").read_bytes(), self.held_out
+
+    def __setstate__(self, state: tuple[bytes, NDArray[np.intp]]) -> None:
+        content, self.held_out = state
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "expert").write_bytes(content)
+            self.native = _native.Expert.load(Path(folder, "expert"))
+
+
+def train_expert(X: Any, y: Any = None, *, source: str, groups: Any = None, **options: Any) -> Expert:
+    """Trains on all the rows given. The options are `held_share`, `epochs`, `rate`, `loss`, `alpha`
+    and `seed`."""
+    data = as_dataset(X, labels=y, groups=groups)
+    return Expert(*_native.train_expert(data.native, source, filled(_native.ExpertOptions(), **options)))

@@ -1,0 +1,63 @@
+"""From keyword arguments to the library's options."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from coverset import _native
+
+Options = TypeVar("Options")
+AlphaLike = float | str | Mapping[Any, float]
+PathLike = str | os.PathLike[str]
+
+
+def filled(options: Options, **values: Any) -> Options:
+    """None leaves the library's default."""
+    for name, value in values.items():
+        if value is None:
+            continue
+        if not hasattr(options, name):
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        try:
+            setattr(options, name, value)
+        except TypeError:
+            raise _native.OptionError(f"{name} cannot be {value!r}") from None
+    return options
+
+
+def as_list(value: Any) -> list[Any] | None:
+    if value is None:
+        return None
+    return [value] if isinstance(value, str | int | float) else list(value)
+
+
+def alpha_of(alpha: AlphaLike, otherwise: float = 0.1) -> _native.Alpha:
+    """From 0.1, "0.1,mel=0.02", or {"mel": 0.02} with an optional overall rate under None."""
+    if isinstance(alpha, str):
+        return _native.Alpha.parse(alpha, otherwise)
+    rates = dict(alpha) if isinstance(alpha, Mapping) else {None: alpha}
+    try:
+        overall = _native.Alpha(float(rates.pop(None, otherwise)))
+    except TypeError:
+        raise _native.OptionError(f"alpha cannot be {alpha!r}") from None
+    return filled(overall, by_class={name_of(label): rate for label, rate in rates.items()})
+
+
+def threads_of(n_jobs: int | None) -> int:
+    """The library's 0 is every core."""
+    if n_jobs is None or n_jobs == -1:
+        return 0
+    if not isinstance(n_jobs, int) or n_jobs < 1:
+        raise _native.OptionError(f"n_jobs is {n_jobs!r}; it must be at least 1, or None or -1")
+    return n_jobs
+
+
+def name_of(value: Any) -> str:
+    """As the command would read it from an array. A missing value is empty."""
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, str):
+        return str(value)
+    if str(value) in ("None", "nan", "<NA>", "NaT"):
+        return ""
+    return str(value).removesuffix(".0")

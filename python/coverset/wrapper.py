@@ -1,0 +1,67 @@
+"""Prediction sets from any fitted scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from coverset import _native
+from coverset.data import Dataset, floats_of
+from coverset.estimator import ConformalEstimator
+from coverset.messages import warn
+from coverset.options import AlphaLike, name_of, threads_of
+
+
+class ConformalWrapper(ConformalEstimator):
+    """Split conformal prediction over a classifier's own probabilities, or its decision function.
+
+    `fit` only calibrates. Its rows, and their patients, must be new to the classifier; coverset
+    cannot check that.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        guarantee: str = "class",
+        alpha: AlphaLike = 0.1,
+        *,
+        conformity_score: str = "lac",
+        count: str = "groups",
+        randomised: bool = True,
+        smooth: bool = False,
+        never_empty: bool = False,
+        random_state: int = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.guarantee = guarantee
+        self.alpha = alpha
+        self.conformity_score = conformity_score
+        self.count = count
+        self.randomised = randomised
+        self.smooth = smooth
+        self.never_empty = never_empty
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_clone__(self) -> Self:
+        """The classifier stays fitted."""
+        return type(self)(**self.get_params(deep=False))
+
+    def _values(self, X: Any) -> NDArray[np.float32]:
+        if hasattr(self.estimator, "predict_proba"):
+            return floats_of(self.estimator.predict_proba(X), "predict_proba(X)")
+        scores = self.estimator.decision_function(X)
+        two_columns = np.column_stack([np.zeros_like(scores), scores]) if scores.ndim == 1 else scores
+        return floats_of(two_columns, "decision_function(X)")
+
+    def fit(self, X: Any, y: Any, groups: Any = None, sources: Any = None) -> Self:
+        vars(self).pop("_predictor", None)
+        check_is_fitted(self.estimator)
+        content = "probabilities" if hasattr(self.estimator, "predict_proba") else "logits"
+        data = Dataset.of(self._values(X), content, labels=y, groups=groups, sources=sources)
+        data.native.classes = [name_of(label) for label in self.estimator.classes_.tolist()]
+        predictor = _native.Predictor.fit(data.native, self._fit_options(), [], threads_of(self.n_jobs))
+        warn(predictor.summary.weaknesses)
+        return self._adopt(predictor, self.estimator.classes_)

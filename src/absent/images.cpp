@@ -1,0 +1,37 @@
+#include "coverset/images.h"
+
+#include "absent/absent.h"
+
+// NOLINTBEGIN(performance-unnecessary-value-param): the real ones keep these.
+namespace coverset {
+namespace {
+
+[[noreturn]] void refuse() { lacks("images or prompts", "libvips, DCMTK and ONNX Runtime"); }
+
+}  // namespace
+
+Encoder::Encoder(const std::string&) { refuse(); }
+const EncoderIdentity& Encoder::identity() const { refuse(); }
+std::size_t Encoder::width() const { refuse(); }
+std::vector<float> Encoder::encode(const std::filesystem::path&,
+                                   const std::optional<Alteration>&) const {
+  refuse();
+}
+void Encoder::add_prototypes(const Prompts&, Schema&) const { refuse(); }
+
+void survey_images(ImageList&, const ImageOptions&, const Tick&) { refuse(); }
+bool holds_slides(const ImageList&, Slides) { refuse(); }
+std::size_t count_rows(const ImageList&) { refuse(); }
+std::vector<CopyPlan> plan_copies(const ImageList&, std::size_t, std::uint64_t) { refuse(); }
+void check_images(const ImageList&, const Tick&) { refuse(); }
+std::string thumbnail(const ImageList&, std::size_t) { refuse(); }
+std::unique_ptr<RowSource> encode_images(ImageList, Encoder, Tick, std::vector<CopyPlan>) {
+  refuse();
+}
+Embedded embed_images(ImageList, Encoder, const std::filesystem::path&, std::vector<CopyPlan>,
+                      const Stages&) {
+  refuse();
+}
+
+}  // namespace coverset
+// NOLINTEND(performance-unnecessary-value-param)

@@ -1,0 +1,15 @@
+#include "absent/absent.h"
+#include "tables/table.h"
+
+namespace coverset {
+
+std::unique_ptr<Table> open_csv(const std::filesystem::path& path,
+                                std::span<const std::string> /*known*/) {
+  return open_parquet(path);
+}
+
+std::unique_ptr<Table> open_parquet(const std::filesystem::path& path) {
+  lacks("the table " + path.string(), "Arrow and Parquet");
+}
+
+}  // namespace coverset

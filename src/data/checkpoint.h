@@ -1,0 +1,8 @@
+#pragma once
+
+namespace coverset {
+
+/// Where long work may be stopped; see `run_supervised`.
+void checkpoint();
+
+}  // namespace coverset

@@ -1,0 +1,27 @@
+#include <cmath>
+
+#include "coverset/images.h"
+#include "coverset/limits.h"
+#include "data/fail.h"
+#include "data/text.h"
+
+namespace coverset {
+
+void ImageOptions::validate() const {
+  const double number = parse_number(frame).value_or(0);
+  if (!frame.empty() && frame != "middle" && frame != "all" &&
+      !(number >= 1 && number <= limits::frames && number == std::floor(number))) {
+    fail<OptionError>("the frame is {:?}; it must be middle, all, or a number from 1", frame);
+  }
+  for (const double mpp : {tiling.mpp, slide_mpp.value_or(1)}) {
+    if (!(mpp > 0 && std::isfinite(mpp)))
+      fail<OptionError>("a resolution is {}; it must be above 0", mpp);
+  }
+  if (tiling.pixels == 0 || tiling.pixels > limits::tile_side)
+    fail<OptionError>("the tile is {} pixels; the limits are 1 and {}", tiling.pixels,
+                      limits::tile_side);
+  if (!(tissue >= 0 && tissue <= 1))
+    fail<OptionError>("the tissue share is {}; it must be from 0 to 1", tissue);
+}
+
+}  // namespace coverset
