@@ -68,7 +68,7 @@ wheel: .conda-wheel/.ready
 	PATH="$(CURDIR)/.conda-wheel/bin:$$PATH" CXX=g++ CXXFLAGS= LDFLAGS= \
 		CMAKE_PREFIX_PATH="$(CURDIR)/.conda-wheel" pip wheel . --quiet --no-deps --no-build-isolation \
 		--wheel-dir build-wheel/bare -C build-dir=build-wheel/cmake -C cmake.define.COVERSET_TABLES=ON \
-		-C cmake.define.COVERSET_H5=ON -C cmake.define.COVERSET_IMAGES=OFF
+		-C cmake.define.COVERSET_H5=OFF -C cmake.define.COVERSET_IMAGES=OFF
 	PATH="$(CURDIR)/.conda-wheel/bin:$$PATH" auditwheel repair --wheel-dir dist build-wheel/bare/*.whl
 
 conda-package: .conda-packaging/.ready

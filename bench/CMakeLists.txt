@@ -3,3 +3,6 @@ target_link_libraries(bench_speed PRIVATE coverset::core coverset_internal BLAS:
 
 add_executable(bench_training training.cpp)
 target_link_libraries(bench_training PRIVATE coverset::formats coverset_internal)
+
+add_executable(bench_call call.cpp)
+target_link_libraries(bench_call PRIVATE coverset::formats coverset_internal)

@@ -2,9 +2,8 @@
 channels:
   - conda-forge
 dependencies:
-  # A wheel uses the system's libstdc++, so everything here must do with GCC 12's.
+  # A wheel uses the system's libstdc++, so these pins keep to builds that do with GCC 12's.
   - gxx 12.*
-  - libstdcxx-ng 12.*
   - sysroot_linux-64 2.28.*
   - cmake >=3.25
   - ninja
@@ -12,7 +11,7 @@ dependencies:
   - eigen >=3.4
   - openblas
   - libhwy
-  - tbb-devel
+  - tbb-devel 2021.11.*
   - libzip
   - nlohmann_json
   - fmt
@@ -20,10 +19,9 @@ dependencies:
   - utfcpp
   - xxhash
   - zlib
-  - libarrow >=15
+  - libarrow 16.1.0 h9102155_9_cpu
   - libparquet
-  - highfive >=3
-  - cli11 >=2.6
+  - cli11
   - libdeflate
   - python 3.11.*
   - pip

@@ -53,10 +53,11 @@ auto released(std::size_t threads, const Work& work) {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     next = Clock::now() + interval;
   };
-  std::vector<decltype(work())> result;
+  std::unique_ptr<decltype(work())> result;  // It may have no default.
   const nb::gil_scoped_release no_gil;
-  run_supervised(threads, check, [&] { result.push_back(work()); });
-  return decltype(work())(std::move(result.front()));
+  run_supervised(threads, check, [&] { result = std::make_unique<decltype(work())>(work()); });
+  auto value = std::move(*result);
+  return value;
 }
 
 }  // namespace coverset::python

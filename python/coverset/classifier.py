@@ -70,14 +70,18 @@ class ConformalClassifier(ConformalEstimator):
         plain = type(X) is np.ndarray and X.dtype == np.float32 and not reset
         if not plain or X.shape[1:] != (self.n_features_in_,) or "feature_names_in_" in vars(self):
             X = floats_of(X, "X") if hasattr(X, "detach") else X
-            X = validate_data(self, X, reset=reset, ensure_all_finite=False)
+            X = validate_data(
+                self, X, reset=reset, ensure_all_finite=False, ensure_min_features=2 if reset else 1
+            )
         return np.ascontiguousarray(X, np.float32)
 
     def _support(self, X: Any, y: Any, **columns: Any) -> tuple[Dataset, Any]:
         """With the labels that its classes stand for."""
-        vars(self).pop("feature_names_in_", None)
+        self._forget("feature_names_in_")
         if y is None and not is_stored(X):
-            raise ValueError("ConformalClassifier requires y to be passed, but the target y is None")
+            raise ValueError(
+                "ConformalClassifier requires y to be passed, but the target y is None"
+            )
         rows = X if is_stored(X) else self._values(X, reset=True)
         labels = self.classes
         if y is not None:
@@ -101,9 +105,9 @@ class ConformalClassifier(ConformalEstimator):
     def fit(self, X: Any, y: Any = None, groups: Any = None, sources: Any = None) -> Self:
         """X is rows x width, a Dataset, or a file of stored values.
 
-        Rows of one patient, slide or lesion must share a name in `groups`, or the sets are too small.
+        Rows of one patient, slide or lesion must share a name in `groups`, or sets are too small.
         """
-        vars(self).pop("_predictor", None)
+        self._forget("_predictor")
         options = self._fit_options(
             solver=self.solver,
             procedure=self.procedure,
@@ -112,7 +116,9 @@ class ConformalClassifier(ConformalEstimator):
         )
         data, labels = self._support(X, y, groups=groups, sources=sources)
         experts = [x if isinstance(x, Expert) else Expert.load(x) for x in self.experts or ()]
-        predictor = _native.Predictor.fit(data.native, options, [x.native for x in experts], threads_of(self.n_jobs))
+        predictor = _native.Predictor.fit(
+            data.native, options, [x.native for x in experts], threads_of(self.n_jobs)
+        )
         self.n_features_in_: int = predictor.summary.width
         warn(predictor.summary.weaknesses)
         return self._adopt(predictor, labels)

@@ -8,7 +8,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ class Part:
     frame: Any
     warnings: list[str]
     making: str = ""
-    for_alarm: tuple[Any, ...] = field(default=())
+    for_alarm: tuple[Any, ...] = ()
 
 
 def predict(
@@ -58,27 +58,35 @@ def predict(
     summary = predictor.summary_
     warn(predictor.deployed().cautions)
     # One node of the graph, so that a worker fetches it once, and again only if it is lost.
-    shared = dask.delayed(copy.copy(predictor).set_params(n_jobs=1), name=f"predictor-{uuid.uuid4()}", traverse=False)
+    shared = dask.delayed(
+        copy.copy(predictor).set_params(n_jobs=1), name=f"predictor-{uuid.uuid4()}", traverse=False
+    )
     tasks: list[tuple[Any, ...]]
     if hasattr(data, "shape") and len(data.shape) == 2:
         filled(object(), **options)
         tasks = [(_predict_values, shared, *block) for block in _blocks(data, groups, sources)]
     else:
-        tiling = {"mpp": summary.tiling.mpp, "tile": summary.tiling.pixels} if summary.tiling else {}
-        batches = _batches(data, tiling | options | {"labelled": False}, groups=groups, sources=sources)
+        tiling = (
+            {"mpp": summary.tiling.mpp, "tile": summary.tiling.pixels} if summary.tiling else {}
+        )
+        batches = _batches(
+            data, tiling | options | {"labelled": False}, groups=groups, sources=sources
+        )
         name = _encoder_name(encoder or summary.encoder)
         tasks = [(_predict_files, shared, batch, name) for batch in batches]
 
     monitor = predictor.predictor_.new_monitor()
     frames = []
     for part in _run(tasks, output):
-        monitor.add(*part.for_alarm, len(summary.classes))
+        monitor.add(*part.for_alarm)
         frames.append(part.frame)
     warn_of_shift(monitor.result())
     return dask.dataframe.read_parquet(output) if output else _joined(frames)
 
 
-def embed(images: Images, encoder: PathLike | None = None, output: PathLike | None = None, **options: Any) -> Any:
+def embed(
+    images: Images, encoder: PathLike | None = None, output: PathLike | None = None, **options: Any
+) -> Any:
     """As `coverset.embed`. With `output`, it writes that new folder of Parquet files, which
     `coverset.read` opens, and returns a Dask DataFrame of it."""
     name = _encoder_name(encoder or _native.default_encoder)
@@ -102,13 +110,19 @@ class Batch:
 
 def _encoder_name(encoder: PathLike | None) -> str | None:
     """Workers may start in another folder."""
-    return encoder and (os.path.abspath(encoder) if os.path.isdir(encoder) else os.fspath(encoder)) or None
+    if encoder is None:
+        return None
+    return os.path.abspath(encoder) if os.path.isdir(encoder) else os.fspath(encoder)
 
 
 def _blocks(data: Any, groups: Any, sources: Any) -> Iterator[tuple[Any, ...]]:
     """Each block of whole rows, with its first row's index and its groups and sources."""
     if isinstance(data, dask.array.Array):
-        array = data.compute_chunk_sizes().rechunk({1: -1}) if np.isnan(data.shape[0]) else data.rechunk({1: -1})
+        array = (
+            data.compute_chunk_sizes().rechunk({1: -1})
+            if np.isnan(data.shape[0])
+            else data.rechunk({1: -1})
+        )
         sizes, blocks = array.chunks[0], array.to_delayed().ravel()
     else:
         rows = getattr(data, "iloc", data)
@@ -117,7 +131,11 @@ def _blocks(data: Any, groups: Any, sources: Any) -> Iterator[tuple[Any, ...]]:
     columns = [names_of(groups, "groups", sum(sizes)), names_of(sources, "sources", sum(sizes))]
     for block, end, size in zip(blocks, np.cumsum(sizes), sizes, strict=True):
         if size > 0:
-            yield block, end - size, *(np.array(x[end - size : end]) if x else None for x in columns)
+            yield (
+                block,
+                end - size,
+                *(np.array(x[end - size : end]) if x else None for x in columns),
+            )
 
 
 def _batches(images: Images, options: dict[str, Any], **given: Any) -> list[Batch]:
@@ -155,7 +173,10 @@ def _run(tasks: list[tuple[Any, ...]], output: PathLike | None) -> Iterable[Part
     try:
         places = [folder and folder / f"part-{k:06}.parquet" for k in range(len(tasks))]
         parts: tuple[Part, ...] = dask.compute(
-            *(dask.delayed(_perform)(place, *task) for place, task in zip(places, tasks, strict=True))
+            *(
+                dask.delayed(_perform)(place, *task)
+                for place, task in zip(places, tasks, strict=True)
+            )
         )
         if folder and output:
             if parts[0].making:
@@ -180,15 +201,23 @@ def _perform(place: Path | None, work: Callable[..., Part], *arguments: Any) -> 
     return part
 
 
-def _answered(predictor: ConformalEstimator, rows: Any, groups: Any = None, sources: Any = None) -> Part:
+def _answered(
+    predictor: ConformalEstimator, rows: Any, groups: Any = None, sources: Any = None
+) -> Part:
     how = predictor.deployed()
     answers = predictor._answer(rows, how, groups, sources)
     frame = Prediction(answers, how, predictor.classes_, predictor._names).to_frame()
     seen = np.array(answers.familiarity), np.array(answers.best), answers.groups, answers.sources
-    return Part(frame, answers.warnings, for_alarm=(*seen, answers.unfamiliar_level))
+    return Part(
+        frame,
+        answers.warnings,
+        for_alarm=(*seen, answers.unfamiliar_level, len(predictor.classes_)),
+    )
 
 
-def _predict_values(predictor: ConformalEstimator, rows: Any, first: int, groups: Any, sources: Any) -> Part:
+def _predict_values(
+    predictor: ConformalEstimator, rows: Any, first: int, groups: Any, sources: Any
+) -> Part:
     try:
         part = _answered(predictor, rows, groups, sources)
     except _native.InputError as error:
@@ -200,11 +229,21 @@ def _predict_values(predictor: ConformalEstimator, rows: Any, first: int, groups
 def _predict_files(predictor: ConformalEstimator, batch: Batch, encoder: str | None) -> Part:
     if _is_h5(batch.paths[0]):
         native = _native.read_dataset(batch.paths[0], filled(_native.ReadOptions(), labelled=False))
-        filled(native, **{key: batch.columns[key] * len(native.values) or None for key in ("groups", "sources")})
+        filled(
+            native,
+            **{
+                key: batch.columns[key] * len(native.values) or None
+                for key in ("groups", "sources")
+            },
+        )
     elif encoder:
-        native = open_encoder(encoder).encode_readable(batch.listed(), image_options(dict(batch.options)), 1)
+        native = open_encoder(encoder).encode_readable(
+            batch.listed(), image_options(dict(batch.options)), 1
+        )
     else:
-        raise _native.InputError("the predictor names no encoder; give the one that made its features")
+        raise _native.InputError(
+            "the predictor names no encoder; give the one that made its features"
+        )
     part = _answered(predictor, Dataset(native))
     part.warnings += native.take_warnings()
     return part

@@ -60,7 +60,8 @@ class Dataset:
         return len(self.features)
 
     def __repr__(self) -> str:
-        return f"<coverset.Dataset: {len(self)} rows of {self.features.shape[1]} {self.native.content}>"
+        rows, width = self.features.shape
+        return f"<coverset.Dataset: {rows} rows of {width} {self.native.content}>"
 
     def __getitem__(self, rows: Any) -> "Dataset":
         return Dataset(self.native.select(np.atleast_1d(np.arange(len(self))[rows]).tolist()))
@@ -84,7 +85,9 @@ class Dataset:
 
     def to_frame(self) -> pd.DataFrame:
         """Each row's features are one array, in the column `features`."""
-        columns = {key: texts for key, name in COLUMNS.items() if (texts := getattr(self.native, name))}
+        columns = {
+            key: texts for key, name in COLUMNS.items() if (texts := getattr(self.native, name))
+        }
         values = {self.native.content: list(self.features)}
         return pd.DataFrame(columns | tiles_frame(self.native.tiles) | values)
 
@@ -98,7 +101,9 @@ class Dataset:
         data = cls.of(np.stack(list(frame["features"])), "features", **columns)
         data.native.making = making
         if "slide" in frame:
-            data.native.tiles = [_native.Tile(*row) for row in frame[TILE_COLUMNS].to_numpy().tolist()]
+            data.native.tiles = [
+                _native.Tile(*row) for row in frame[TILE_COLUMNS].to_numpy().tolist()
+            ]
         return data
 
 

@@ -65,6 +65,10 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             **more,
         )
 
+    def _forget(self, name: str) -> None:
+        if name in vars(self):
+            delattr(self, name)
+
     def _adopt(self, predictor: _native.Predictor, labels: Any = ()) -> Self:
         self._predictor = predictor
         self._names = predictor.summary.classes
@@ -101,21 +105,29 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         if alpha is not None:
             rates = alpha_of(alpha, rates.overall)
         flags = bool(self.never_empty), bool(self.smooth)
-        return _native.Deployed(predictor, rates, *flags, self.random_state or 0, threads_of(self.n_jobs))
+        return _native.Deployed(
+            predictor, rates, *flags, self.random_state or 0, threads_of(self.n_jobs)
+        )
 
     def as_rows(self, X: Any, **columns: Any) -> Dataset:
         content = self.summary_.content
         return as_dataset(X if is_stored(X) else self._values(X), content, **columns)
 
-    def _answer(self, X: Any, how: _native.Deployed, groups: Any = None, sources: Any = None) -> _native.Answers:
+    def _answer(
+        self, X: Any, how: _native.Deployed, groups: Any = None, sources: Any = None
+    ) -> _native.Answers:
         if is_stored(X):
             data = X if isinstance(X, Dataset) else read(X, labelled=False)
             return how.predict_dataset(as_dataset(data, groups=groups, sources=sources).native)
         values = self._values(X)
         rows = len(values)
-        return how.predict_values(values, names_of(groups, "groups", rows), names_of(sources, "sources", rows))
+        return how.predict_values(
+            values, names_of(groups, "groups", rows), names_of(sources, "sources", rows)
+        )
 
-    def predict_all(self, X: Any, alpha: AlphaLike | None = None, *, groups: Any = None, sources: Any = None) -> Prediction:
+    def predict_all(
+        self, X: Any, alpha: AlphaLike | None = None, *, groups: Any = None, sources: Any = None
+    ) -> Prediction:
         """Sets, p-values and flags together. It converts to a DataFrame, and shows as a report."""
         how = self.deployed(alpha)
         answers = self._answer(X, how, groups, sources)
@@ -123,7 +135,9 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         warn_of_shift(answers.shift)
         return Prediction(answers, how, self.classes_, self._names)
 
-    def predict_set(self, X: Any, alpha: AlphaLike | None = None, *, groups: Any = None, sources: Any = None) -> NDArray[np.bool_]:
+    def predict_set(
+        self, X: Any, alpha: AlphaLike | None = None, *, groups: Any = None, sources: Any = None
+    ) -> NDArray[np.bool_]:
         """Rows x classes: whether each label is in the set."""
         return self.predict_all(X, alpha, groups=groups, sources=sources).sets
 

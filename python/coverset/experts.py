@@ -42,8 +42,12 @@ class Expert:
             self.native = _native.Expert.load(Path(folder, "expert"))
 
 
-def train_expert(X: Any, y: Any = None, *, source: str, groups: Any = None, **options: Any) -> Expert:
+def train_expert(
+    X: Any, y: Any = None, *, source: str, groups: Any = None, **options: Any
+) -> Expert:
     """Trains on all the rows given. The options are `held_share`, `epochs`, `rate`, `loss`, `alpha`
     and `seed`."""
     data = as_dataset(X, labels=y, groups=groups)
-    return Expert(*_native.train_expert(data.native, source, filled(_native.ExpertOptions(), **options)))
+    return Expert(
+        *_native.train_expert(data.native, source, filled(_native.ExpertOptions(), **options))
+    )

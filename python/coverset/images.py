@@ -27,7 +27,9 @@ def open_encoder(name: PathLike | None) -> _native.Encoder:
     return _encoder(os.path.abspath(name), os.stat(description).st_mtime_ns)
 
 
-def image_options(options: dict[str, Any], fitted: _native.Tiling | None = None) -> _native.ImageOptions:
+def image_options(
+    options: dict[str, Any], fitted: _native.Tiling | None = None
+) -> _native.ImageOptions:
     """Takes its own keys out of `options`."""
     result = filled(_native.ImageOptions(), tiling=fitted)
     filled(result.tiling, mpp=options.pop("mpp", None), pixels=options.pop("tile", None))

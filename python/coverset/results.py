@@ -30,7 +30,13 @@ class Reported:
 class Prediction(Reported):
     """Matrices are rows x classes, in the order of `classes`."""
 
-    def __init__(self, answers: _native.Answers, how: _native.Deployed, classes: NDArray[Any], names: list[str]) -> None:
+    def __init__(
+        self,
+        answers: _native.Answers,
+        how: _native.Deployed,
+        classes: NDArray[Any],
+        names: list[str],
+    ) -> None:
         self.answers, self.classes = answers, classes
         self._how, self._names = how, names
 
@@ -67,7 +73,9 @@ class Prediction(Reported):
             "flags": flags,
         }
         columns |= {f"pvalue_{name}": self.p_values[:, c] for c, name in enumerate(self._names)}
-        return pd.DataFrame(columns | {"familiarity": self.familiarity} | tiles_frame(answers.tiles))
+        return pd.DataFrame(
+            columns | {"familiarity": self.familiarity} | tiles_frame(answers.tiles)
+        )
 
     def to_html(self) -> str:
         return self.answers.html(self._how)

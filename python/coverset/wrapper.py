@@ -53,15 +53,19 @@ class ConformalWrapper(ConformalEstimator):
         if hasattr(self.estimator, "predict_proba"):
             return floats_of(self.estimator.predict_proba(X), "predict_proba(X)")
         scores = self.estimator.decision_function(X)
-        two_columns = np.column_stack([np.zeros_like(scores), scores]) if scores.ndim == 1 else scores
+        two_columns = (
+            np.column_stack([np.zeros_like(scores), scores]) if scores.ndim == 1 else scores
+        )
         return floats_of(two_columns, "decision_function(X)")
 
     def fit(self, X: Any, y: Any, groups: Any = None, sources: Any = None) -> Self:
-        vars(self).pop("_predictor", None)
+        self._forget("_predictor")
         check_is_fitted(self.estimator)
         content = "probabilities" if hasattr(self.estimator, "predict_proba") else "logits"
         data = Dataset.of(self._values(X), content, labels=y, groups=groups, sources=sources)
         data.native.classes = [name_of(label) for label in self.estimator.classes_.tolist()]
-        predictor = _native.Predictor.fit(data.native, self._fit_options(), [], threads_of(self.n_jobs))
+        predictor = _native.Predictor.fit(
+            data.native, self._fit_options(), [], threads_of(self.n_jobs)
+        )
         warn(predictor.summary.weaknesses)
         return self._adopt(predictor, self.estimator.classes_)

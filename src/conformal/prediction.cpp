@@ -1,6 +1,7 @@
 #include "coverset/prediction.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "data/fail.h"
 

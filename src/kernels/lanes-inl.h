@@ -42,6 +42,13 @@ HWY_INLINE Vec load_first(const float* at, std::size_t count) {
   return load(padded.data());
 }
 
+HWY_INLINE void store_first(Vec value, float* at, std::size_t count) {
+  if (count >= lanes) return store(value, at);
+  std::array<float, lanes> padded{};
+  store(value, padded.data());
+  std::copy_n(padded.begin(), count, at);
+}
+
 HWY_INLINE IntVec all_ints(std::size_t value) {
   return hn::Set(Ints{}, static_cast<std::int32_t>(value));
 }

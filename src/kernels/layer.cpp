@@ -73,7 +73,7 @@ HWY_INLINE void add_strip(std::span<const Term> terms, std::span<const std::size
         sums[v] = hn::MulAdd(weight, load_first(from + v * lanes, count), sums[v]);
       }
     }
-    for (std::size_t v = 0; v < Vectors; ++v) hn::StoreN(sums[v], Floats{}, to + v * lanes, count);
+    for (std::size_t v = 0; v < Vectors; ++v) store_first(sums[v], to + v * lanes, count);
   }
 }
 

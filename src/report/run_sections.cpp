@@ -36,8 +36,8 @@ Markup by_source(const Run& run, const Evaluation& result) {
     for (const auto& [c, part] : by_class) {
       const std::string& label = run.summary.classes[c];
       if (guarantee == Guarantee::per_class_and_source)
-        cells.push_back(coverage_row(fmt::format("{} at {}", label, name), part, run.findings.rule.alpha[c],
-                                     is_short(result, label, name)));
+        cells.push_back(coverage_row(fmt::format("{} at {}", label, name), part,
+                                     run.findings.rule.alpha[c], is_short(result, label, name)));
     }
   }
   return figure("By source",

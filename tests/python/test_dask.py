@@ -21,7 +21,12 @@ ROWS = arrays(3000, 1)["features"]
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "dashboard_address": None,
+        "host": "127.0.0.1",
+    }
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         yield client
 
@@ -49,7 +54,9 @@ def test_arrays(client, fitted):
     with pytest.warns(coverset.GuaranteeWarning, match="3000 of 3000"):
         coverset.dask.predict(fitted, -chunked)
     with pytest.raises(ValueError, match="rows from 250 on"):
-        coverset.dask.predict(fitted, dask.array.concatenate([chunked[:250], 0 * chunked[:9]]), "bad")
+        coverset.dask.predict(
+            fitted, dask.array.concatenate([chunked[:250], 0 * chunked[:9]]), "bad"
+        )
     assert not list(Path().glob("bad*"))
 
 
@@ -80,7 +87,9 @@ def test_a_worker_that_is_killed_in_mid_run(client, fitted):
     rows = dask.array.from_array(ROWS, (50, 20)).map_blocks(kill_once, dtype="f4")
     coverset.dask.predict(fitted, rows, "out")
     assert os.path.exists(marker)
-    np.testing.assert_array_equal(p_columns(pd.read_parquet("out")), p_values("model.cset", save("new.npz", 3000, 1)))
+    np.testing.assert_array_equal(
+        p_columns(pd.read_parquet("out")), p_values("model.cset", save("new.npz", 3000, 1))
+    )
     client.wait_for_workers(2)
 
 

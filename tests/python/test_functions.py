@@ -22,7 +22,10 @@ def test_embed_and_read():
     assert Path("python.npz").read_bytes() == Path("command.npz").read_bytes()
     listed = coverset.embed(sorted(Path("images").glob("*/*")), "encoder")
     np.testing.assert_array_equal(listed.features, data.features)
-    assert data[10:12].to_frame()[["id", "label"]].to_numpy().tolist() == [["mel/0.png", "mel"], ["mel/1.png", "mel"]]
+    assert data[10:12].to_frame()[["id", "label"]].to_numpy().tolist() == [
+        ["mel/0.png", "mel"],
+        ["mel/1.png", "mel"],
+    ]
 
     classifier = coverset.ConformalClassifier().fit(data)
     classifier.save("python.cset")
@@ -76,7 +79,9 @@ def test_experts():
 
     rows = arrays(200, 1)
     south = coverset.train_expert(rows["features"], rows["classes"][rows["labels"]], source="south")
-    ensemble = coverset.ConformalClassifier(experts=["north.expert", south]).fit(data[north.held_out])
+    ensemble = coverset.ConformalClassifier(experts=["north.expert", south]).fit(
+        data[north.held_out]
+    )
     assert "ensemble of 2 experts" in repr(ensemble.summary_)
     with pytest.raises(ValueError, match="rows that trained"):
         ensemble.fit(data)
