@@ -33,7 +33,7 @@ class ApsByOdds {
         counts_(counts) {
     const Vec floor = all(std::copysign(std::exp2(-compared_range), sweep.tolerance));
     for (std::size_t y = 0; y < classes_; ++y) {
-      Sums sums;
+      Sums sums = Sums::zero();
       for (std::size_t c = 0; c < classes_; ++c) {
         if (c != y) sums.add(exp2(images.logits[c] - images.moved[y]));
       }
@@ -45,7 +45,7 @@ class ApsByOdds {
 
   template <class Row>
   HWY_INLINE void count_own(const Row& row, IntVec weight, float draw) const {
-    Sums sums;
+    Sums sums = Sums::zero();
     for (std::size_t c = 0; c < classes_; ++c) {
       if (c != row.label) sums.add(row.own_odds(c));
     }
@@ -55,14 +55,14 @@ class ApsByOdds {
   template <class Row>
   HWY_INLINE void count_others(const Row& row, IntVec weight, float draw) const {
     // Sums before and after each column, since taking it off a total would cancel.
-    Sums whole;
+    Sums whole = Sums::zero();
     for (std::size_t c = 0; c < classes_; ++c) {
       if (c == row.label) continue;
       total_before_.set(c, whole.total);
       below_before_.set(c, whole.below);
       whole.add(row.odds(c));
     }
-    Sums after;
+    Sums after = Sums::zero();
     for (std::size_t y = classes_; y-- > 0;) {
       if (y == row.label) continue;
       const Vec odds = row.odds(y);
@@ -78,9 +78,12 @@ class ApsByOdds {
  private:
   /// Over the other classes. `below` and `beaten` cover those no likelier than the label.
   struct Sums {
-    Vec total = all(0);
-    Vec below = all(0);
-    Vec beaten = all(0);
+    // With no defaults, since GCC 12 compiles an implicit constructor for the wrong target.
+    Vec total;
+    Vec below;
+    Vec beaten;
+
+    static HWY_INLINE Sums zero() { return {all(0), all(0), all(0)}; }
 
     HWY_INLINE void add(Vec odds) {
       const Mask is_below = odds <= all(1);

@@ -109,6 +109,27 @@ def test_pandas_and_other_layouts_give_the_same_answers():
         np.testing.assert_array_equal(classifier.predict_p(rows), expected)
 
 
+def test_tensors_even_with_gradients():
+    class Tensor:
+        """As PyTorch's, which this environment does without."""
+
+        def __init__(self, values, needs_gradient=True):
+            self.values, self.needs_gradient = values, needs_gradient
+
+        def detach(self):
+            return Tensor(self.values, needs_gradient=False)
+
+        def float(self):
+            return self
+
+        def __array__(self, dtype=None, copy=None):
+            assert not self.needs_gradient
+            return self.values
+
+    found = ConformalClassifier().fit(Tensor(X), Y).predict_p(Tensor(NEW))
+    np.testing.assert_array_equal(found, ConformalClassifier().fit(X, Y).predict_p(NEW))
+
+
 def test_a_float32_array_is_not_copied():
     classifier = ConformalClassifier().fit(X, Y)
     rows = np.tile(NEW, (50, 1))

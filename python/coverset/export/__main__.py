@@ -9,7 +9,6 @@ import warnings
 from pathlib import Path
 
 from coverset.export import ExportError
-from coverset.export.prompts import read_prompts, write_embeddings
 
 EXAMPLES = """examples:
   coverset-export google/siglip-base-patch16-224 -o siglip/
@@ -57,6 +56,9 @@ def parse() -> argparse.Namespace:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    # Here, so that `main` can say what to install.
+    from coverset.export.prompts import read_prompts, write_embeddings
+
     prompts = read_prompts(arguments.prompts) if arguments.prompts else []
     output = arguments.output or Path(arguments.model)
     if not arguments.exported and output.exists() and any(output.iterdir()):
