@@ -142,6 +142,11 @@ void bind_images(nb::module_& module) {
            })
       .def_ro("paths", &ImageList::paths)
       .def("describe_missing", &describe_missing)
+      .def("check_groups",
+           [](const ImageList& self) {
+             refuse_repeated_ids(self.schema, self.rows);
+             return self.has_inner_folders ? Texts{describe_inner_folders(self)} : Texts();
+           })
       .def("holds_slides", [](const ImageList& self, const ImageOptions& options) {
         return released(0, [&] { return holds_slides(self, options.slides); });
       });

@@ -148,6 +148,8 @@ def _batches(images: Images, options: dict[str, Any], **given: Any) -> list[Batc
     columns = {name: getattr(listed, name) for name in COLUMNS.values()}
     columns |= {key: names_of(x, key, len(paths)) for key, x in given.items() if x is not None}
     tiled = listed.holds_slides(how)
+    if options.get("labelled", True):
+        warn(listed.check_groups())  # No one task sees enough of the list for this.
     own = {key: options.get(key) for key in ("frame", "mpp", "tile", "slide_mpp", "tissue")}
     own["slides"] = "always" if tiled else "never"
     step = 1 if tiled or any(map(_is_h5, paths)) else IMAGES_A_TASK

@@ -102,6 +102,10 @@ def test_images(client):
         coverset.ConformalClassifier().fit(data).save("again.cset")
         assert Path("again.cset").read_bytes() == Path("model.cset").read_bytes()
 
+    Path("twice.csv").write_text("path\n" + "images/nv/0.png\n" * 2)
+    with pytest.raises(ValueError, match="same id"):
+        coverset.dask.embed("twice.csv", "encoder")
+
     write_class_folders("new", 15, 1)
     expected = p_values("model.cset", "new")
     Path("new/nv/zz.png").write_text("not an image")
