@@ -10,6 +10,8 @@ target_link_libraries(_native PRIVATE coverset::images coverset::report coverset
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 
 if(COVERSET_DEVELOPER)
+  # nanobind's own sources are not ours to lint.
+  set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   # Beside the Python source, so that the checkout can be imported as it is.
   set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/coverset)
 else()
