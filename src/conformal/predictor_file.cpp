@@ -39,7 +39,7 @@ bool is_consistent(const Saved& saved) {
            });
   };
   const auto has_shape = [](const Matrix<float>& matrix, std::size_t rows, std::size_t cols) {
-    return matrix.rows() == rows && (rows == 0 || matrix.cols() == cols) &&
+    return matrix.rows() == rows && (matrix.cols() == cols || (rows == 0 && matrix.cols() == 0)) &&
            std::ranges::all_of(matrix.flat(), [](float x) { return std::isfinite(x); });
   };
   const std::size_t classes = training.classes;

@@ -51,7 +51,8 @@ footer{margin-top:2rem;padding-top:.6rem;border-top:1px solid #ccc}
 .row svg{grid-area:2/1/3/3;width:calc(100% - 2rem);margin:0 1rem}
 .verdict{font-size:1.05rem}}
 @page{margin:15mm}
-@media print{body{font-size:10pt;padding:0}.scroll{overflow:visible}th,td{padding:.1rem .3rem;font-size:8pt}}
+@media print{body{font-size:10pt;padding:0}figure{break-inside:avoid}
+.row{grid-template-columns:26% 1fr 9.5rem;font-size:8.5pt}.scroll{overflow:visible}th,td{padding:.1rem .3rem;font-size:8pt}}
 )";
 
 }  // namespace
