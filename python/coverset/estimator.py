@@ -1,7 +1,5 @@
 """What the estimators share once they are fitted."""
 
-import tempfile
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -14,19 +12,8 @@ from coverset import _native
 from coverset.data import Dataset, as_dataset, is_stored, names_of, read
 from coverset.messages import warn, warn_of_shift
 from coverset.options import AlphaLike, PathLike, alpha_of, filled, name_of, threads_of
+from coverset.pickling import loaded_from, saved_bytes
 from coverset.results import Prediction
-
-
-def fitted_to_bytes(predictor: _native.Predictor) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        predictor.save(Path(folder, "predictor"))
-        return Path(folder, "predictor").read_bytes()
-
-
-def fitted_from_bytes(content: bytes) -> _native.Predictor:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "predictor").write_bytes(content)
-        return _native.Predictor.load(Path(folder, "predictor"))
 
 
 def labels_named(names: list[str], known: Any = ()) -> NDArray[Any]:
@@ -161,10 +148,10 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         if "_predictor" in state:
-            state["_predictor"] = fitted_to_bytes(state["_predictor"])
+            state["_predictor"] = saved_bytes(state["_predictor"].save)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_predictor" in state:
-            self._predictor = fitted_from_bytes(state["_predictor"])
+            self._predictor = loaded_from(state["_predictor"], _native.Predictor.load)

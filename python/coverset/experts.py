@@ -1,7 +1,5 @@
 """One site's head, to share without its rows."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +8,7 @@ from numpy.typing import NDArray
 from coverset import _native
 from coverset.data import as_dataset
 from coverset.options import PathLike, filled
+from coverset.pickling import loaded_from, saved_bytes
 
 
 class Expert:
@@ -31,15 +30,11 @@ class Expert:
         return f"<coverset.Expert of {self.native.source}: {', '.join(self.native.classes)}>"
 
     def __getstate__(self) -> tuple[bytes, NDArray[np.intp]]:
-        with tempfile.TemporaryDirectory() as folder:
-            self.save(Path(folder, "expert"))
-            return Path(folder, "expert").read_bytes(), self.held_out
+        return saved_bytes(self.save), self.held_out
 
     def __setstate__(self, state: tuple[bytes, NDArray[np.intp]]) -> None:
         content, self.held_out = state
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "expert").write_bytes(content)
-            self.native = _native.Expert.load(Path(folder, "expert"))
+        self.native = loaded_from(content, _native.Expert.load)
 
 
 def train_expert(

@@ -27,11 +27,9 @@ def open_encoder(name: PathLike | None) -> _native.Encoder:
     return _encoder(os.path.abspath(name), os.stat(description).st_mtime_ns)
 
 
-def image_options(
-    options: dict[str, Any], fitted: _native.Tiling | None = None
-) -> _native.ImageOptions:
+def image_options(options: dict[str, Any]) -> _native.ImageOptions:
     """Takes its own keys out of `options`."""
-    result = filled(_native.ImageOptions(), tiling=fitted)
+    result = _native.ImageOptions()
     filled(result.tiling, mpp=options.pop("mpp", None), pixels=options.pop("tile", None))
     others = {key: options.pop(key, None) for key in ("slides", "slide_mpp", "tissue")}
     return filled(result, frame=str(options.pop("frame", None) or ""), **others)

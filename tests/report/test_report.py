@@ -155,15 +155,13 @@ def test_the_first_sentence_says_when_the_promise_fails(browser):
         assert ("no images" in shown(browser)) == (rows == 0)
 
 
+def fit_on_images():
+    labelled, encoder = write_class_folders("labelled"), write_encoder("encoder")
+    run("fit", labelled, "--encoder", encoder, "-o", "m.cset")
+
+
 def test_thumbnails_are_off_unless_asked_for(browser):
-    run(
-        "fit",
-        write_class_folders("labelled"),
-        "--encoder",
-        write_encoder("encoder"),
-        "-o",
-        "m.cset",
-    )
+    fit_on_images()
     write_class_folders("new", 5, 1)
     Path("new/mel/0.png").rename("new/nv/misfiled.png")
     run("evaluate", "m.cset", "new", *REPORT)
@@ -181,14 +179,7 @@ def test_thumbnails_are_off_unless_asked_for(browser):
 
 
 def test_a_slides_map_has_each_tile_in_its_place_and_colour(browser):
-    run(
-        "fit",
-        write_class_folders("labelled"),
-        "--encoder",
-        write_encoder("encoder"),
-        "-o",
-        "m.cset",
-    )
+    fit_on_images()
     layout = [["bcc", "mel", "nv"], ["nv", "nv", "bcc"]]
     tiles = [
         [Image.open(f"labelled/{name}/0.png").resize((16, 16)) for name in row] for row in layout
