@@ -23,7 +23,9 @@ struct Arguments {
   std::filesystem::path prompts;
   std::filesystem::path report;
   std::filesystem::path suspects;
-  std::string encoder;
+  std::vector<std::string> encoders;
+  std::optional<std::size_t> views;
+  Device device = Device::cpu;
   std::string alpha;
   std::string source;
   ReadOptions read;

@@ -25,20 +25,14 @@ Task read_task(Arguments arguments, std::size_t task, const CompareOptions& opti
   arguments.prompts.clear();
   arguments.read.expected_content = own.content;
   arguments.read.expected_columns = own.provenance.columns;
-  const auto same_encoder = [&] {
-    if (!own.encoder) {
-      throw InputError(fmt::format("{}: it names no encoder, so the images in {} need --encoder",
-                                   own.origin, arguments.data.string()));
-    }
-    return own.encoder->location;
-  };
   const auto has_known_labels = [&](const Schema& schema, const Rows& rows) {
     auto classes = class_names(own, result.labelled.rows);
     label_indices(schema, rows, classes);
     return classes;
   };
-  result.test = read_labelled(
-      arguments, {has_known_labels, [](const Schema&, std::size_t, const Rows&) {}, same_encoder});
+  result.test =
+      read_labelled(arguments, {has_known_labels, [](const Schema&, std::size_t, const Rows&) {}},
+                    Precedent{own.origin, own.encoder});
   return result;
 }
 

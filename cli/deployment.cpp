@@ -1,7 +1,6 @@
 #include "deployment.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -48,23 +47,13 @@ class Watched final : public RowSource {
   Progress progress_;
 };
 
-std::string encoder_for(const Summary& summary, const Arguments& arguments) {
-  if (summary.content != Content::features) {
-    throw InputError(arguments.data.string() +
-                     ": it names images, and the predictor was fitted on " +
-                     std::string(name_of(summary.content)));
-  }
-  if (!arguments.encoder.empty()) return arguments.encoder;
-  if (summary.encoder) return summary.encoder->location;
-  throw InputError(arguments.predictor.string() +
-                   ": it was fitted on features that name no encoder. To read images, give the one "
-                   "that made them with --encoder");
-}
-
 std::unique_ptr<RowSource> open_images(const Predictor& predictor, const Arguments& arguments,
                                        ImageList images, bool labelled, Thumbnailer& thumbnails) {
   const Summary& summary = predictor.summary();
-  const std::string encoder = encoder_for(summary, arguments);
+  if (summary.content != Content::features) {
+    throw InputError(fmt::format("{}: it names images, and the predictor was fitted on {}",
+                                 arguments.data.string(), name_of(summary.content)));
+  }
   check_list(arguments, images, true);
   if (labelled) label_indices(images.schema, images.rows, predictor.classes());
   survey(arguments, images, summary.provenance.tiling);
@@ -75,13 +64,13 @@ std::unique_ptr<RowSource> open_images(const Predictor& predictor, const Argumen
   if (images.schema.tiled && !summary.provenance.tiling && !arguments.mpp) {
     warn(
         "the predictor does not say at what scale its images were taken. The sets mean nothing "
-        "unless "
-        "the tiles are like them; --mpp and --tile set the tiles' scale and size");
+        "unless the tiles are like them; --mpp and --tile set the tiles' scale and size");
   }
   if (arguments.thumbnails)
     thumbnails = [images](std::size_t row) { return thumbnail(images, row); };
+  Encoder encoder = open_encoder(arguments, Precedent{arguments.predictor, summary.encoder});
   Tick tick = progress_stages(arguments)("encoding", count_rows(images));
-  return encode_images(std::move(images), Encoder(encoder), std::move(tick));
+  return encode_images(std::move(images), std::move(encoder), std::move(tick));
 }
 
 }  // namespace
@@ -112,6 +101,7 @@ Opened Deployment::open(const Arguments& arguments, bool labelled) const {
     if (arguments.thumbnails)
       throw InputError(arguments.data.string() +
                        ": it holds no images, so --thumbnails has none to show");
+    check_no_device(arguments);
     warn(source->schema().warnings);
     source = std::make_unique<Watched>(std::move(source), arguments, labelled);
   } else {

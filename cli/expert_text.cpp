@@ -28,7 +28,7 @@ std::string expert_text(const ExpertSummary& summary) {
   std::string text =
       fmt::format("Expert of {}: a head of {} units on features of width {}, trained with {}\n",
                   summary.source, Network::units, summary.width, name_of(summary.options.loss));
-  if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(summary.encoder->name));
+  if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(describe(*summary.encoder)));
   text += fmt::format("\n{}\nAfter {}\n", table_text(table),
                       epoch_text(summary.last, summary.options.epochs));
   text += summary.validation_rows > 0

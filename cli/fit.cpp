@@ -19,17 +19,6 @@ std::vector<Expert> load_experts(const Arguments& arguments) {
   return experts;
 }
 
-std::string encoder_of(std::span<const Expert> experts) {
-  if (experts.empty()) return {};
-  const auto& encoder = experts[0].summary.encoder;
-  if (!encoder) {
-    throw InputError(experts[0].origin +
-                     ": it was trained on features that name no encoder. To read images, give the "
-                     "one that made them with --encoder");
-  }
-  return encoder->location;
-}
-
 }  // namespace
 
 ExitStatus run_fit(const Arguments& arguments) {
@@ -55,8 +44,9 @@ ExitStatus run_fit(const Arguments& arguments) {
     if (!experts.empty()) check_experts(experts, &schema);
     check_support(schema, rows, options);
   };
-  const Dataset support =
-      read_labelled(arguments, {labels, shape, [&] { return encoder_of(experts); }});
+  std::optional<Precedent> precedent;
+  if (!experts.empty()) precedent = {experts[0].origin, experts[0].summary.encoder};
+  const Dataset support = read_labelled(arguments, {labels, shape}, precedent);
   const auto forecast = [&](double seconds) { announce(arguments.quiet, "training", seconds); };
   const Predictor predictor =
       experts.empty() ? fit(support, options, forecast) : fit_ensemble(support, experts, options);

@@ -52,7 +52,27 @@ void check_ids(const Schema& schema, const Rows& rows) {
   if (const auto repeat = RepeatedIds().find(schema, rows)) throw InputError(*repeat);
 }
 
-Encoder prepare_encoder(const Arguments& arguments, ImageList& images) {
+Encoder open_encoder(const Arguments& arguments, const std::optional<Precedent>& precedent) {
+  if (precedent && !precedent->encoder && arguments.encoders.empty()) {
+    throw InputError(precedent->origin +
+                     ": it names no encoder. Give the one that made its features with --encoder");
+  }
+  const EncoderIdentity otherwise =
+      precedent.value_or(Precedent{})
+          .encoder.value_or(EncoderIdentity{.locations = {std::string(default_encoder)}});
+  return Encoder(arguments.encoders.empty() ? otherwise.locations : arguments.encoders,
+                 {.views = arguments.views.value_or(otherwise.views), .device = arguments.device});
+}
+
+void check_no_device(const Arguments& arguments) {
+  if (arguments.device == Device::cpu) return;
+  throw InputError(fmt::format(
+      "{}: it holds no images, and --device {} is only for the encoder. The rest runs on the CPU",
+      arguments.data.string(), name_of(arguments.device)));
+}
+
+Encoder prepare_encoder(const Arguments& arguments, ImageList& images,
+                        const std::optional<Precedent>& precedent) {
   std::optional<Prompts> prompts;
   if (!arguments.prompts.empty()) {
     prompts = read_prompts(arguments.prompts, images.schema.classes);
@@ -61,7 +81,7 @@ Encoder prepare_encoder(const Arguments& arguments, ImageList& images) {
   if (images.has_inner_folders && images.rows.groups.empty() && !images.rows.labels.empty()) {
     warn(describe_inner_folders(images));
   }
-  Encoder encoder(arguments.encoder.empty() ? std::string(default_encoder) : arguments.encoder);
+  Encoder encoder = open_encoder(arguments, precedent);
   images.schema.width = encoder.width();
   images.schema.encoder = encoder.identity();
   if (prompts) encoder.add_prototypes(*prompts, images.schema);

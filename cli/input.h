@@ -21,7 +21,20 @@ void survey(const Arguments& arguments, ImageList& images,
 /// Throws InputError for an id that is on several rows.
 void check_ids(const Schema& schema, const Rows& rows);
 
+/// Something that the new features have to match.
+struct Precedent {
+  std::string origin;
+  std::optional<EncoderIdentity> encoder;
+};
+
+/// The arguments' encoders and views. What they leave out is the precedent's, or the default.
+Encoder open_encoder(const Arguments& arguments, const std::optional<Precedent>& precedent);
+
 /// Opens the encoder, and embeds any prompts into the list's schema, for its `classes`.
-Encoder prepare_encoder(const Arguments& arguments, ImageList& images);
+Encoder prepare_encoder(const Arguments& arguments, ImageList& images,
+                        const std::optional<Precedent>& precedent = {});
+
+/// Throws InputError if the arguments ask for a GPU, which only images could use.
+void check_no_device(const Arguments& arguments);
 
 }  // namespace coverset::cli

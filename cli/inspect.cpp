@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "commands.h"
 #include "expert_text.h"
 #include "json_output.h"
@@ -30,7 +32,9 @@ Json as_json(const ExpertSummary& summary) {
             {"validation_accuracy", number_or_null(summary.last.validation_accuracy)},
             {"contents", expert_contents}};
   if (summary.encoder)
-    json["encoder"] = {{"name", summary.encoder->name}, {"weights", summary.encoder->weights}};
+    json["encoder"] = {{"name", summary.encoder->name},
+                       {"weights", summary.encoder->weights},
+                       {"views", summary.encoder->views}};
   return json;
 }
 
@@ -91,8 +95,11 @@ Json as_json(const Summary& summary, std::span<const double> alphas) {
   }
   if (summary.zero_shot_accuracy) json["zero_shot_accuracy"] = *summary.zero_shot_accuracy;
   if (const auto& encoder = summary.encoder) {
-    json["encoder"] = {
-        {"name", encoder->name}, {"weights", encoder->weights}, {"location", encoder->location}};
+    json["encoder"] = {{"name", encoder->name},
+                       {"weights", encoder->weights},
+                       {"location", encoder->locations},
+                       {"views", encoder->views}};
+    if (encoder->locations.size() == 1) json["encoder"]["location"] = encoder->locations[0];
   }
   const bool by_class = is_by_class(options.guarantee);
   for (std::size_t c = 0; c < alphas.size(); ++c) {
@@ -119,8 +126,8 @@ std::string as_text(const Summary& summary, std::span<const double> alphas) {
                             by_class ? "in the range above" : ranges[1]));
   text += fmt::format("Input: {} of width {}", name_of(summary.content), summary.width);
   if (const auto& encoder = summary.encoder) {
-    text +=
-        fmt::format(", or images through {} (weights {:.12})", encoder->location, encoder->weights);
+    text += fmt::format(", or images through {} (weights {:.12})",
+                        fmt::join(encoder->locations, " and "), encoder->weights);
   }
   return text + '\n' + paragraph("Privacy: " + describe_contents(summary));
 }

@@ -4,18 +4,17 @@
 
 #include "console.h"
 #include "coverset/error.h"
-#include "input.h"
 
 namespace coverset::cli {
 namespace {
 
-Dataset read_images(Arguments arguments, ImageList images, const EarlyChecks& checks) {
+Dataset read_images(const Arguments& arguments, ImageList images, const EarlyChecks& checks,
+                    const std::optional<Precedent>& precedent) {
   check_list(arguments, images);
   images.schema.classes = checks.labels(images.schema, images.rows);
-  if (arguments.encoder.empty() && checks.encoder) arguments.encoder = checks.encoder();
   survey(arguments, images);
   check_ids(images.schema, images.rows);
-  Encoder encoder = prepare_encoder(arguments, images);
+  Encoder encoder = prepare_encoder(arguments, images, precedent);
   const std::size_t rows = count_rows(images);
   checks.shape(images.schema, rows, images.schema.tiled ? Rows() : images.rows);
   const Stages stage = progress_stages(arguments);
@@ -25,13 +24,9 @@ Dataset read_images(Arguments arguments, ImageList images, const EarlyChecks& ch
 
 /// Takes the user's word for which encoder made stored features, as far as it can be checked.
 Encoder adopt_encoder(const Arguments& arguments, Schema& schema) {
-  if (arguments.encoder.empty() && !schema.encoder) {
-    throw InputError(schema.origin + ": it names no encoder, so --prompts needs --encoder too");
-  }
-  Encoder encoder(arguments.encoder.empty() && schema.encoder ? schema.encoder->location
-                                                              : arguments.encoder);
-  if (schema.content != Content::features || schema.width != encoder.width() ||
-      (schema.encoder && !schema.encoder->gives_same_features(encoder.identity()))) {
+  Encoder encoder = open_encoder(arguments, Precedent{schema.origin, schema.encoder});
+  check_encoder(schema.origin, schema.encoder, encoder.identity(), "the command");
+  if (schema.content != Content::features || schema.width != encoder.width()) {
     throw InputError(fmt::format("{}: its {} of width {} are from another encoder than {}",
                                  schema.origin, name_of(schema.content), schema.width,
                                  encoder.identity().name));
@@ -42,13 +37,16 @@ Encoder adopt_encoder(const Arguments& arguments, Schema& schema) {
 
 Dataset read_arrays(const Arguments& arguments, std::unique_ptr<RowSource> source,
                     const EarlyChecks& checks) {
+  check_no_device(arguments);
   warn(source->schema().warnings);
   if (arguments.prompts.empty()) checks.shape(source->schema(), source->size(), {});
   Dataset data = read_all(*source);
   if (!arguments.source.empty())
     name_source(data.schema, data.rows, data.rows.size(), arguments.source);
   check_ids(data.schema, data.rows);
-  if (arguments.prompts.empty() && arguments.encoder.empty()) return data;
+  const bool views_agree =
+      !arguments.views || arguments.views == data.schema.encoder.value_or(EncoderIdentity{}).views;
+  if (arguments.prompts.empty() && arguments.encoders.empty() && views_agree) return data;
 
   const Encoder encoder = adopt_encoder(arguments, data.schema);
   if (!arguments.prompts.empty()) {
@@ -61,10 +59,11 @@ Dataset read_arrays(const Arguments& arguments, std::unique_ptr<RowSource> sourc
 
 }  // namespace
 
-Dataset read_labelled(const Arguments& arguments, const EarlyChecks& checks) {
+Dataset read_labelled(const Arguments& arguments, const EarlyChecks& checks,
+                      const std::optional<Precedent>& precedent) {
   auto [values, images] = open_input(arguments.data, arguments.read);
   return values ? read_arrays(arguments, std::move(values), checks)
-                : read_images(arguments, std::move(images), checks);
+                : read_images(arguments, std::move(images), checks, precedent);
 }
 
 }  // namespace coverset::cli

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "commands.h"
+#include "input.h"
 
 namespace coverset::cli {
 
@@ -14,11 +14,10 @@ struct EarlyChecks {
   std::function<std::vector<std::string>(const Schema&, const Rows&)> labels;
   /// Before values are read or images encoded. Only images' labels are known by then.
   std::function<void(const Schema&, std::size_t rows, const Rows& known)> shape;
-  /// The encoder for images, if --encoder names none. Optional.
-  std::function<std::string()> encoder = {};
 };
 
 /// The whole of the data argument as features, with the prompts' prototypes.
-Dataset read_labelled(const Arguments& arguments, const EarlyChecks& checks);
+Dataset read_labelled(const Arguments& arguments, const EarlyChecks& checks,
+                      const std::optional<Precedent>& precedent = {});
 
 }  // namespace coverset::cli

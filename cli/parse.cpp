@@ -20,10 +20,20 @@ void add_predictor(CLI::App& app, Arguments& to) {
   add_path(app, "PREDICTOR", to.predictor, "A file that fit wrote");
 }
 
+void add_encoders(CLI::App& app, Arguments& to, const std::string& help) {
+  app.add_option("--encoder", to.encoders, help)->allow_extra_args(false)->option_text("MODEL");
+  add_choice<Device>(app, "--device", to.device, "Where the encoder runs");
+}
+
 void add_encoder(CLI::App& app, Arguments& to) {
-  app.add_option("--encoder", to.encoder,
-                 fmt::format("An exported folder or a hub name [{}]", default_encoder))
-      ->option_text("MODEL");
+  add_encoders(app, to,
+               fmt::format("An exported folder, or a hub name with an optional :int8. Repeat it to "
+                           "join several [{}]",
+                           default_encoder));
+  app.add_option("--views", to.views,
+                 "Average turned and mirrored copies, if images have no right way up [1]")
+      ->check(CLI::IsMember({1, 2, 4, 8}))
+      ->option_text("1|2|4|8");
 }
 
 void add_encoding(CLI::App& app, Arguments& to) {
@@ -60,8 +70,7 @@ void add_set_options(CLI::App& app, Arguments& to) {
       ->option_text("RATE");
   app.add_flag("--never-empty", to.never_empty, "Keep the best label in a set that would be empty");
   app.add_flag("--smooth", to.smooth, "Break ties at random: smaller sets, coverage of 1 - alpha");
-  app.add_option("--encoder", to.encoder, "Where the encoder is now, if its folder moved")
-      ->option_text("MODEL");
+  add_encoders(app, to, "Where each encoder is now, if a folder moved");
   CLI::Option* const report = add_report(app, to);
   app.add_flag("--thumbnails", to.thumbnails, "Put patients' images that need review in the report")
       ->needs(report);

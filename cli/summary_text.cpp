@@ -88,7 +88,7 @@ std::string summary_text(const Summary& summary, const TextRow& extra) {
   table.push_back({"all", std::to_string(summary.rows), std::to_string(summary.groups)});
 
   std::string text = fmt::format("Method: {}\n", describe_method(summary));
-  if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(summary.encoder->name));
+  if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(describe(*summary.encoder)));
   const auto& [columns, extractor, tiling] = summary.provenance;
   if (!extractor.empty()) text += fmt::format("Features from: {}\n", printable(extractor));
   if (tiling)

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -15,17 +16,23 @@ namespace coverset {
 /// What a row's numbers are: an encoder's output, or a classifier's.
 enum class Content { features, probabilities, logits };
 
-/// Which encoder made some features.
+/// Which encoder made some features. Where several were joined, each field tells of all in turn.
 struct EncoderIdentity {
-  std::string name;
-  std::string weights;        ///< SHA-256 of the model's tensors.
-  std::string preprocessing;  ///< Canonical JSON.
-  std::string location;       ///< The hub name or folder that it was last opened by.
+  static constexpr std::string_view name_separator = " + ";
+
+  std::string name = {};
+  std::string weights = {};                 ///< SHA-256 of the model's tensors, after any "int8:".
+  std::string preprocessing = {};           ///< Canonical JSON.
+  std::vector<std::string> locations = {};  ///< The hub names or folders that last opened them.
+  std::size_t views = 1;
 
   bool gives_same_features(const EncoderIdentity& other) const {
-    return weights == other.weights && preprocessing == other.preprocessing;
+    return weights == other.weights && preprocessing == other.preprocessing && views == other.views;
   }
 };
+
+/// Its name, and any views.
+std::string describe(const EncoderIdentity& encoder);
 
 /// How slides were cut up.
 struct Tiling {
@@ -129,6 +136,11 @@ std::string locate(const Schema& schema, const Rows& rows, std::size_t row);
 
 /// Throws InputError unless the rows have the schema's width and their columns are equally long.
 void check_shape(const Schema& schema, const Rows& rows);
+
+/// Throws InputError if both name their encoders, and those or their views differ. `origin` names
+/// the first, and `whose` the other.
+void check_encoder(const std::string& origin, const std::optional<EncoderIdentity>& encoder,
+                   const std::optional<EncoderIdentity>& other, const std::string& whose);
 
 /// Throws InputError if both say how their rows were made, and differ. `whose` names `other`.
 void check_provenance(const Schema& schema, const Provenance& other, const std::string& whose);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -69,14 +70,34 @@ std::vector<CopyPlan> plan_copies(const ImageList& images, std::size_t target, s
 
 struct Picture;
 
-/// A frozen image model, as coverset-export writes it. Cheap to copy, and safe among threads.
+enum class Device { cpu, cuda };
+template <>
+inline constexpr auto names_of<Device> = std::to_array<std::string_view>({"cpu", "cuda"});
+
+struct EncoderOptions {
+  /// Features are averaged over the image and its half turn (2), its quarter turns (4), and their
+  /// mirror images (8). That suits only images that have no right way up.
+  std::size_t views = 1;
+  Device device = Device::cpu;  ///< If it is not there, opening fails. Nothing falls back.
+
+  /// Throws OptionError.
+  void validate() const;
+};
+
+/// Frozen image models, as coverset-export writes them. Cheap to copy, and safe among threads.
 class Encoder {
  public:
   /// Opens an exported folder, or a hub name, which is exported to the user's cache on first use.
-  explicit Encoder(const std::string& folder_or_hub_name);
+  /// A hub name that ends in ":int8" is quantised.
+  explicit Encoder(const std::string& folder_or_hub_name, const EncoderOptions& options = {});
+  /// Joins their unit features end to end, and scales the whole to unit length.
+  explicit Encoder(std::span<const std::string> folders_or_hub_names,
+                   const EncoderOptions& options = {});
 
   const EncoderIdentity& identity() const;
   std::size_t width() const;
+  /// If set, a JPEG may be shrunk while it is decoded, as long as both sides stay this long.
+  std::optional<std::size_t> sufficient_side() const;
 
   /// The image's unit feature. Throws InputError, with the cause alone, if it cannot be read.
   std::vector<float> encode(const std::filesystem::path& image,

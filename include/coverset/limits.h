@@ -6,6 +6,7 @@
 namespace coverset::limits {
 
 inline constexpr std::size_t width = 65'536;
+inline constexpr std::size_t encoders = 8;
 inline constexpr std::size_t classes = 10'000;
 /// Also of experts.
 inline constexpr std::size_t sources = 1'000;

@@ -156,8 +156,8 @@ void bind_images(nb::module_& module) {
   module.attr("default_encoder") = default_encoder;
   nb::class_<Encoder>(module, "Encoder")
       .def("__init__",
-           [](Encoder* self, const std::string& name) {
-             new (self) Encoder(released(0, [&] { return Encoder(name); }));
+           [](Encoder* self, const Texts& names, const EncoderOptions& options) {
+             new (self) Encoder(released(0, [&] { return Encoder(names, options); }));
            })
       .def(
           "embed",

@@ -79,6 +79,9 @@ void bind_reading(nb::module_& module) {
       .plain("skip_missing", &ReadOptions::skip_missing)
       .plain("labelled", &ReadOptions::labelled);
   Fields<Tiling>(module, "Tiling").plain("mpp", &Tiling::mpp).plain("pixels", &Tiling::pixels);
+  Fields<EncoderOptions>(module, "EncoderOptions")
+      .plain("views", &EncoderOptions::views)
+      .named("device", &EncoderOptions::device);
   Fields<ImageOptions>(module, "ImageOptions")
       .plain("frame", &ImageOptions::frame)
       .named("slides", &ImageOptions::slides)

@@ -161,10 +161,12 @@ void bind_summary(nb::module_& module) {
       .def_prop_ro("content", [](const Summary& self) { return name_of(self.content); })
       .def_prop_ro("columns", [](const Summary& self) { return self.provenance.columns; })
       .def_prop_ro("tiling", [](const Summary& self) { return self.provenance.tiling; })
-      .def_prop_ro("encoder",
-                   [](const Summary& self) {
-                     return self.encoder ? std::optional(self.encoder->location) : std::nullopt;
-                   })
+      .def_prop_ro(
+          "encoders",
+          [](const Summary& self) { return self.encoder.value_or(EncoderIdentity{}).locations; })
+      .def_prop_ro(
+          "views",
+          [](const Summary& self) { return self.encoder.value_or(EncoderIdentity{}).views; })
       .def_prop_ro("weaknesses",
                    [](const Summary& self) {
                      Texts all = describe_cautions(self, {});

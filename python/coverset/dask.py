@@ -21,7 +21,7 @@ import pandas as pd
 from coverset import _native
 from coverset.data import COLUMNS, MAKING, Dataset, names_of
 from coverset.estimator import ConformalEstimator
-from coverset.images import Images, image_options, list_images, open_encoder
+from coverset.images import Encoders, Encoding, Images, image_options, list_images
 from coverset.messages import warn, warn_of_shift
 from coverset.options import PathLike, filled
 from coverset.results import Prediction
@@ -47,7 +47,8 @@ def predict(
     *,
     groups: Any = None,
     sources: Any = None,
-    encoder: PathLike | None = None,
+    encoder: Encoders | None = None,
+    device: str = "cpu",
     **options: Any,
 ) -> Any:
     """For a NumPy or Dask array, a folder or manifest of images or slides, or a list of files.
@@ -72,8 +73,8 @@ def predict(
         batches = _batches(
             data, tiling | options | {"labelled": False}, groups=groups, sources=sources
         )
-        name = _encoder_name(encoder or summary.encoder)
-        tasks = [(_predict_files, shared, batch, name) for batch in batches]
+        encoding = Encoding.of(encoder or summary.encoders, summary.views, device)
+        tasks = [(_predict_files, shared, batch, encoding) for batch in batches]
 
     monitor = predictor.predictor_.new_monitor()
     frames = []
@@ -85,12 +86,19 @@ def predict(
 
 
 def embed(
-    images: Images, encoder: PathLike | None = None, output: PathLike | None = None, **options: Any
+    images: Images,
+    encoder: Encoders | None = None,
+    output: PathLike | None = None,
+    *,
+    views: int = 1,
+    device: str = "cpu",
+    **options: Any,
 ) -> Any:
     """As `coverset.embed`. With `output`, it writes that new folder of Parquet files, which
     `coverset.read` opens, and returns a Dask DataFrame of it."""
-    name = _encoder_name(encoder or _native.default_encoder)
-    parts = list(_run([(_embed_files, batch, name) for batch in _batches(images, options)], output))
+    encoding = Encoding.of(encoder or _native.default_encoder, views, device)
+    tasks = [(_embed_files, batch, encoding) for batch in _batches(images, options)]
+    parts = list(_run(tasks, output))
     if output:
         return dask.dataframe.read_parquet(output)
     return Dataset.from_frames([part.frame for part in parts], parts[0].making)
@@ -106,13 +114,6 @@ class Batch:
 
     def listed(self) -> _native.ImageList:
         return filled(_native.ImageList(self.paths), **self.columns)
-
-
-def _encoder_name(encoder: PathLike | None) -> str | None:
-    """Workers may start in another folder."""
-    if encoder is None:
-        return None
-    return os.path.abspath(encoder) if os.path.isdir(encoder) else os.fspath(encoder)
 
 
 def _blocks(data: Any, groups: Any, sources: Any) -> Iterator[tuple[Any, ...]]:
@@ -228,7 +229,7 @@ def _predict_values(
     return part
 
 
-def _predict_files(predictor: ConformalEstimator, batch: Batch, encoder: str | None) -> Part:
+def _predict_files(predictor: ConformalEstimator, batch: Batch, encoding: Encoding) -> Part:
     if _is_h5(batch.paths[0]):
         native = _native.read_dataset(batch.paths[0], filled(_native.ReadOptions(), labelled=False))
         filled(
@@ -238,8 +239,8 @@ def _predict_files(predictor: ConformalEstimator, batch: Batch, encoder: str | N
                 for key in ("groups", "sources")
             },
         )
-    elif encoder:
-        native = open_encoder(encoder).encode_readable(
+    elif encoding.names:
+        native = encoding.open().encode_readable(
             batch.listed(), image_options(dict(batch.options)), 1
         )
     else:
@@ -251,9 +252,9 @@ def _predict_files(predictor: ConformalEstimator, batch: Batch, encoder: str | N
     return part
 
 
-def _embed_files(batch: Batch, encoder: str) -> Part:
+def _embed_files(batch: Batch, encoding: Encoding) -> Part:
     how = image_options(dict(batch.options))
-    native = open_encoder(encoder).embed(batch.listed(), how, None, None, 0, 1)
+    native = encoding.open().embed(batch.listed(), how, None, None, 0, 1)
     return Part(Dataset(native).to_frame(), native.take_warnings(), native.making)
 
 

@@ -3,7 +3,9 @@
 import functools
 import os
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
 
 from coverset import _native
 from coverset.data import Dataset, read_options
@@ -11,20 +13,33 @@ from coverset.messages import warn
 from coverset.options import PathLike, filled, threads_of
 
 Images = PathLike | Iterable[PathLike]
+Encoders = PathLike | Iterable[PathLike]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Enough to open the same encoder in any process and folder."""
+
+    names: tuple[str, ...]
+    views: int
+    device: str
+
+    @classmethod
+    def of(cls, encoders: Encoders, views: int, device: str) -> Self:
+        given = [encoders] if isinstance(encoders, str | os.PathLike) else encoders
+        names = (os.path.abspath(x) if os.path.isdir(x) else os.fspath(x) for x in given)
+        return cls(tuple(names), views, device)
+
+    def open(self) -> _native.Encoder:
+        """The last one stays open, unless a folder of it is exported again."""
+        descriptions = (Path(name, "encoder.json") for name in self.names)
+        return _open(self, tuple(x.stat().st_mtime_ns for x in descriptions if x.is_file()))
 
 
 @functools.lru_cache(maxsize=1)
-def _encoder(name: str, _changed: int | None) -> _native.Encoder:
-    return _native.Encoder(name)
-
-
-def open_encoder(name: PathLike | None) -> _native.Encoder:
-    """The last one stays open, unless its folder is exported again."""
-    name = os.fspath(name or _native.default_encoder)
-    description = os.path.join(name, "encoder.json")
-    if not os.path.isfile(description):
-        return _encoder(name, None)
-    return _encoder(os.path.abspath(name), os.stat(description).st_mtime_ns)
+def _open(encoding: Encoding, _changed: tuple[int, ...]) -> _native.Encoder:
+    options = filled(_native.EncoderOptions(), views=encoding.views, device=encoding.device)
+    return _native.Encoder(encoding.names, options)
 
 
 def image_options(options: dict[str, Any]) -> _native.ImageOptions:
@@ -48,15 +63,17 @@ def list_images(images: Images, options: dict[str, Any]) -> _native.ImageList:
 
 def embed(
     images: Images,
-    encoder: PathLike | None = None,
+    encoder: Encoders | None = None,
     *,
+    views: int = 1,
+    device: str = "cpu",
     prompts: PathLike | None = None,
     output: PathLike | None = None,
     augment: int = 0,
     n_jobs: int | None = None,
     **options: Any,
 ) -> Dataset:
-    """Encodes a folder, a manifest, one file or a list of files.
+    """Encodes a folder, a manifest, one file or a list of files, with one encoder or a list.
 
     With `output`, it also writes that .npz, and encodes only what is new or changed. The options
     are the command's, such as `group_column="patient"` or `mpp=0.5`.
@@ -65,6 +82,7 @@ def embed(
     listed = list_images(images, options)
     if missing := listed.describe_missing():
         raise _native.InputError(missing)
-    native = open_encoder(encoder).embed(listed, how, prompts, output, augment, threads_of(n_jobs))
+    opened = Encoding.of(encoder or _native.default_encoder, views, device).open()
+    native = opened.embed(listed, how, prompts, output, augment, threads_of(n_jobs))
     warn(native.take_warnings())
     return Dataset(native)

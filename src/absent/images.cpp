@@ -10,7 +10,8 @@ namespace {
 
 }  // namespace
 
-Encoder::Encoder(const std::string&) { refuse(); }
+Encoder::Encoder(const std::string&, const EncoderOptions&) { refuse(); }
+Encoder::Encoder(std::span<const std::string>, const EncoderOptions&) { refuse(); }
 const EncoderIdentity& Encoder::identity() const { refuse(); }
 std::size_t Encoder::width() const { refuse(); }
 std::vector<float> Encoder::encode(const std::filesystem::path&,

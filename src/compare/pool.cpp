@@ -18,16 +18,13 @@ namespace {
 constexpr std::size_t most_rows_for_near_copies = 20'000;
 
 void check_same_kind(const Schema& test, const Schema& labelled) {
+  check_encoder(test.origin, test.encoder, labelled.encoder, labelled.origin);
   if (test.content != labelled.content || test.width != labelled.width) {
     fail("{}: it holds {} of width {}, and {} holds {} of width {}", test.origin,
          name_of(test.content), test.width, labelled.origin, name_of(labelled.content),
          labelled.width);
   }
   check_provenance(test, labelled.provenance, labelled.origin);
-  if (test.encoder && labelled.encoder && !test.encoder->gives_same_features(*labelled.encoder)) {
-    fail("{}: its features are from another encoder than those of {}", test.origin,
-         labelled.origin);
-  }
   if (test.content != Content::features && !test.classes.empty() &&
       !std::ranges::equal(test.classes, labelled.classes, {}, folded, folded)) {
     fail("{}: its columns are {}, and those of {} are {}", test.origin, listed(test.classes),

@@ -136,14 +136,7 @@ std::optional<std::string> Predictor::check(const Schema& schema) const {
     fail("{}: it holds {}, and the predictor was fitted on {}", schema.origin,
          name_of(schema.content), name_of(own.content));
   }
-  if (schema.encoder && own.encoder && !schema.encoder->gives_same_features(*own.encoder)) {
-    fail(
-        "{}: its features are from another encoder: {} (weights {:.12}), where the predictor has "
-        "{} (weights {:.12}){}",
-        schema.origin, schema.encoder->name, schema.encoder->weights, own.encoder->name,
-        own.encoder->weights,
-        schema.encoder->weights == own.encoder->weights ? ", with other preprocessing" : "");
-  }
+  check_encoder(schema.origin, schema.encoder, own.encoder, "the predictor");
   check_provenance(schema, own.provenance, "the predictor");
   if (schema.width != own.width) {
     fail("{}: every row has width {}, and the predictor needs width {}", schema.origin,
@@ -154,7 +147,7 @@ std::optional<std::string> Predictor::check(const Schema& schema) const {
       "{} does not say which encoder made its features. The sets mean nothing unless that was {}, "
       "with the same preprocessing.",
       own.encoder ? schema.origin : "the predictor",
-      (own.encoder ? own.encoder : schema.encoder).value_or(EncoderIdentity{}).name);
+      describe((own.encoder ? own.encoder : schema.encoder).value_or(EncoderIdentity{})));
 }
 
 Prediction Predictor::predict(const Schema& schema, const Rows& rows,

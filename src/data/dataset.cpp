@@ -78,6 +78,26 @@ void check_shape(const Schema& schema, const Rows& rows) {
   }
 }
 
+std::string describe(const EncoderIdentity& encoder) {
+  return encoder.views == 1 ? encoder.name
+                            : fmt::format("{}, with {} views", encoder.name, encoder.views);
+}
+
+void check_encoder(const std::string& origin, const std::optional<EncoderIdentity>& encoder,
+                   const std::optional<EncoderIdentity>& other, const std::string& whose) {
+  if (!encoder || !other || encoder->gives_same_features(*other)) return;
+  const bool same_weights = encoder->weights == other->weights;
+  if (same_weights && encoder->views != other->views) {
+    fail("{}: its features were made with --views {}, and those of {} with --views {}", origin,
+         encoder->views, whose, other->views);
+  }
+  fail(
+      "{}: its features are from another encoder: {} (weights {:.12}), where {} has {} (weights "
+      "{:.12}){}",
+      origin, describe(*encoder), encoder->weights, whose, describe(*other), other->weights,
+      same_weights ? ", with other preprocessing" : "");
+}
+
 void check_provenance(const Schema& schema, const Provenance& other, const std::string& whose) {
   const auto& [columns, extractor, tiling] = schema.provenance;
   if (!columns.empty() && !other.columns.empty() &&

@@ -18,7 +18,23 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 namespace coverset {
 
 /// As it stands in a predictor's JSON and in the `encoder` array of an .npz.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EncoderIdentity, name, weights, preprocessing, location)
+inline void to_json(nlohmann::json& json, const EncoderIdentity& encoder) {
+  json = {{"name", encoder.name},
+          {"weights", encoder.weights},
+          {"preprocessing", encoder.preprocessing},
+          {"location", encoder.locations},
+          {"views", encoder.views}};
+  if (encoder.locations.size() == 1) json["location"] = encoder.locations[0];
+}
+
+inline void from_json(const nlohmann::json& json, EncoderIdentity& encoder) {
+  const nlohmann::json& location = json.at("location");
+  encoder = {.name = json.at("name"),
+             .weights = json.at("weights"),
+             .preprocessing = json.at("preprocessing"),
+             .locations = location.is_array() ? location : nlohmann::json::array({location}),
+             .views = json.value("views", std::size_t{1})};
+}
 
 /// Likewise, in the `provenance` array.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tiling, mpp, pixels)

@@ -36,15 +36,10 @@ void check_one(const Expert& expert) {
   class_names({.origin = expert.origin, .classes = summary.classes}, {});
 }
 
-void check_encoder(const Expert& expert, const std::string& other, std::size_t width,
-                   const std::optional<EncoderIdentity>& encoder) {
+void check_features(const Expert& expert, const std::string& other, std::size_t width,
+                    const std::optional<EncoderIdentity>& encoder) {
   const ExpertSummary& own = expert.summary;
-  if (own.encoder && encoder && !own.encoder->gives_same_features(*encoder)) {
-    fail("{} and {} are from different encoders: {} (weights {:.12}) and {} (weights {:.12}){}",
-         expert.origin, other, own.encoder->name, own.encoder->weights, encoder->name,
-         encoder->weights,
-         own.encoder->weights == encoder->weights ? ", with other preprocessing" : "");
-  }
+  check_encoder(expert.origin, own.encoder, encoder, other);
   if (own.width != width) {
     fail("{} and {} are from different encoders: their features have widths {} and {}",
          expert.origin, other, own.width, width);
@@ -58,7 +53,7 @@ void check_pair(const Expert& a, const Expert& b) {
     fail("{} and {} are both experts of the source '{}'; give one for each source", a.origin,
          b.origin, a.summary.source);
   }
-  check_encoder(a, b.origin, b.summary.width, b.summary.encoder);
+  check_features(a, b.origin, b.summary.width, b.summary.encoder);
 }
 
 }  // namespace
@@ -77,7 +72,7 @@ void check_experts(std::span<const Expert> experts, const Schema* support) {
       fail("{}: it holds {}, and experts need features", support->origin,
            name_of(support->content));
     }
-    check_encoder(expert, support->origin, support->width, support->encoder);
+    check_features(expert, support->origin, support->width, support->encoder);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "experts/training.h"
 
 #include <map>
+#include <ranges>
 
 #include "coverset/limits.h"
 #include "data/checkpoint.h"
@@ -13,6 +14,14 @@
 
 namespace coverset {
 namespace {
+
+/// They stand in for its folders, which are of no use at another site.
+std::vector<std::string> names_in(const EncoderIdentity& encoder) {
+  std::vector<std::string> names;
+  for (const auto name : std::views::split(encoder.name, EncoderIdentity::name_separator))
+    names.emplace_back(name.begin(), name.end());
+  return names;
+}
 
 constexpr std::size_t batch_rows = 32;
 
@@ -195,7 +204,7 @@ Expert train(const Lesson& lesson, const std::string& source, const ExpertOption
   summary.options = options;
   summary.width = schema.width;
   summary.encoder = schema.encoder;
-  if (summary.encoder) summary.encoder->location = summary.encoder->name;
+  if (summary.encoder) summary.encoder->locations = names_in(*summary.encoder);
 
   auto [training, validation] = examples_of(lesson, summary);
   const std::uint64_t key = random_bits(training.rows.flat(), options.seed, Purpose::first_weights);

@@ -1,88 +1,140 @@
-#include <core/session/onnxruntime_cxx_api.h>
+// Averages each tower's features over an image's views, and joins the towers.
+#include <fmt/ranges.h>
+#include <oneapi/tbb/parallel_for.h>
 
-#include <array>
 #include <cmath>
 
-#include "coverset/images.h"
+#include "coverset/limits.h"
+#include "data/checkpoint.h"
 #include "data/fail.h"
 #include "data/vectors.h"
-#include "images/encoder_folder.h"
+#include "images/tower.h"
 
 namespace coverset {
 namespace {
 
-/// Each image runs alone on the calling thread, and oneTBB runs several side by side. That
-/// overlaps decoding with encoding, and a feature cannot depend on a batch.
-Ort::Session open_session(const std::filesystem::path& model) {
-  static const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL, "coverset");
-  Ort::SessionOptions options;
-  options.SetIntraOpNumThreads(1);
-  options.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
-  try {
-    return {environment, model.c_str(), options};
-  } catch (const Ort::Exception& error) {
-    fail("{}: ONNX Runtime cannot load it: {}", model.string(), error.what());
+/// A JPEG that is shrunk to no less than this many times the model's input moves a feature by a
+/// tenth of what int8 does. It moves a float32 feature by more than an export may, so those are
+/// decoded whole.
+constexpr std::size_t int8_oversampling = 4;
+
+EncoderIdentity joined_identity(std::span<const Tower> towers, std::size_t views) {
+  if (towers.size() == 1 && views == 1) return towers[0].folder.identity;
+  const auto all = [&](std::string EncoderIdentity::* field, std::string_view separator) {
+    std::vector<std::string_view> parts;
+    for (const Tower& tower : towers) parts.emplace_back(tower.folder.identity.*field);
+    return fmt::to_string(fmt::join(parts, separator));
+  };
+  EncoderIdentity identity{
+      .name = all(&EncoderIdentity::name, EncoderIdentity::name_separator),
+      .weights = all(&EncoderIdentity::weights, "+"),
+      .preprocessing = fmt::format(R"({{"encoders":[{}],"views":{}}})",
+                                   all(&EncoderIdentity::preprocessing, ","), views),
+      .views = views};
+  for (const Tower& tower : towers)
+    identity.locations.push_back(tower.folder.identity.locations[0]);
+  return identity;
+}
+
+std::vector<Tower> open_towers(std::span<const std::string> names, Device device) {
+  if (names.empty() || names.size() > limits::encoders) {
+    fail<OptionError>("there are {} encoders; the limits are 1 and {}", names.size(),
+                      limits::encoders);
   }
+  check_device(device);
+  std::vector<Tower> towers;
+  for (const std::string& name : names) {
+    const EncoderIdentity& added = towers.emplace_back(name, device).folder.identity;
+    for (std::size_t k = 0; k + 1 < towers.size(); ++k) {
+      if (towers[k].folder.identity.gives_same_features(added))
+        fail<OptionError>("{} and {} are the same encoder; give it once", names[k], name);
+    }
+  }
+  return towers;
 }
 
 }  // namespace
 
 struct Encoder::Parts {
-  explicit Parts(const std::string& name)
-      : folder(open_encoder_folder(name)), session(open_session(folder.path / "model.onnx")) {}
-
-  EncoderFolder folder;
-  Ort::Session session;
+  std::vector<Tower> towers;
+  EncoderIdentity identity;
+  std::size_t width = 0;
 };
 
-Encoder::Encoder(const std::string& folder_or_hub_name)
-    : parts_(std::make_shared<Parts>(folder_or_hub_name)) {}
+Encoder::Encoder(const std::string& folder_or_hub_name, const EncoderOptions& options)
+    : Encoder(std::span(&folder_or_hub_name, 1), options) {}
 
-const EncoderIdentity& Encoder::identity() const { return parts_->folder.identity; }
+Encoder::Encoder(std::span<const std::string> folders_or_hub_names, const EncoderOptions& options)
+    : parts_(std::make_shared<Parts>()) {
+  options.validate();
+  parts_->towers = open_towers(folders_or_hub_names, options.device);
+  parts_->identity = joined_identity(parts_->towers, options.views);
+  for (const Tower& tower : parts_->towers) parts_->width += tower.folder.width;
+  if (width() > limits::width) {
+    fail("{}: together their features have width {}, past the limit of {}", identity().name,
+         width(), limits::width);
+  }
+}
 
-std::size_t Encoder::width() const { return parts_->folder.width; }
+const EncoderIdentity& Encoder::identity() const { return parts_->identity; }
+
+std::size_t Encoder::width() const { return parts_->width; }
+
+std::optional<std::size_t> Encoder::sufficient_side() const {
+  std::size_t side = 0;
+  for (const Tower& tower : parts_->towers) {
+    if (!tower.folder.is_int8) return std::nullopt;
+    const Size& scaled = tower.folder.preprocessing.scaled;
+    side = std::max({side, scaled.width, scaled.height});
+  }
+  return int8_oversampling * side;
+}
 
 std::vector<float> Encoder::encode(const std::filesystem::path& image,
                                    const std::optional<Alteration>& alteration) const {
-  return encode_picture(alteration ? altered(decode(image), *alteration) : decode(image));
+  const Picture picture = decode(image, {}, sufficient_side());
+  return alteration ? encode_picture(altered(picture, *alteration)) : encode_picture(picture);
 }
 
 std::vector<float> Encoder::encode_picture(const Picture& picture) const {
-  const Preprocessing& preprocessing = parts_->folder.preprocessing;
-  std::vector<float> pixels = preprocessing.apply(picture);
-  std::vector<float> feature(width());
-  const std::array<std::int64_t, 4> pixels_shape{
-      1, 3, static_cast<std::int64_t>(preprocessing.crop.height),
-      static_cast<std::int64_t>(preprocessing.crop.width)};
-  const std::array<std::int64_t, 2> feature_shape{1, std::ssize(feature)};
-  try {
-    const auto memory = Ort::MemoryInfo::CreateCpu(OrtArenaAllocator, OrtMemTypeDefault);
-    const auto tensor = [&](std::vector<float>& values, const auto& shape) {
-      return Ort::Value::CreateTensor(memory, values.data(), values.size(), shape.data(),
-                                      shape.size());
-    };
-    const Ort::Value input = tensor(pixels, pixels_shape);
-    Ort::Value output = tensor(feature, feature_shape);
-    const char* const input_name = "pixels";
-    const char* const output_name = "features";
-    parts_->session.Run(Ort::RunOptions(), &input_name, &input, 1, &output_name, &output, 1);
-  } catch (const Ort::Exception& error) {
-    fail<Error>("{}: the encoder failed: {}", parts_->folder.path.string(), error.what());
+  const std::vector<Tower>& towers = parts_->towers;
+  const std::size_t views = identity().views;
+  if (towers.size() == 1 && views == 1) return towers[0].feature_of(picture);
+
+  Matrix<float> by_view(views, width());
+  // Isolated, so that a waiting thread does not decode one more image meanwhile.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(std::size_t{0}, views, [&](std::size_t view) {
+      const Picture seen = view_of(picture, view);
+      for (float* next = &by_view(view, 0); const Tower& tower : towers) {
+        checkpoint();
+        next = std::ranges::copy(tower.feature_of(seen), next).out;
+      }
+    });
+  });
+  std::vector<float> joined;
+  for (const Tower& tower : towers) {
+    // In double, where the order of the views leaves no trace.
+    std::vector<double> sum(tower.folder.width);
+    for (std::size_t view = 0; view < views; ++view) {
+      for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += by_view(view, joined.size() + k);
+    }
+    const double length =
+        std::sqrt(squared_length(std::span(sum)) * static_cast<double>(towers.size()));
+    if (length == 0) fail("the features of its views cancel");
+    for (const double value : sum) joined.push_back(static_cast<float>(value / length));
   }
-  const double length = std::sqrt(squared_length(std::span(feature)));
-  if (length == 0 || !std::isfinite(length)) fail("the encoder gives it zero or NaN features");
-  for (float& value : feature) value = static_cast<float>(value / length);
-  return feature;
+  return joined;
 }
 
 void Encoder::add_prototypes(const Prompts& prompts, Schema& schema) const {
-  const std::optional<double> scale = parts_->folder.logit_scale;
-  if (!scale) {
-    fail("{}: this encoder has no text tower, so it cannot embed prompts", identity().name);
+  std::vector<const EncoderFolder*> folders;
+  for (const Tower& tower : parts_->towers) folders.push_back(&tower.folder);
+  if (std::ranges::none_of(folders, [](auto one) { return one->logit_scale.has_value(); })) {
+    fail("{}: {} no text tower, so prompts cannot be embedded", identity().name,
+         folders.size() == 1 ? "this encoder has" : "these encoders have");
   }
-  schema.prototypes = embed_prompts(parts_->folder, prompts);
-  schema.classes = prompts.classes;
-  schema.logit_scale = *scale;
+  set_prototypes(folders, prompts, schema);
 }
 
 }  // namespace coverset

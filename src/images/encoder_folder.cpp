@@ -19,7 +19,12 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr int encoder_format = 2;
+constexpr int encoder_format = 3;
+constexpr std::string_view int8_suffix = ":int8";
+
+std::string_view without_int8(std::string_view name) {
+  return name.ends_with(int8_suffix) ? name.substr(0, name.size() - int8_suffix.size()) : name;
+}
 
 /// owner/model.
 bool is_hub_name(std::string_view name) {
@@ -37,7 +42,9 @@ bool is_hub_name(std::string_view name) {
 fs::path cached_export(const std::string& hub_name) {
   const fs::path folder = cache_folder() / "encoders" / hub_name;
   if (!fs::exists(folder / "encoder.json")) {
-    run_exporter({hub_name, "-o", folder}, "the first use of the encoder " + hub_name);
+    std::vector<std::string> arguments{std::string(without_int8(hub_name)), "-o", folder};
+    if (hub_name.ends_with(int8_suffix)) arguments.emplace_back("--int8");
+    run_exporter(std::move(arguments), "the first use of the encoder " + hub_name);
   }
   return folder;
 }
@@ -88,10 +95,15 @@ EncoderFolder read_folder(const fs::path& folder, const std::string& location) {
                         .identity = {.name = json.at("name"),
                                      .weights = json.at("weights"),
                                      .preprocessing = json.at("preprocessing").dump(),
-                                     .location = location},
+                                     .locations = {location}},
                         .width = json.at("width"),
                         .preprocessing = read_preprocessing(json.at("preprocessing")),
-                        .logit_scale = {}};
+                        .logit_scale = {},
+                        .is_int8 = json.value("int8", false)};
+  if (encoder.is_int8) {
+    encoder.identity.name += int8_suffix;
+    encoder.identity.weights.insert(0, "int8:");
+  }
   if (!json.at("logit_scale").is_null()) encoder.logit_scale = json.at("logit_scale");
   if (!encoder.preprocessing.is_valid() || encoder.width == 0 || encoder.width > limits::width) {
     fail("{}: the sizes in its encoder.json are impossible", folder.string());
@@ -104,7 +116,11 @@ EncoderFolder read_folder(const fs::path& folder, const std::string& location) {
 EncoderFolder open_encoder_folder(const std::string& folder_or_hub_name) {
   const std::string& name = folder_or_hub_name;
   const bool is_folder = fs::is_directory(name);
-  if (!is_folder && !is_hub_name(name)) {
+  if (!is_folder && fs::is_directory(without_int8(name))) {
+    fail("{}: {} goes only with a hub name. For a model's folder, run coverset-export with --int8",
+         name, int8_suffix);
+  }
+  if (!is_folder && !is_hub_name(without_int8(name))) {
     fail(
         "{}: there is no such encoder folder, and it is not a hub name like owner/model. If the "
         "folder moved, give its new place with --encoder",

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "coverset/dataset.h"
@@ -18,12 +19,15 @@ struct EncoderFolder {
   std::size_t width = 0;
   Preprocessing preprocessing;
   std::optional<double> logit_scale;  ///< Only a model with a text tower has one.
+  bool is_int8 = false;
 };
 
 /// Exports a hub name on its first use. Throws InputError if a file was changed after export.
 EncoderFolder open_encoder_folder(const std::string& folder_or_hub_name);
 
-/// Classes x width: the mean of each class's unit prompt embeddings.
-Matrix<float> embed_prompts(const EncoderFolder& encoder, const Prompts& prompts);
+/// Sets the schema's classes, prototypes and logit scale, for the folders' joined features. Their
+/// zero-shot logits are then the mean of those of the encoders that have a text tower.
+void set_prototypes(std::span<const EncoderFolder* const> encoders, const Prompts& prompts,
+                    Schema& schema);
 
 }  // namespace coverset

@@ -7,6 +7,11 @@
 
 namespace coverset {
 
+void EncoderOptions::validate() const {
+  if (views != 1 && views != 2 && views != 4 && views != 8)
+    fail<OptionError>("views is {}; it must be 1, 2, 4 or 8", views);
+}
+
 void ImageOptions::validate() const {
   const double number = parse_number(frame).value_or(0);
   if (!frame.empty() && frame != "middle" && frame != "all" &&

@@ -13,8 +13,9 @@ std::optional<std::size_t> frame_of(const ImageList& images, std::size_t image) 
   return images.frames.empty() ? std::nullopt : images.frames[image];
 }
 
-Picture picture_of(const ImageList& images, std::size_t image) {
-  return decode(images.paths[image], frame_of(images, image));
+Picture picture_of(const ImageList& images, std::size_t image,
+                   std::optional<std::size_t> sufficient_side) {
+  return decode(images.paths[image], frame_of(images, image), sufficient_side);
 }
 
 /// A store, and the key of each of the list's images or slides.
@@ -55,7 +56,7 @@ class ImageSource final : public RowSource {
     batch.problems = for_each_image(copies_.size(), tick_, [&](std::size_t k) {
       const auto& [parent, how] = copies_[k];
       encode(batch, k, parent, fmt::format("copy {} {} {}", how.mirrored, how.degrees, how.zoom),
-             [&] { return altered(picture_of(images_, parent), how); });
+             [&] { return altered(picture_of(images_, parent, encoder_.sufficient_side()), how); });
     });
     Augmented augmented{std::move(batch.values), {}, std::move(batch.fingerprints)};
     for (std::size_t k = 0; const CopyPlan& copy : copies_) {
@@ -93,7 +94,8 @@ class ImageSource final : public RowSource {
     std::vector<std::size_t> indices(batch.values.rows());
     std::iota(indices.begin(), indices.end(), next_);
     batch.problems = for_each_image(indices.size(), tick_, [&](std::size_t i) {
-      encode(batch, i, indices[i], "", [&] { return picture_of(images_, indices[i]); });
+      encode(batch, i, indices[i], "",
+             [&] { return picture_of(images_, indices[i], encoder_.sufficient_side()); });
     });
     return select(images_.rows, indices);
   }
@@ -169,12 +171,12 @@ std::vector<FeatureKey> keys_of(const ImageList& images, const Encoder& encoder,
   return keys;
 }
 
-/// Slides were opened when their tissue was found.
+/// Slides were opened when their tissue was found. A JPEG shows its faults at any size.
 void check_unknown(const ImageList& images, const Reuse& reuse, const Tick& tick) {
   refuse_problems(
       images, for_each_image(images.paths.size(), tick, [&](std::size_t i) {
         if (images.slides.empty() && !(reuse.store && reuse.store->has(reuse.keys[i].with(""))))
-          picture_of(images, i);
+          picture_of(images, i, 1);
       }));
 }
 

@@ -22,8 +22,14 @@ struct Picture {
 };
 
 /// Reads a JPEG, PNG or TIFF, upright by its EXIF orientation and without any alpha channel, or a
-/// frame of a DICOM file. Throws InputError with the cause alone.
-Picture decode(const std::filesystem::path& path, std::optional<std::size_t> frame = {});
+/// frame of a DICOM file. Throws InputError with the cause alone. A JPEG is shrunk by 2, 4 or 8 if
+/// that leaves both its sides as long as `sufficient_side`.
+Picture decode(const std::filesystem::path& path, std::optional<std::size_t> frame = {},
+               std::optional<std::size_t> sufficient_side = {});
+
+/// Views 0 to 7: the picture, its half turn, its two quarter turns, and the mirror images of those.
+/// So the first 2, 4 or 8 views of any of them are the same pictures.
+Picture view_of(const Picture& picture, std::size_t view);
 
 /// Of the same size, about the same centre.
 Picture altered(const Picture& picture, const Alteration& how);

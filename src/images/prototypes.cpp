@@ -3,11 +3,13 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "data/fail.h"
 #include "data/files.h"
+#include "data/vectors.h"
 #include "formats/csv_cell.h"
 #include "images/encoder_folder.h"
 #include "images/exporter.h"
@@ -51,8 +53,7 @@ void embed_new_prompts(const EncoderFolder& encoder, const Prompts& prompts) {
   run_exporter({encoder.path, "--prompts", request, "-o", cache}, "embedding the prompts");
 }
 
-}  // namespace
-
+/// Classes x width: the mean of each class's unit prompt embeddings.
 Matrix<float> embed_prompts(const EncoderFolder& encoder, const Prompts& prompts) {
   embed_new_prompts(encoder, prompts);
   Matrix<float> prototypes(prompts.texts.size(), encoder.width);
@@ -71,6 +72,45 @@ Matrix<float> embed_prompts(const EncoderFolder& encoder, const Prompts& prompts
     }
   }
   return prototypes;
+}
+
+}  // namespace
+
+// A solver's logit is s v.t/|t|. Of n encoders, each has 1/sqrt(n) of v, and its part of t is in
+// proportion to its own scale.
+void set_prototypes(std::span<const EncoderFolder* const> encoders, const Prompts& prompts,
+                    Schema& schema) {
+  struct Text {
+    Matrix<float> prototypes;
+    double scale;
+    std::size_t first_column;
+  };
+  std::vector<Text> texts;
+  std::size_t width = 0;
+  double joint_scale = 0;
+  for (const EncoderFolder* const encoder : encoders) {
+    if (const auto scale = encoder->logit_scale) {
+      texts.push_back({embed_prompts(*encoder, prompts), *scale, width});
+      joint_scale = std::hypot(joint_scale, *scale);
+    }
+    width += encoder->width;
+  }
+  const auto count = static_cast<double>(texts.size());
+  schema.classes = prompts.classes;
+  schema.logit_scale = joint_scale * std::sqrt(encoders.size()) / count;
+  schema.prototypes = Matrix<float>(prompts.texts.size(), width);
+  for (std::size_t c = 0; c < prompts.texts.size(); ++c) {
+    const auto length = [c](const Text& text) {
+      return std::sqrt(squared_length(text.prototypes.row(c)));
+    };
+    double mean_length = 0;
+    for (const Text& text : texts) mean_length += length(text) / count;
+    for (const Text& text : texts) {
+      const double factor = text.scale / joint_scale * (mean_length / length(text));
+      std::ranges::transform(text.prototypes.row(c), &schema.prototypes(c, text.first_column),
+                             [&](double value) { return static_cast<float>(value * factor); });
+    }
+  }
 }
 
 }  // namespace coverset

@@ -1,9 +1,11 @@
 // Pillow's arithmetic: a filter widened when shrinking, weights of 22 bits, the horizontal pass
 // first, and rounding to 8 bits after each pass.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <span>
 
 #include "images/picture.h"
 
@@ -63,11 +65,25 @@ std::vector<Taps> taps_for(std::size_t from, std::size_t to, std::size_t start, 
   return all;
 }
 
-/// One channel of one output pixel, from inputs that lie `stride` bytes apart.
-std::uint8_t blend(const std::uint8_t* first, std::size_t stride, const Taps& taps) {
-  std::int32_t sum = one_half;
-  for (std::size_t k = 0; k < taps.weights.size(); ++k) sum += first[k * stride] * taps.weights[k];
-  return static_cast<std::uint8_t>(std::clamp(sum >> weight_bits, 0, 255));
+std::uint8_t rounded(std::int32_t sum) {
+  return static_cast<std::uint8_t>(std::clamp((sum + one_half) >> weight_bits, 0, 255));
+}
+
+void blend_across(const std::uint8_t* line, const Taps& taps, std::uint8_t* out) {
+  std::array<std::int32_t, 3> sums{};
+  for (const std::uint8_t* pixel = line + 3 * taps.first;
+       const std::int32_t weight : taps.weights) {
+    for (std::int32_t& sum : sums) sum += *pixel++ * weight;
+  }
+  std::ranges::transform(sums, out, rounded);
+}
+
+void blend_down(const std::uint8_t* first_line, const Taps& taps, std::span<std::uint8_t> out) {
+  std::vector<std::int32_t> sums(out.size());
+  for (const std::uint8_t* value = first_line; const std::int32_t weight : taps.weights) {
+    for (std::int32_t& sum : sums) sum += *value++ * weight;
+  }
+  std::ranges::transform(sums, out.begin(), rounded);
 }
 
 }  // namespace
@@ -80,19 +96,17 @@ Picture resample(const Picture& picture, Size scaled, Crop part, Filter filter) 
   const std::size_t bottom = down.back().first + down.back().weights.size();
   const std::size_t line = 3 * crop.width;
 
-  std::vector<std::uint8_t> narrowed;
-  narrowed.reserve((bottom - top) * line);
+  std::vector<std::uint8_t> narrowed((bottom - top) * line);
   for (std::size_t y = top; y < bottom; ++y) {
-    for (const Taps& taps : across) {
-      const std::uint8_t* const first = &picture.pixels[3 * (y * picture.size.width + taps.first)];
-      for (std::size_t c = 0; c < 3; ++c) narrowed.push_back(blend(first + c, 3, taps));
+    for (std::size_t x = 0; x < crop.width; ++x) {
+      blend_across(&picture.pixels[3 * y * picture.size.width], across[x],
+                   &narrowed[(y - top) * line + 3 * x]);
     }
   }
-  Picture result{crop, {}};
-  result.pixels.reserve(crop.height * line);
-  for (const Taps& taps : down) {
-    const std::uint8_t* const first = &narrowed[(taps.first - top) * line];
-    for (std::size_t x = 0; x < line; ++x) result.pixels.push_back(blend(first + x, line, taps));
+  Picture result{crop, std::vector<std::uint8_t>(crop.height * line)};
+  for (std::size_t y = 0; y < crop.height; ++y) {
+    blend_down(&narrowed[(down[y].first - top) * line], down[y],
+               std::span(result.pixels).subspan(y * line, line));
   }
   return result;
 }

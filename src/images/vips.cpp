@@ -25,7 +25,7 @@ void check_pixels(std::int64_t width, std::int64_t height) {
   fail("its {} x {} pixels pass the limit of {}", width, height, limits::pixels);
 }
 
-VImage load_plain(const std::filesystem::path& path) {
+VImage load_plain(const std::filesystem::path& path, int jpeg_shrink) {
   const auto source = vips::VSource::new_from_file(path.c_str());
   const auto is_a = [&](const char* loader) {
     return vips_foreign_is_a_source(loader, source.get_source()) != 0;
@@ -33,7 +33,8 @@ VImage load_plain(const std::filesystem::path& path) {
   const auto failing_on = [](VipsFailOn level) { return VImage::option()->set("fail_on", level); };
   // libjpeg only warns of corrupt data, and paints the rest grey.
   if (is_a("jpegload_source"))
-    return VImage::jpegload_source(source, failing_on(VIPS_FAIL_ON_WARNING));
+    return VImage::jpegload_source(source,
+                                   failing_on(VIPS_FAIL_ON_WARNING)->set("shrink", jpeg_shrink));
   if (is_a("pngload_source")) return VImage::pngload_source(source, failing_on(VIPS_FAIL_ON_ERROR));
   if (!is_a("tiffload_source")) fail("it is not a JPEG, PNG, TIFF or DICOM image");
 

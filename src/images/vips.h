@@ -43,7 +43,7 @@ auto with_vips(const Work& work) {
 void check_pixels(std::int64_t width, std::int64_t height);
 
 /// Only as JPEG, PNG or TIFF, so that a misnamed file never reaches a loader for PDF or SVG.
-VImage load_plain(const std::filesystem::path& path);
+VImage load_plain(const std::filesystem::path& path, int jpeg_shrink = 1);
 /// One band or three.
 VImage colour_bands(const VImage& image);
 VImage in_rgb(const VImage& image);

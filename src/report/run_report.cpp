@@ -132,7 +132,7 @@ Markup method_section(const Run& run) {
       fmt::format("Method: {}{}. It was fitted on {} labelled images in {} groups",
                   describe_method(summary), run.options.predicting.smooth ? ", smoothed" : "",
                   count_text(summary.rows), count_text(summary.groups));
-  if (summary.encoder) method += ", with the encoder " + short_name(summary.encoder->name);
+  if (summary.encoder) method += ", with the encoder " + short_name(describe(*summary.encoder));
   const std::string tested = run.evaluation
                                  ? fmt::format(" The test images are in {} groups.",
                                                count_text(run.evaluation->overall.groups))

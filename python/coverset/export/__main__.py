@@ -41,6 +41,9 @@ def parse() -> argparse.Namespace:
     parser.add_argument(
         "--recipe", type=Path, metavar="FILE", help="run this Python file to load the model"
     )
+    parser.add_argument(
+        "--int8", action="store_true", help="quantise it: faster, and another encoder than float32"
+    )
     parser.add_argument("--weights", metavar="PATH", help="is handed to the recipe's `load`")
     arguments = parser.parse_args()
     arguments.exported = arguments.model and (Path(arguments.model) / "encoder.json").is_file()
@@ -48,6 +51,8 @@ def parse() -> argparse.Namespace:
         parser.error("give either MODEL or --recipe")
     if arguments.weights and not arguments.recipe:
         parser.error("--weights needs --recipe")
+    if arguments.exported and arguments.int8:
+        parser.error("--int8 needs the model itself, and not an encoder folder")
     if arguments.exported and not arguments.prompts:
         parser.error(f"{arguments.model} is an encoder folder already")
     if not arguments.exported and not arguments.output:
@@ -73,7 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     model = load_recipe(arguments.recipe, arguments.weights) if arguments.recipe else None
     if not arguments.exported:
-        write_folder(model or load_published(arguments.model), prompts, output)
+        write_folder(model or load_published(arguments.model), prompts, output, arguments.int8)
         return
     description = json.loads((Path(arguments.model) / "encoder.json").read_text("utf-8"))
     if not model and description["source"] is None:

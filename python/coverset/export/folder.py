@@ -1,22 +1,26 @@
 """Writes an encoder folder: the image tower in ONNX, and encoder.json to describe it."""
 
 import json
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import onnx
 import onnxruntime
 import torch
 import xxhash
+from onnxruntime.quantization import quantize_dynamic
 
 from coverset.export import ExportError, pixels
 from coverset.export.model import Model
 from coverset.export.prompts import write_embeddings
 
 LEAST_COSINE = 0.99999
+LEAST_INT8_COSINE = 0.9
 
 
-def write_folder(model: Model, prompts: Sequence[str], output: Path) -> None:
+def write_folder(model: Model, prompts: Sequence[str], output: Path, int8: bool) -> None:
     """The folder appears whole or not at all."""
     reference = model.recipe.reference or model.recipe.preprocessing
     if callable(reference):
@@ -28,9 +32,12 @@ def write_folder(model: Model, prompts: Sequence[str], output: Path) -> None:
         if prompts:
             write_embeddings(prompts, model.embed_texts(prompts), folder)
         width = write_onnx(model, folder / "model.onnx")
+        if int8:
+            quantise(model, folder / "model.onnx")
         description = {
-            # Format 2 adds `place`, and what goes with it.
-            "format_version": 2 if "place" in model.preprocessing else 1,
+            # The earliest format that can say it all.
+            "format_version": 3 if int8 else 2 if "place" in model.preprocessing else 1,
+            **({"int8": True} if int8 else {}),
             "name": model.name,
             "source": model.source,
             "weights": model.weights_hash(),
@@ -52,10 +59,8 @@ def write_folder(model: Model, prompts: Sequence[str], output: Path) -> None:
 
 @torch.no_grad()
 def write_onnx(model: Model, path: Path) -> int:
-    """Checks the result against PyTorch on other pixels than it traced, and gives its width."""
-    crop = model.preprocessing["crop"]
-    generator = torch.Generator().manual_seed(0)
-    traced, probe = torch.randn(2, 1, 3, crop["height"], crop["width"], generator=generator)
+    """Gives its width."""
+    traced = random_pixels(model, seed=0)
     if (shape := tuple(model(traced).shape))[:-1] != (1,):
         raise ExportError(f"{model.name}: it gives an image the shape {shape}, and not one row")
     program = torch.onnx.export(
@@ -69,12 +74,48 @@ def write_onnx(model: Model, path: Path) -> int:
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with this machine's paths.
     program.save(path, external_data=True)
+    check_export(model, path, LEAST_COSINE)
+    return int(shape[1])
+
+
+def quantise(model: Model, path: Path) -> None:
+    """Weights of 7 bits, since with 8 a processor without VNNI overflows and gives other sums."""
+    graph = onnx.load(path)
+    weights = {tensor.name for tensor in graph.graph.initializer}
+    if not any(x.op_type == "MatMul" and x.input[1] in weights for x in graph.graph.node):
+        raise ExportError(f"{model.name}: int8 speeds up a transformer's layers, and it has none")
+    for part in path.parent.glob("model.*"):
+        part.unlink()
+    del graph.graph.value_info[
+        :
+    ]  # The quantiser transposes weights, and trips on their old shapes.
+    quantize_dynamic(
+        graph,
+        path,
+        op_types_to_quantize=["MatMul"],
+        per_channel=True,
+        reduce_range=True,
+        use_external_data_format=True,
+    )
+    shutil.copymode(path, f"{path}.data")  # It is written for its owner alone.
+    check_export(model, path, LEAST_INT8_COSINE)
+
+
+def random_pixels(model: Model, seed: int) -> torch.Tensor:
+    crop = model.preprocessing["crop"]
+    generator = torch.Generator().manual_seed(seed)
+    return torch.randn(1, 3, crop["height"], crop["width"], generator=generator)
+
+
+@torch.no_grad()
+def check_export(model: Model, path: Path, least_cosine: float) -> None:
+    """On other pixels than were traced."""
+    probe = random_pixels(model, seed=1)
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     exported = torch.from_numpy(session.run(None, {"pixels": probe.numpy()})[0])
     cosine = torch.cosine_similarity(exported.double(), model(probe).double()).item()
-    if not cosine >= LEAST_COSINE:
+    if not cosine >= least_cosine:
         raise ExportError(f"{model.name}: its export matches PyTorch only to cosine {cosine}")
-    return int(exported.shape[1])
 
 
 def checksum(path: Path) -> str:
