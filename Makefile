@@ -16,7 +16,7 @@ CPP_FILES = $(shell find include src cli python examples tests bench -name '*.cp
 
 .PHONY: build exporter demo test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
 	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
-	wheel conda-package test-packages stubs clean
+	bench-peers bench-growth bench-grades bench-smaller-sets wheel conda-package test-packages stubs clean
 
 build: build/build.ninja
 	@$(IN_ENV) cmake --build build
@@ -40,7 +40,7 @@ test-report: build .conda-browser/.ready
 	.conda-browser/bin/python -m pytest tests/report
 
 test-peers: build .conda-peers/.torchcp
-	PYTHONPATH=bench .conda-peers/bin/python -m pytest tests/peers
+	PYTHONPATH=bench:bench/peers .conda-peers/bin/python -m pytest tests/peers
 
 test-sanitized: build-sanitized/build.ninja
 	@$(IN_ENV) cmake --build build-sanitized --target core_tests
@@ -90,10 +90,27 @@ bench-python: build
 bench: build
 	@$(IN_ENV) cmake --build build --target bench_speed
 	build/bin/bench_speed
+	OPENBLAS_CORETYPE=Haswell build/bin/bench_speed avx2
 	$(PYTHON) bench/command.py $(COVERSET)
 
 bench-sets: build
 	$(PYTHON) bench/sets.py $(COVERSET) $(DATA)
+
+bench-peers: export OMP_NUM_THREADS = 1
+bench-peers: build .conda-peers/.torchcp
+	$(PYTHON) bench/peers/own.py $(DATA) > build/own.json
+	.conda-peers/bin/python bench/peers/others.py $(DATA) > build/others.json
+	.conda-peers/bin/python bench/peers/summary.py build/own.json build/others.json build/peers.png
+
+bench-growth: build
+	$(PYTHON) bench/growth.py $(COVERSET)
+
+bench-grades: build
+	$(PYTHON) bench/grades.py
+
+bench-smaller-sets: exporter
+	$(PYTHON) bench/smaller_sets.py $(COVERSET) build/smaller-sets \
+		$(or $(FOLDERS),$(addprefix ../shared/data/,histology blood skin))
 
 bench-paper: build
 	$(PYTHON) bench/paper.py $(COVERSET) $(DATA)

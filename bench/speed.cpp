@@ -1,5 +1,5 @@
-// Time to predict, against one sgemm of the same rows with the support. Each ratio is the median
-// over pairs of runs made back to back, so that a busy moment affects both of its terms.
+// Time to predict, against plain sgemms of the same shapes. Each ratio is the median over pairs of
+// runs made back to back, so that a busy moment affects both of its terms.
 #include <cblas.h>
 #include <fmt/format.h>
 #include <hwy/targets.h>
@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <chrono>
 #include <random>
-#include <thread>
 
 #include "coverset/predictor.h"
 #include "coverset/threads.h"
@@ -16,14 +15,11 @@
 namespace coverset {
 namespace {
 
-constexpr int classes = 16;
-constexpr int support_rows = 256;
 constexpr int width = 512;
-constexpr int new_rows = 24'000;
-constexpr int rounds = 21;
+constexpr int shots = 16;
 
 /// Like an encoder's features: one strong common direction, weaker classes, and noise.
-Matrix<float> features(int rows, float noise, unsigned seed) {
+Matrix<float> features(int rows, int classes, float separation, float noise, unsigned seed) {
   std::mt19937 fixed(0);
   std::mt19937 random(seed);
   std::normal_distribution<float> normal;
@@ -31,9 +27,9 @@ Matrix<float> features(int rows, float noise, unsigned seed) {
   for (float& value : centres.flat()) value = normal(fixed);
   Matrix<float> values(rows, width);
   for (int i = 0; i < rows; ++i) {
-    for (int k = 0; k < width; ++k) {
-      values(i, k) = centres(classes, k) + 0.12F * centres(i % classes, k) + noise * normal(random);
-    }
+    const int c = static_cast<int>(seed == 0 ? random() % classes : i % classes);
+    for (int k = 0; k < width; ++k)
+      values(i, k) = centres(classes, k) + separation * centres(c, k) + noise * normal(random);
   }
   return values;
 }
@@ -51,60 +47,93 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-void run() {
-  Dataset support{{.width = width, .prototypes = features(classes, 0.3F, 1)},
-                  {.values = features(support_rows, 0.6F, 2)}};
-  for (int i = 0; i < support_rows; ++i) support.rows.labels.push_back(std::to_string(i % classes));
-  const Matrix<float> rows = features(new_rows, 0.6F, 3);
-  Matrix<float> products(new_rows, support_rows);
+void sgemm(const Matrix<float>& a, const Matrix<float>& b, Matrix<float>& out) {
+  const auto dim = [](std::size_t size) { return static_cast<blasint>(size); };
+  cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, dim(a.rows()), dim(b.rows()), dim(a.cols()),
+              1, a.data(), dim(a.cols()), b.data(), dim(b.cols()), 0, out.data(), dim(b.rows()));
+}
 
-  openblas_set_num_threads(1);
-  const auto multiply_into = [&](Matrix<float>& out) {
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, new_rows, support_rows, width, 1,
-                rows.data(), width, support.rows.values.data(), width, 0, out.data(), support_rows);
-  };
-
-  const auto product = [&] { multiply_into(products); };
-
-  fmt::print("C = {}, N = {}, D = {}; OpenBLAS kernel {}, Highway target {}\n", classes,
-             support_rows, width, openblas_get_corename(), hwy::TargetName(kernels::targets()[0]));
-  fmt::print("{:<22} {:>9} {:>8} {:>6} {:>10} {:>16}\n", "", "us a row", "x sgemm", "x LAC",
-             "2 threads", "2 sgemms at once");
-  // What two cores give on this machine, right now, to work that shares nothing.
-  Matrix<float> other_products = products;
-  const auto two_products = [&] {
-    const std::jthread other([&] { multiply_into(other_products); });
-    product();
-  };
-  for (const Solver solver : {Solver::ss_text, Solver::ridge}) {
-    for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal}) {
-      double lac_ratio = 0;
-      for (const Score score : {Score::lac, Score::aps, Score::raps}) {
-        const Predictor predictor =
-            fit(support, {.solver = solver, .score = score, .guarantee = guarantee});
-        const auto predict = [&] { predictor.predict(rows); };
-        std::vector<double> times;
-        std::vector<double> ratios;
-        std::vector<double> speedups;
-        std::vector<double> ceilings;
-        for (int round = 0; round < rounds; ++round) {
-          const double floor = seconds_for(1, product);
-          times.push_back(seconds_for(1, predict));
-          ratios.push_back(times.back() / floor);
-          speedups.push_back(times.back() / seconds_for(2, predict));
-          ceilings.push_back(2 * floor / seconds_for(2, two_products));
-        }
-        if (score == Score::lac) lac_ratio = median(ratios);
-        fmt::print("{:<8} {:<8} {:<4} {:>9.2f} {:>8.2f} {:>6.2f} {:>10.2f} {:>16.2f}\n",
-                   name_of(solver), name_of(guarantee), name_of(score),
-                   1e6 * median(times) / new_rows, median(ratios), median(ratios) / lac_ratio,
-                   median(speedups), median(ceilings));
-      }
-    }
+class Workload {
+ public:
+  Workload(int classes, int new_rows, float separation, int rounds)
+      : rounds_(rounds),
+        support_{{.width = width, .prototypes = features(classes, classes, separation, 0.3F, 1)},
+                 {.values = features(classes * shots, classes, separation, 0.6F, 2)}},
+        rows_(features(new_rows, classes, separation, 0.6F, 0)),
+        products_(new_rows, support_.rows.size()) {
+    for (std::size_t i = 0; i < support_.rows.size(); ++i)
+      support_.rows.labels.push_back(std::to_string(i % classes));
   }
+
+  void time(Solver solver, Guarantee guarantee, Score score, bool sets_only = false) {
+    const Predictor predictor =
+        fit(support_, {.solver = solver, .score = score, .guarantee = guarantee});
+    const auto predict = [&] {
+      return predictor.predict(rows_, {.least_alpha = sets_only ? 0.1 : 0});
+    };
+    const Prediction prediction = predict();
+    const std::size_t support = support_.rows.size();
+    const bool two = solver == Solver::ridge;
+    const Matrix<float> inverse(two ? support : 0, support, 0.5F);
+    Matrix<float> solved = two ? products_ : Matrix<float>();
+
+    std::vector<double> times;
+    std::vector<double> to_one;
+    std::vector<double> to_two;
+    std::vector<double> speedups;
+    for (int round = 0; round < rounds_; ++round) {
+      const double first = seconds_for(1, [&] { sgemm(rows_, support_.rows.values, products_); });
+      const double second = two ? seconds_for(1, [&] { sgemm(products_, inverse, solved); }) : NAN;
+      times.push_back(seconds_for(1, predict));
+      to_one.push_back(times.back() / first);
+      if (two) to_two.push_back(times.back() / (first + second));
+      speedups.push_back(times.back() / seconds_for(2, predict));
+    }
+    const auto count = static_cast<double>(rows_.rows());
+    const auto labels =
+        std::ranges::count_if(prediction.p_values.flat(), [](double p) { return kept(p, 0.1); });
+    fmt::print("{:>5} {:<8} {:<8} {:<4} {:<9} {:>6.1f} {:>9.2f} {:>8.2f} {:>7} {:>10.2f}\n",
+               support / shots, name_of(solver), name_of(guarantee), name_of(score),
+               sets_only ? "sets only" : "p-values", static_cast<double>(labels) / count,
+               1e6 * median(times) / count, median(to_one),
+               two ? fmt::format("{:.2f}", median(to_two)) : "", median(speedups));
+  }
+
+ private:
+  int rounds_;
+  Dataset support_;
+  Matrix<float> rows_;
+  Matrix<float> products_;
+};
+
+void run() {
+  openblas_set_num_threads(1);
+  fmt::print("N = {} C, D = {}; OpenBLAS kernel {}, Highway target {}\n", shots, width,
+             openblas_get_corename(), hwy::TargetName(kernels::targets()[0]));
+  fmt::print("{:>5} {:<32} {:>6} {:>9} {:>8} {:>7} {:>10}\n", "C", "", "size", "us a row",
+             "x sgemm", "x two", "2 threads");
+  constexpr std::array guarantees{Guarantee::per_class, Guarantee::marginal};
+  Workload few(16, 24'000, 0.12F, 21);
+  for (const Solver solver : {Solver::ss_text, Solver::ridge}) {
+    for (const Guarantee guarantee : guarantees) {
+      few.time(solver, guarantee, Score::lac);
+      few.time(solver, guarantee, Score::aps);
+    }
+    few.time(solver, Guarantee::marginal, Score::lac, true);
+  }
+  Workload more(100, 3840, 0.15F, 9);
+  for (const Guarantee guarantee : guarantees) more.time(Solver::ridge, guarantee, Score::lac);
+  more.time(Solver::ridge, Guarantee::marginal, Score::lac, true);
+  Workload many(1000, 1536, 0.13F, 5);
+  for (const Guarantee guarantee : guarantees)
+    many.time(Solver::ss_text, guarantee, Score::lac, true);
+  many.time(Solver::ss_text, Guarantee::marginal, Score::lac);
 }
 
 }  // namespace
 }  // namespace coverset
 
-int main() { coverset::run(); }
+int main(int count, char** words) {
+  if (count > 1 && std::string_view(words[1]) == "avx2") hwy::DisableTargets(HWY_AVX2 - 1);
+  coverset::run();
+}

@@ -42,6 +42,7 @@ struct Arguments {
   std::size_t augment = 0;
   bool never_empty = false;
   bool smooth = false;
+  bool sets_only = false;
   bool json = false;
   bool thumbnails = false;
   bool fail_on_alarm = false;

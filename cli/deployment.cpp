@@ -83,6 +83,7 @@ Deployment::Deployment(const Arguments& arguments)
   if (!arguments.alpha.empty()) alpha = Alpha::parse(arguments.alpha, alpha.overall);
   alpha.validate(summary.options.guarantee);
   rule = {.alpha = alpha.resolve(predictor.classes()), .never_empty = arguments.never_empty};
+  if (arguments.sets_only) options.least_alpha = std::ranges::min(rule.alpha);
   if (const auto shortage = describe_shortage(summary, alpha); shortage && !options.smooth) {
     warn(*shortage);
   }

@@ -36,7 +36,10 @@ ExitStatus run_fit(const Arguments& arguments) {
 
   const auto labels = [&](const Schema& schema, const Rows& rows) {
     auto classes = support_classes(schema, rows);
-    if (experts.empty()) options.alpha.resolve(classes);
+    if (experts.empty()) {
+      options.alpha.resolve(classes);
+      grade_order(schema, classes, options);
+    }
     check_sources(schema, rows, options);
     return classes;
   };

@@ -80,6 +80,7 @@ Json as_json(const Summary& summary, std::span<const double> alphas) {
                {"width", summary.width},
                {"encoder", nullptr},
                {"classes", summary.classes},
+               {"ordered", !options.ordered.empty()},
                {"rows", summary.rows},
                {"groups", summary.groups},
                {"joined_rows", summary.joined_rows},

@@ -92,10 +92,14 @@ CLI::App& add_fit(CLI::App& parent, Arguments& to) {
   app.add_option("--alpha", to.alpha, "Miss rate, such as 0.05 or 0.1,mel=0.02 [0.1]")
       ->option_text("RATE");
   add_choice<Guarantee>(app, "--guarantee", to.fit.guarantee, "What the rate holds for");
+  as_list(app.add_option("--ordered", to.fit.ordered,
+                         "Every class by its grade, for sets that are runs of neighbours"),
+          "CLASS");
   add_source(app, to);
   add_encoding(app, to);
   add_choice<Solver>(app, "--solver", to.fit.solver,
-                     "All but ridge, simpleshot and ensemble need prompts");
+                     "All but the ridges, simpleshot and ensemble need prompts",
+                     "ridge; landmark-ridge past 20,000 rows");
   app.add_option("--experts", to.experts,
                  "Files from expert train, to weigh and calibrate on SUPPORT")
       ->option_text("FILE...");
@@ -126,6 +130,9 @@ CLI::App& add_predict(CLI::App& parent, Arguments& to) {
                  "A .csv, .json, .npz or .geojson file [CSV on standard output]")
       ->option_text("FILE");
   add_set_options(app, to);
+  app.add_flag("--sets-only", to.sets_only,
+               "The same sets with no p-values, which is faster for many classes")
+      ->excludes("--report");
   return app;
 }
 

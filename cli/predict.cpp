@@ -13,7 +13,7 @@ ExitStatus run_predict(const Arguments& arguments) {
   auto [source, report] = deployment.open(arguments, false);
   ShiftMonitor monitor(deployment.predictor);
   const auto results = open_results(arguments.output, deployment.predictor.classes(),
-                                    deployment.rule, source->schema().tiled);
+                                    deployment.rule, source->schema().tiled, arguments.sets_only);
   std::size_t unreadable = 0;
   std::size_t from_new_sources = 0;
   deployment.predictor.predict(

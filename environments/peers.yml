@@ -1,4 +1,5 @@
-# Other libraries, to check coverset against. `make test-peers` installs them in .conda-peers/.
+# Other libraries, to check coverset against. `make test-peers` and `make bench-peers` install
+# them in .conda-peers/.
 channels:
   - conda-forge
 dependencies:
@@ -9,7 +10,10 @@ dependencies:
   - pandas
   - scikit-learn
   - python-xxhash
+  - matplotlib-base
   - pytest
   - pip
   - pip:
       - mapie>=1.6
+      - crepes>=0.9
+      - online-cp>=0.4

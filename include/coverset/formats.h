@@ -75,10 +75,11 @@ class ResultWriter {
 };
 
 /// A .csv, .json, .npz or .geojson file or, for an empty path, CSV on standard output. If `tiled`,
-/// results have each row's place on its slide. GeoJSON needs that, and takes one slide.
+/// results have each row's place on its slide. GeoJSON needs that, and takes one slide. If
+/// `sets_only`, they have no p-values.
 std::unique_ptr<ResultWriter> open_results(const std::filesystem::path& path,
                                            std::vector<std::string> classes, SetRule rule,
-                                           bool tiled = false);
+                                           bool tiled = false, bool sets_only = false);
 /// Throws OptionError for a name that `open_results` would refuse whatever the rows.
 void check_results_name(const std::filesystem::path& path);
 

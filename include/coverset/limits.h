@@ -14,13 +14,14 @@ inline constexpr std::size_t sources_by_classes = 1'000'000;
 inline constexpr std::size_t experts_by_classes = 100'000;
 inline constexpr std::size_t epochs = 10'000;
 /// Rows x width of a data set that is held in memory.
-inline constexpr std::size_t values = 1'000'000'000;
+inline constexpr std::size_t values = 2'000'000'000;
 
 inline constexpr std::size_t ridge_rows = 20'000;
 inline constexpr std::size_t tip_adapter_rows = 20'000;
 inline constexpr std::size_t so_lda_width = 8'192;
 inline constexpr std::size_t seeds = 100'000;
 inline constexpr std::size_t feature_support_rows = 100'000;
+inline constexpr std::size_t landmark_ridge_rows = 1'000'000;
 /// Rows of any data set that is held in memory, and of an image list.
 inline constexpr std::size_t rows = 10'000'000;
 inline constexpr std::size_t support_rows_by_classes = 100'000'000;

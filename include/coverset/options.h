@@ -28,7 +28,8 @@ enum class Solver {
   ss_text_lambda_one,
   ss_text_lambda_ten,
   ss_text_lambda_class,
-  ensemble
+  ensemble,
+  landmark_ridge
 };
 enum class Procedure { full, split };
 enum class Score { lac, aps, raps, saps, top_k, margin };
@@ -47,7 +48,7 @@ template <>
 inline constexpr auto names_of<Solver> = std::to_array<std::string_view>(
     {"ridge", "ss-text", "zero-shot", "simpleshot", "tip-adapter", "zs-lp", "clap", "lp++",
      "lp++-free", "ss-text-lambda-0.1", "ss-text-lambda-1", "ss-text-lambda-10",
-     "ss-text-lambda-class", "ensemble"});
+     "ss-text-lambda-class", "ensemble", "landmark-ridge"});
 template <>
 inline constexpr auto names_of<Procedure> = std::to_array<std::string_view>({"full", "split"});
 template <>
@@ -106,7 +107,8 @@ struct Alpha {
 };
 
 struct FitOptions {
-  /// Unset: `ridge` for features. Probabilities and logits take no solver.
+  /// Unset: `ridge` for features, or `landmark-ridge` for more rows than that can take.
+  /// Probabilities and logits take no solver.
   std::optional<Solver> solver = {};
   /// Unset: `full`, or `split` for a solver that is trained by gradient steps. With nothing to
   /// train, the two coincide and all rows calibrate.
@@ -120,6 +122,9 @@ struct FitOptions {
   bool randomised = true;      ///< False takes U = 0 in the scores that have one, for larger sets.
   std::uint64_t seed = 0;      ///< For the scores' U, the split, and which row of a group is kept.
   Combine combine = Combine::site_aware;  ///< `ensemble` only.
+  /// Every class, in the order of its grade. The predictor's classes then have that order, and each
+  /// set is a run of neighbours.
+  std::vector<std::string> ordered = {};
 
   /// Throws OptionError.
   void validate() const;
@@ -128,6 +133,9 @@ struct FitOptions {
 struct PredictOptions {
   bool smooth = false;     ///< Break ties at random, so that coverage is 1 - alpha and no more.
   std::uint64_t seed = 0;  ///< For smoothing.
+  /// If above 0, only sets at this alpha or a larger one are wanted. P-values that are not above it
+  /// are then given as 0, which lets their labels be skipped. The others are unchanged.
+  double least_alpha = 0;
 };
 
 }  // namespace coverset

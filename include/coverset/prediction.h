@@ -38,6 +38,11 @@ struct Prediction {
   std::vector<bool> new_source = {};
   /// A familiarity up to this is flagged: 0.01 or, for a small support, the least that there is.
   double unfamiliar_level = 0;
+  /// See PredictOptions. A set at a smaller alpha is refused.
+  double least_alpha = 0;
+  /// The classes are grades, and p-values rise to one peak. Where rates by class would still leave
+  /// a gap in a set, it is filled.
+  bool graded = false;
 
   std::size_t size() const { return best.size(); }
   bool is_unfamiliar(std::size_t row) const { return familiarity[row] <= unfamiliar_level + 1e-9; }

@@ -96,4 +96,8 @@ void check_sources(const Schema& schema, const Rows& rows, const FitOptions& opt
 /// The classes that `fit` would find, throwing what it would for these labels. Needs no values.
 std::vector<std::string> support_classes(const Schema& schema, const Rows& rows);
 
+/// The index of each of the options' grades among `classes`. Throws unless they name each once.
+std::vector<std::size_t> grade_order(const Schema& schema, std::span<const std::string> classes,
+                                     const FitOptions& options);
+
 }  // namespace coverset

@@ -71,6 +71,8 @@ struct Summary {
   bool has_prototypes = false;
 
   std::vector<std::string> classes;
+  /// For graded probabilities or logits: each class's place in rows that do not name their columns.
+  std::vector<std::size_t> class_columns;
   std::vector<ClassSummary> by_class;
   std::size_t rows = 0;
   std::size_t groups = 0;  ///< After joining duplicates.
@@ -115,6 +117,9 @@ std::vector<std::string> describe_cautions(const Summary& summary, const Predict
 std::string describe_new_sources(const Summary& summary, std::size_t rows);
 
 std::string describe_no_familiarity(const Summary& summary);
+
+/// If the support was too large for exact `ridge`: what was fitted instead.
+std::optional<std::string> describe_size(const Summary& summary);
 
 /// What fitting did to the rows, and what it noticed in them.
 std::vector<std::string> describe_rows(const Summary& summary);

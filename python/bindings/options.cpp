@@ -107,6 +107,7 @@ void bind_options(nb::module_& module) {
       .named("combine", &FitOptions::combine)
       .plain("alpha", &FitOptions::alpha)
       .plain("visual_weight", &FitOptions::visual_weight)
+      .plain("ordered", &FitOptions::ordered)
       .plain("randomised", &FitOptions::randomised)
       .plain("seed", &FitOptions::seed);
   Fields<ExpertOptions>(module, "ExpertOptions")

@@ -171,6 +171,7 @@ void bind_summary(nb::module_& module) {
                    [](const Summary& self) {
                      Texts all = describe_cautions(self, {});
                      if (const auto ways = describe_ways_out(self)) all.insert(all.begin(), *ways);
+                     if (const auto size = describe_size(self)) all.push_back(*size);
                      return all;
                    })
       .def("__repr__", [](const Summary& self) {

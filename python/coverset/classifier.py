@@ -33,6 +33,7 @@ class ConformalClassifier(ConformalEstimator):
         conformity_score: str = "lac",
         procedure: str | None = None,
         count: str = "groups",
+        ordered: Any = None,
         content: str = "features",
         classes: Any = None,
         prototypes: Any = None,
@@ -52,6 +53,7 @@ class ConformalClassifier(ConformalEstimator):
         self.conformity_score = conformity_score
         self.procedure = procedure
         self.count = count
+        self.ordered = ordered
         self.content = content
         self.classes = classes
         self.prototypes = prototypes
@@ -137,6 +139,7 @@ def load(path: PathLike) -> ConformalClassifier:
         conformity_score=options.score,
         procedure=options.procedure,
         count=options.count,
+        ordered=options.ordered or None,
         content=summary.content,
         visual_weight=options.visual_weight,
         combine=options.combine,

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from coverset import _native
 from coverset.data import Dataset, as_dataset, is_stored, names_of, read
 from coverset.messages import warn, warn_of_shift
-from coverset.options import AlphaLike, PathLike, alpha_of, filled, name_of, threads_of
+from coverset.options import AlphaLike, PathLike, alpha_of, as_list, filled, name_of, threads_of
 from coverset.pickling import loaded_from, saved_bytes
 from coverset.results import Prediction
 
@@ -30,6 +30,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     guarantee: str
     conformity_score: str
     count: str
+    ordered: Any
     randomised: bool
     smooth: bool
     never_empty: bool
@@ -47,6 +48,9 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             guarantee=self.guarantee,
             score=self.conformity_score,
             count=self.count,
+            ordered=None
+            if self.ordered is None
+            else [name_of(x) for x in as_list(self.ordered) or ()],
             randomised=self.randomised,
             seed=self.random_state,
             **more,

@@ -28,6 +28,7 @@ class ConformalWrapper(ConformalEstimator):
         *,
         conformity_score: str = "lac",
         count: str = "groups",
+        ordered: Any = None,
         randomised: bool = True,
         smooth: bool = False,
         never_empty: bool = False,
@@ -39,6 +40,7 @@ class ConformalWrapper(ConformalEstimator):
         self.alpha = alpha
         self.conformity_score = conformity_score
         self.count = count
+        self.ordered = ordered
         self.randomised = randomised
         self.smooth = smooth
         self.never_empty = never_empty

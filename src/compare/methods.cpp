@@ -91,6 +91,7 @@ Method method_named(std::string_view name) {
   if (const auto solver = from_name<Solver>(key.substr(0, colon))) {
     const auto procedure = colon == std::string::npos ? default_procedure(*solver)
                                                       : from_name<Procedure>(key.substr(colon + 1));
+    FitOptions{.solver = solver, .procedure = procedure}.validate();
     if (procedure) return deployable(key, *solver, *procedure);
   }
   std::vector solvers(names_of<Solver>.begin(), names_of<Solver>.end());
@@ -134,7 +135,7 @@ std::vector<std::int32_t> point_predictions(Solver solver, const Draw& draw, dou
     training.features = {};
     training.labels = {};
   }
-  training.solution = rule.solve(training, options);
+  training.solve(options);
   std::vector<double> novelty;
   return hold_out(rule.model(training, options).get(), draw.test->dataset,
                   every_index(draw.test->labels.size()), training.classes, novelty)

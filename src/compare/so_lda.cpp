@@ -10,6 +10,7 @@
 #include "conformal/in_sample.h"
 #include "data/vectors.h"
 #include "kernels/blas.h"
+#include "kernels/cholesky.h"
 #include "scores/score.h"
 
 namespace coverset {

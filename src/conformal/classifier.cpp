@@ -42,7 +42,7 @@ Classifier::Answers as_given(MatrixView<float> rows, Content content) {
 }  // namespace
 
 bool Batch::predict(const Model& model, kernels::Tile& tile) const {
-  for (std::size_t t = 0; t < size(); ++t) tile.sources[tile.begin + t] = source(t);
+  for (std::size_t t = 0; t < size(); ++t) tile.sources[t] = source(t);
   return model.predict(values, tile);
 }
 
@@ -62,13 +62,12 @@ std::optional<Classifier::Answers> Classifier::answer(const Batch& batch) const 
   if (!batch.predict(*model_, tile)) return std::nullopt;
   auto answers = answers_for(rows.rows, tile.logits.rows());
   for (std::size_t t = 0; t < rows.rows; ++t) {
-    const std::size_t place = tile.begin + t;
     for (std::size_t c = 0; c < tile.logits.rows(); ++c) {
-      answers.logits(t, c) = tile.logits(c, place) * std::numbers::ln2;
-      answers.probabilities(t, c) = tile.probabilities(c, place);
+      answers.logits(t, c) = tile.logits(c, t) * std::numbers::ln2;
+      answers.probabilities(t, c) = tile.probabilities(c, t);
     }
-    answers.best[t] = tile.best[place];
-    if (model_->has_novelty()) answers.novelty.push_back(tile.novelty[place]);
+    answers.best[t] = tile.best[t];
+    if (model_->has_novelty()) answers.novelty.push_back(tile.novelty[t]);
   }
   return answers;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "conformal/phrases.h"
+#include "coverset/limits.h"
 #include "data/text.h"
 #include "scores/score.h"
 
@@ -76,8 +77,9 @@ std::string describe_method(const Summary& summary) {
   if (rule_for(options.score).takes_draw) {
     score.insert(0, options.randomised ? "randomised " : "deterministic ");
   }
-  return fmt::format("{}, {} conformal, {}", model,
-                     name_of(options.procedure.value_or(Procedure::full)), score);
+  return fmt::format("{}, {} conformal, {}{}", model,
+                     name_of(options.procedure.value_or(Procedure::full)), score,
+                     options.ordered.empty() ? "" : ", in runs of neighbouring grades");
 }
 
 std::string describe_guarantee(const Summary& summary, const Alpha& alpha) {
@@ -136,8 +138,17 @@ std::vector<std::string> describe_cautions(const Summary& summary, const Predict
   return cautions;
 }
 
+std::optional<std::string> describe_size(const Summary& summary) {
+  if (summary.options.solver != Solver::landmark_ridge) return std::nullopt;
+  return fmt::format(
+      "landmark-ridge stands in for ridge past {} rows, or where memory is short. It is split "
+      "conformal, with the same guarantee, and keeps {} rows as landmarks. It uses no prompts.",
+      limits::ridge_rows, summary.stored_rows);
+}
+
 std::vector<std::string> describe_rows(const Summary& summary) {
   std::vector<std::string> notes;
+  if (const auto size = describe_size(summary)) notes.push_back(*size);
   if (summary.joined_rows > 0) {
     notes.push_back(fmt::format(
         "{} rows are duplicates or near-copies, and were joined into groups that count once.",
@@ -156,7 +167,7 @@ std::vector<std::string> describe_rows(const Summary& summary) {
   }
   if (summary.options.procedure == Procedure::split && summary.stored_rows > 0) {
     notes.push_back(fmt::format("{} rows trained the solver and {} calibrated it.",
-                                summary.stored_rows, summary.ranked_rows));
+                                summary.rows - summary.ranked_rows, summary.ranked_rows));
   }
   if (summary.ensemble) describe_ensemble(summary, *summary.ensemble, notes);
   if (summary.joined_rows == 0 && 10 * summary.tied_rows > summary.ranked_rows) {
@@ -168,16 +179,14 @@ std::vector<std::string> describe_rows(const Summary& summary) {
   if (summary.options.guarantee == Guarantee::marginal && fewest.rows == most.rows) {
     notes.emplace_back(
         "Every class has the same number of rows. If they were chosen so, they are not the random "
-        "sample "
-        "that the marginal guarantee needs; --guarantee class needs none.");
+        "sample that the marginal guarantee needs; --guarantee class needs none.");
   }
   if (summary.suspect_rows > 0) {
     notes.push_back(fmt::format(
         "{} of the {} calibrating rows have a label that their left-out prediction strongly "
-        "contradicts; "
-        "fit --suspects FILE.csv lists them. Wrong labels enlarge the sets, so check each against "
-        "its "
-        "image. Do not drop or relabel a row because it is hard: that breaks the guarantee.",
+        "contradicts; fit --suspects FILE.csv lists them. Wrong labels enlarge the sets, so check "
+        "each against its image. Do not drop or relabel a row because it is hard: that breaks the "
+        "guarantee.",
         summary.suspect_rows, summary.ranked_rows));
   }
   if (summary.estimated_size < 1) {

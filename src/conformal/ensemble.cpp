@@ -96,7 +96,7 @@ Predictor fit_ensemble(const Dataset& support, std::span<const Expert> given, Fi
   }
   options.solver = Solver::ensemble;
   check_experts(given, &support.schema);
-  options = resolve_options(support.schema, options);
+  options = resolve_options(support.schema, support.rows.size(), options);
   // So that the order in which they were named has no effect.
   std::vector<Expert> experts(given.begin(), given.end());
   std::ranges::sort(experts, {},

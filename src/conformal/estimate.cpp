@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "conformal/grades.h"
 #include "coverset/prediction.h"
 #include "scores/score.h"
 
@@ -58,12 +60,18 @@ double mean_size(const Rehearsal& rehearsal, const RankedRows& ranked, const Sum
   }
   const std::vector<double> alphas = options.alpha.resolve(summary.classes);
   const Reference reference(ranked, alphas.size(), options.guarantee, options.count);
+  std::vector<double> chances(alphas.size());
+  const auto size_of_set = [&] {
+    if (!options.ordered.empty()) fill_gaps(chances);
+    return std::accumulate(chances.begin(), chances.end(), 0.0);
+  };
   double labels = 0;
   for (const Trial& trial : rehearsal.trials) {
     for (std::size_t y = 0; y < alphas.size(); ++y) {
-      labels += chance_kept(rank_in(trial, y, ranked, reference), std::max(alphas[y], least_alpha),
-                            change);
+      chances[y] = chance_kept(rank_in(trial, y, ranked, reference),
+                               std::max(alphas[y], least_alpha), change);
     }
+    labels += size_of_set();
   }
   if (!rehearsal.trials.empty()) return labels / static_cast<double>(rehearsal.trials.size());
 
@@ -81,8 +89,9 @@ double mean_size(const Rehearsal& rehearsal, const RankedRows& ranked, const Sum
         rank.at_least = (rank.at_least - own) * rank.total / (rank.total - own);
         rank.above = std::min(rank.above * rank.total / (rank.total - own), rank.at_least);
       }
-      labels += chance_kept(rank, std::max(alphas[y], least_alpha), change);
+      chances[y] = chance_kept(rank, std::max(alphas[y], least_alpha), change);
     }
+    labels += size_of_set();
   }
   return labels / rows;
 }

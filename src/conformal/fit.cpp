@@ -70,6 +70,7 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
   summary.provenance = dataset.schema.provenance;
   summary.has_prototypes = !saved.training.prototypes.empty();
   summary.classes = support.classes;
+  if (summary.content != Content::features) summary.class_columns = support.columns;
   summary.rows = support.labels.size();
   summary.groups = support.groups.count;
   summary.groups_given =
@@ -82,16 +83,22 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
 }
 
 void solve(Saved& saved) {
-  const FitOptions& options = saved.summary.options;
-  if (options.solver)
-    saved.training.solution = rule_for(*options.solver).solve(saved.training, options);
+  saved.training.solve(saved.summary.options);
+  saved.summary.stored_rows = saved.training.labels.size();
 }
 
 /// Split conformal's scores.
 Rehearsal calibrate(const Dataset& dataset, const Roles& roles, Saved& saved) {
-  Rehearsal rehearsal(hold_out(make_model(saved).get(), dataset, roles.ranked,
-                               saved.training.classes, saved.novelty, saved.ranked.sources),
-                      dataset.rows.values, roles.ranked, saved);
+  HeldOut held = hold_out(make_model(saved).get(), dataset, roles.ranked, saved.training.classes,
+                          saved.novelty, saved.ranked.sources);
+  if (const auto& columns = saved.summary.class_columns; !columns.empty()) {
+    for (std::size_t i = 0; i < held.best.size(); ++i) {
+      const auto row = held.logits.row(i);
+      std::ranges::copy(pick(std::vector(row.begin(), row.end()), columns), row.begin());
+      held.best[i] = index_of_largest(row);
+    }
+  }
+  Rehearsal rehearsal(std::move(held), dataset.rows.values, roles.ranked, saved);
   saved.scores = rehearsal.own_scores;
   return rehearsal;
 }
@@ -170,12 +177,13 @@ Predictor finish(const Dataset& dataset, const Support& support, const Roles& ro
 Training training_of(const Dataset& dataset, const Support& support,
                      std::span<const std::size_t> rows, const FitOptions& options) {
   const Schema& schema = dataset.schema;
+  Matrix<float> prototypes = uses_prototypes(options) ? schema.prototypes : Matrix<float>();
+  if (!support.columns.empty()) prototypes = pick(prototypes, support.columns);
   return {.classes = support.classes.size(),
           .features = pick(dataset.rows.values, rows),
           .labels = pick(support.labels, rows),
           .groups = pick(support.groups.of_row, rows),
-          .prototypes = options.solver && options.solver != Solver::ensemble ? schema.prototypes
-                                                                             : Matrix<float>(),
+          .prototypes = std::move(prototypes),
           .logit_scale = uses_logit_scale(schema, options) ? schema.logit_scale : 0};
 }
 
@@ -192,7 +200,7 @@ Predictor fit_without_estimates(const Dataset& dataset, const Support& support, 
 }
 
 Predictor fit(const Dataset& support, const FitOptions& options, const Forecast& forecast) {
-  const FitOptions resolved = resolve_options(support.schema, options);
+  const FitOptions resolved = resolve_options(support.schema, support.rows.size(), options);
   if (resolved.solver == Solver::ensemble) return train_ensemble(support, resolved);
   const Support rows(support, resolved);
   return assemble(support, rows, assign_roles(rows, resolved), resolved, forecast);
@@ -215,7 +223,7 @@ Predictor fit_split(const Dataset& training, const Rows& calibration, FitOptions
                      .sources = joined(&Rows::sources),
                      .problems = joined(&Rows::problems)}};
   options.procedure = Procedure::split;
-  options = resolve_options(all.schema, options);
+  options = resolve_options(all.schema, 2 * training.rows.size(), options);
   if (!options.solver || !rule_for(*options.solver).trains) {
     fail<OptionError>("there is nothing to train, so give the calibration rows to fit instead");
   }

@@ -16,6 +16,9 @@ namespace {
 /// p-value. docs/methods.md has the exception.
 constexpr float tie_tolerance = 1e-3F;
 
+/// Where every p-value is wanted, labels below this are set apart only to save work.
+constexpr double small_p_value = 0.05;
+
 /// The integer that stands for a weight of 1. Counting in integers keeps three thirds equal to 1.
 /// It is exact if the groups' sizes have a small common multiple; otherwise weights round up.
 std::int64_t weight_unit(const Reference& reference) {
@@ -35,7 +38,7 @@ class Full final : public Engine {
         model_(model),
         pools_(options_.guarantee, saved.training.classes, saved.ranked.source_count),
         workspaces_([this, classes = saved.training.classes] {
-          const Matrix<std::int32_t> counts(classes, kernels::tile_stride);
+          const kernels::Panels<std::int32_t> counts(classes);
           return Workspace{model_->make_tile(), counts, counts};
         }) {
     const Reference reference(saved.ranked, saved.training.classes, options_.guarantee,
@@ -63,27 +66,33 @@ class Full final : public Engine {
     const MatrixView<float> rows = batch.values;
     auto& [tile, at_least, above] = workspaces_.local();
     if (!batch.predict(*model_, tile)) return false;
-    for (std::size_t t = 0; t < rows.rows; ++t)
-      tile.draws[tile.begin + t] = score_draw(rows.row(t), options_);
-    count(tile, tie_tolerance, at_least);
-    if (options.smooth) count(tile, -tie_tolerance, above);
+    for (std::size_t t = 0; t < rows.rows; ++t) tile.draws[t] = score_draw(rows.row(t), options_);
+    kernels::Sweep sweep = sweep_;
+    sweep.skips = sweep.all_candidates && options.least_alpha > 0;
+    const double level = sweep.skips ? options.least_alpha : small_p_value;
+    for (std::size_t t = 0; sweep.all_candidates && t < rows.rows; ++t) {
+      const double total = totals_[pools_.of(0, batch.source(t))];
+      tile.hopeless_counts[t] =
+          static_cast<std::int32_t>(std::floor(level * (unit_ + total) - unit_));
+    }
+    count(sweep, tie_tolerance, tile, at_least);
+    if (options.smooth) count(sweep, -tie_tolerance, tile, above);
 
     for (std::size_t t = 0; t < rows.rows; ++t) {
       const double draw =
           options.smooth ? random_uniform(rows.row(t), options.seed, Purpose::smoothing) : 1;
-      const std::size_t place = tile.begin + t;
       const auto p_values = out.p_values.row(first + t);
       const auto probabilities = out.probabilities.row(first + t);
       for (std::size_t y = 0; y < p_values.size(); ++y) {
         const double total = totals_[pools_.of(y, batch.source(t))];
         Rank rank{
-            .at_least = std::min<double>(at_least(y, place), total), .total = total, .own = unit_};
-        if (options.smooth) rank.above = std::min<double>(above(y, place), rank.at_least);
+            .at_least = std::min<double>(at_least(y, t), total), .total = total, .own = unit_};
+        if (options.smooth) rank.above = std::min<double>(above(y, t), rank.at_least);
         p_values[y] = options.smooth ? rank.smoothed_p_value(draw) : rank.p_value();
-        probabilities[y] = tile.probabilities(y, place);
+        probabilities[y] = tile.probabilities(y, t);
       }
-      out.best[first + t] = tile.best[place];
-      const Rank novelty{.at_least = static_cast<double>(tile.more_novel[place]),
+      out.best[first + t] = tile.best[t];
+      const Rank novelty{.at_least = static_cast<double>(tile.more_novel[t]),
                          .total = static_cast<double>(weights_.size())};
       out.familiarity[first + t] = model_->has_novelty() ? novelty.p_value() : NAN;
     }
@@ -93,14 +102,14 @@ class Full final : public Engine {
  private:
   struct Workspace {
     kernels::Tile tile;
-    Matrix<std::int32_t> at_least;
-    Matrix<std::int32_t> above;
+    kernels::Panels<std::int32_t> at_least;
+    kernels::Panels<std::int32_t> above;
   };
 
-  void count(kernels::Tile& tile, float tolerance, Matrix<std::int32_t>& counts) const {
-    kernels::Sweep sweep = sweep_;
+  void count(kernels::Sweep sweep, float tolerance, kernels::Tile& tile,
+             kernels::Panels<std::int32_t>& counts) const {
     sweep.tolerance = tolerance;
-    std::ranges::fill(counts.flat(), 0);
+    counts.clear(tile.size);
     model_->sweep(sweep, tile, counts);
   }
 

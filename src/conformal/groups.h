@@ -18,8 +18,9 @@ struct Grouping {
   std::size_t crowded_rows = 0;
 };
 
-/// Finding near-copies takes every pair of rows. Finding exact ones takes a sort.
-enum class Copies { near, exact };
+/// Finding near-copies takes every pair of rows, and nearly all of them N log N. Exact ones take a
+/// sort.
+enum class Copies { near, nearly_all_near, exact };
 
 /// Rows that share a name in `names`, which may be empty, are a group. So are near-copies among
 /// `features`, which may have no rows: a twin makes a left-out score look perfect.

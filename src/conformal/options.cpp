@@ -1,10 +1,13 @@
 #include "coverset/options.h"
 
+#include <set>
+
 #include "coverset/limits.h"
 #include "data/classes.h"
 #include "data/fail.h"
 #include "data/text.h"
 #include "scores/score.h"
+#include "solvers/solver.h"
 
 namespace coverset {
 
@@ -85,6 +88,13 @@ void FitOptions::validate() const {
   if (solver == Solver::ensemble && procedure == Procedure::full) {
     fail<OptionError>(
         "the procedure is full; an ensemble's experts cannot be refitted, so it takes split");
+  }
+  if (solver && rule_for(*solver).split_only && procedure == Procedure::full)
+    fail<OptionError>("the procedure is full; {} takes only split", name_of(*solver));
+  std::set<std::string> grades;
+  for (const std::string& grade : ordered) {
+    if (!grades.insert(folded(grade)).second)
+      fail<OptionError>("--ordered repeats the class {:?}; name each once", grade);
   }
   if (!randomised && !rule_for(score).takes_draw) {
     fail<OptionError>("the {} score has no randomness to turn off", name_of(score));

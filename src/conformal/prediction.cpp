@@ -1,6 +1,7 @@
 #include "coverset/prediction.h"
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include "data/fail.h"
@@ -16,11 +17,19 @@ LabelSet Prediction::set(std::size_t row, const SetRule& rule) const {
     fail<OptionError>("asked for row {} with {} alphas, of {} rows and {} classes", row,
                       rule.alpha.size(), size(), p_values.cols());
   }
+  if (least_alpha > 0 && std::ranges::min(rule.alpha) < least_alpha) {
+    fail<OptionError>("asked for a set at alpha {}, and labels were skipped for alpha {}",
+                      std::ranges::min(rule.alpha), least_alpha);
+  }
   LabelSet set;
   set.labels.reserve(p_values.cols());
   for (std::int32_t c = 0; const double p : p_values.row(row)) {
     if (kept(p, rule.alpha[c])) set.labels.push_back(c);
     ++c;
+  }
+  if (graded && !set.labels.empty()) {
+    set.labels.resize(set.labels.back() - set.labels.front() + 1);
+    std::iota(set.labels.begin(), set.labels.end(), set.labels.front());
   }
   if (best[row] == unreadable) return set;
   std::ranges::sort(set.labels, {}, [&](std::int32_t c) {

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "conformal/fitted.h"
+#include "conformal/grades.h"
 #include "coverset/alarms.h"
 #include "coverset/threads.h"
 #include "data/classes.h"
@@ -23,10 +24,11 @@ namespace {
 /// The rows that a stream may have under way at once take about this much.
 constexpr std::size_t stream_bytes = std::size_t{32} << 20;
 
-/// Where each of the predictor's classes is among a classifier's named columns.
-std::vector<std::size_t> column_order(const Schema& schema, std::span<const std::string> classes) {
+/// Where each of the predictor's classes is among a classifier's columns. Empty if in order.
+std::vector<std::size_t> column_order(const Schema& schema, const Summary& summary) {
+  if (schema.content == Content::features || schema.classes.empty()) return summary.class_columns;
+  const std::vector<std::string>& classes = summary.classes;
   std::vector<std::size_t> order;
-  if (schema.content == Content::features || schema.classes.empty()) return order;
   const NameIndex index(schema.classes);
   for (const std::string& name : classes) {
     const auto column = index.find(name);
@@ -80,10 +82,19 @@ void flag_new_sources(const Summary& summary, std::span<const std::int32_t> sour
   }
 }
 
+void finish_row(Prediction& prediction, std::size_t row) {
+  if (prediction.graded) fill_gaps(prediction.p_values.row(row));
+  if (prediction.least_alpha == 0) return;
+  for (double& p : prediction.p_values.row(row)) p = kept(p, prediction.least_alpha) ? p : 0;
+}
+
 /// Nothing if a feature row is bad. Finding that out is a by-product of normalising.
 std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Content content,
                               std::span<const std::int32_t> sources,
                               const PredictOptions& options) {
+  if (!(options.least_alpha >= 0 && options.least_alpha < 1))
+    fail<OptionError>("the least alpha is {}; it must be at least 0 and below 1",
+                      options.least_alpha);
   const Engine& engine = fitted.engine();
   const std::size_t classes = fitted.saved.summary.classes.size();
   Prediction prediction{
@@ -92,7 +103,9 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
       .best = std::vector<std::int32_t>(rows.rows),
       .familiarity = std::vector<double>(rows.rows),
       .unfamiliar_level =
-          std::max(alarm_level, 1 / static_cast<double>(fitted.saved.summary.ranked_rows + 1))};
+          std::max(alarm_level, 1 / static_cast<double>(fitted.saved.summary.ranked_rows + 1)),
+      .least_alpha = options.least_alpha,
+      .graded = !fitted.saved.summary.options.ordered.empty()};
   const blas::SingleThreaded once_for_all_tiles;
   const std::size_t tile_rows = engine.rows_at_once();
   std::atomic<bool> sound = true;
@@ -101,8 +114,10 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
     const auto tile = rows.slice(first, std::min(tile_rows, rows.rows - first));
     const Batch batch{tile, content, sources.empty() ? sources : sources.subspan(first, tile.rows)};
     if (sound && !engine.predict(batch, options, prediction, first)) sound = false;
-    if (sound && fitted.by_centre)
+    if (!sound) return;
+    if (fitted.by_centre)
       fitted.by_centre->fill(tile, std::span(prediction.familiarity).subspan(first));
+    for (std::size_t i = first; i < first + tile.rows; ++i) finish_row(prediction, i);
   });
   if (!sound) return std::nullopt;
   return prediction;
@@ -155,7 +170,7 @@ Prediction Predictor::predict(const Schema& schema, const Rows& rows,
   check_shape(schema, rows);
   check(schema);
   if (schema.content != Content::features) check_values(schema, rows);
-  const auto order = column_order(schema, classes());
+  const auto order = column_order(schema, summary());
   const bool as_given = order.empty() && rows.problems.empty();
   const Matrix<float> copy = as_given ? Matrix<float>() : rearranged(rows, order);
 

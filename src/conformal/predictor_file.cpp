@@ -6,6 +6,7 @@
 #include "coverset/limits.h"
 #include "coverset/predictor.h"
 #include "data/sealed_file.h"
+#include "data/vectors.h"
 
 namespace coverset {
 namespace {
@@ -62,9 +63,12 @@ bool is_consistent(const Saved& saved) {
   const bool suits_ensemble =
       (options.solver == Solver::ensemble) == summary.ensemble.has_value() &&
       !(full && stored == 0) && (!features || training.features.cols() == summary.width);
+  const bool sound_columns =
+      summary.class_columns.empty() ||
+      (!features && std::ranges::is_permutation(summary.class_columns, every_index(classes)));
   const bool sound_scale = training.logit_scale >= 0 && training.logit_scale <= limits::logit_scale;
-  return sound_scale && suits_solver && suits_sources && suits_ensemble && options.procedure &&
-         classes >= 2 && classes <= limits::classes && summary.width > 0 &&
+  return sound_columns && sound_scale && suits_solver && suits_sources && suits_ensemble &&
+         options.procedure && classes >= 2 && classes <= limits::classes && summary.width > 0 &&
          summary.width <= limits::width && summary.rows <= limits::rows &&
          summary.by_class.size() == classes && count > 0 &&
          has_shape(training.features, stored, summary.width) &&

@@ -13,22 +13,26 @@ inline constexpr auto names_of<WayOut::Change> = std::to_array<std::string_view>
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Alpha, overall, by_class)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitOptions, solver, procedure, score, guarantee,
                                                 count, alpha, ignore_groups, visual_weight,
-                                                randomised, seed, combine)
+                                                randomised, seed, combine, ordered)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClassSummary, rows, groups, ranked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceSummary, name, rows, groups, ranked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberSummary, source, rows, classes, weight, digests, too_good)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EnsembleSummary, members, own_weight, weighing_rows,
                                    trained_rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WayOut, change, size, alpha)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
-    Summary, options, content, width, encoder, has_prototypes, classes, by_class, rows, groups,
-    groups_given, joined_rows, crowded_rows, stored_rows, ranked_rows, tied_rows, left_out_accuracy,
-    zero_shot_accuracy, estimated_size, ways_out, sources, ensemble, provenance, suspect_rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Summary, options, content, width, encoder,
+                                                has_prototypes, classes, by_class, rows, groups,
+                                                groups_given, joined_rows, crowded_rows,
+                                                stored_rows, ranked_rows, tied_rows,
+                                                left_out_accuracy, zero_shot_accuracy,
+                                                estimated_size, ways_out, sources, ensemble,
+                                                provenance, suspect_rows, class_columns)
 
 std::string write_predictor_json(const Saved& saved) {
   nlohmann::json json = saved.summary;
   json["logit_scale"] = saved.training.logit_scale;
-  return format_json(std::move(json), predictor_format);
+  // The earliest format that can say it all, so that a release that knows no grades refuses them.
+  return format_json(std::move(json), saved.summary.options.ordered.empty() ? 1 : predictor_format);
 }
 
 void read_predictor_json(std::string_view text, const std::string& origin, Saved& saved) {

@@ -1,5 +1,7 @@
 #include "conformal/sketches.h"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <algorithm>
 #include <cmath>
 #include <ranges>
@@ -21,7 +23,8 @@ Sketches::Sketches(MatrixView<float> sorted, std::size_t width)
 Matrix<float> Sketches::of(MatrixView<float> rows) {
   const Sketches sketcher({}, rows.cols);
   std::vector<std::array<float, length>> sketches(rows.rows);
-  for (std::size_t i = 0; i < rows.rows; ++i) sketches[i] = sketcher.sketch(rows.row(i));
+  tbb::parallel_for(std::size_t{0}, rows.rows,
+                    [&](std::size_t i) { sketches[i] = sketcher.sketch(rows.row(i)); });
   std::ranges::sort(sketches);
   Matrix<float> sorted(rows.rows, length);
   for (std::size_t i = 0; i < rows.rows; ++i) std::ranges::copy(sketches[i], sorted.row(i).begin());
@@ -47,6 +50,7 @@ std::optional<std::size_t> Sketches::find(std::span<const float> row) const {
   const auto leading = [&](std::size_t i) { return sorted_.row(i)[0]; };
   for (auto at = std::ranges::lower_bound(rows, wanted[0] - tolerance, {}, leading);
        at != rows.end() && leading(*at) <= wanted[0] + tolerance; ++at) {
+    if (std::abs(sorted_.row(*at)[1] - wanted[1]) > tolerance) continue;
     float squared = 0;
     for (std::size_t j = 0; j < length; ++j) {
       const float difference = sorted_.row(*at)[j] - wanted[j];

@@ -9,6 +9,7 @@
 #include "data/classes.h"
 #include "data/draws.h"
 #include "data/fail.h"
+#include "data/text.h"
 #include "data/vectors.h"
 #include "solvers/probe.h"
 
@@ -76,7 +77,7 @@ Sources support_sources(const Schema& schema, const Rows& rows, std::size_t clas
 
 }  // namespace
 
-FitOptions resolve_options(const Schema& schema, FitOptions options) {
+FitOptions resolve_options(const Schema& schema, std::size_t rows, FitOptions options) {
   options.validate();
   if (schema.content != Content::features) {
     if (options.solver || options.procedure == Procedure::full) {
@@ -86,7 +87,9 @@ FitOptions resolve_options(const Schema& schema, FitOptions options) {
     options.procedure = Procedure::split;
     return options;
   }
-  const Solver solver = options.solver.value_or(Solver::ridge);
+  const bool exact = options.procedure == Procedure::full ||
+                     suits_ridge(options.procedure ? (rows + 1) / 2 : rows, schema.width);
+  const Solver solver = options.solver.value_or(exact ? Solver::ridge : Solver::landmark_ridge);
   if (rule_for(solver).needs_prototypes && schema.prototypes.empty()) {
     fail(
         "{}: the {} solver needs text prototypes. Give --prompts or a `prototypes` array, or use "
@@ -102,16 +105,22 @@ FitOptions resolve_options(const Schema& schema, FitOptions options) {
 
 Procedure default_procedure(Solver solver) {
   const SolverRule& rule = rule_for(solver);
-  return !rule.trains || (rule.probe && rule.probe->steps > 0) ? Procedure::split : Procedure::full;
+  const bool slow = rule.probe && rule.probe->steps > 0;
+  return !rule.trains || rule.split_only || slow ? Procedure::split : Procedure::full;
+}
+
+bool uses_prototypes(const FitOptions& options) {
+  return options.solver && options.solver != Solver::ensemble &&
+         options.solver != Solver::landmark_ridge;
 }
 
 bool uses_logit_scale(const Schema& schema, const FitOptions& options) {
-  if (options.solver == Solver::ensemble) return false;
+  if (!uses_prototypes(options)) return false;
   return !schema.prototypes.empty() || options.solver == Solver::simpleshot;
 }
 
 void check_support(const Schema& schema, std::size_t rows, const FitOptions& given) {
-  const FitOptions options = resolve_options(schema, given);
+  const FitOptions options = resolve_options(schema, rows, given);
   if (rows == 0) fail("{}: it has no rows", schema.origin);
   if (schema.width == 0 || schema.width > limits::width) {
     fail("{}: its width is {}; the limits are 1 and {}", schema.origin, schema.width,
@@ -123,10 +132,13 @@ void check_support(const Schema& schema, std::size_t rows, const FitOptions& giv
     const bool halved = options.procedure == Procedure::split;
     rule_for(*options.solver).check_size(schema, halved ? rows / 2 : rows);
   }
-  const std::size_t most = options.solver ? limits::feature_support_rows : limits::rows;
+  std::size_t most = options.solver ? limits::feature_support_rows : limits::rows;
+  if (options.solver == Solver::landmark_ridge) most = limits::landmark_ridge_rows;
   if (rows > most) {
-    fail("{}: {} rows pass the limit of {} for a support of {}. Use a random sample of the groups",
-         schema.origin, rows, most, name_of(schema.content));
+    fail(
+        "{}: {} rows pass the limit of {} for a support of {}. Use {}a random sample of the groups",
+        schema.origin, rows, most, name_of(schema.content),
+        rows <= limits::landmark_ridge_rows ? "--solver landmark-ridge, or " : "");
   }
 }
 
@@ -154,10 +166,12 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
   check_shape(schema, rows);
   check_support(schema, rows.size(), options);
   classes = support_classes(schema, rows);
-  labels = label_indices(schema, rows, classes);
   const NameIndex own_classes(classes);
   std::ranges::copy_if(more_classes, std::back_inserter(classes),
                        [&](const auto& name) { return !own_classes.find(name); });
+  columns = grade_order(schema, classes, options);
+  if (!columns.empty()) classes = pick(classes, columns);
+  labels = label_indices(schema, rows, classes);
   options.alpha.resolve(classes);
   sources = support_sources(schema, rows, classes.size(), options);
   check_every_row(schema, rows);
@@ -168,7 +182,10 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
       schema.content == Content::features ? rows.values.view() : MatrixView<float>{};
   sketches = Sketches::of(features);
   groups = find_groups(options.ignore_groups ? std::span<const std::string>() : rows.groups,
-                       features, Sketches(sketches, features.cols), order);
+                       features, Sketches(sketches, features.cols), order,
+                       options.solver == Solver::landmark_ridge && rows.size() > limits::ridge_rows
+                           ? Copies::nearly_all_near
+                           : Copies::near);
   if (groups.count < 2) {
     fail("{}: all its rows are one group{}, which says nothing about a new patient or slide",
          schema.origin, groups.joined_rows > 0 ? " once duplicates are joined" : "");
@@ -200,6 +217,27 @@ std::vector<std::string> support_classes(const Schema& schema, const Rows& rows)
          classes.size(), limits::support_rows_by_classes);
   }
   return classes;
+}
+
+std::vector<std::size_t> grade_order(const Schema& schema, std::span<const std::string> classes,
+                                     const FitOptions& options) {
+  if (options.ordered.empty()) return {};
+  const NameIndex index(classes);
+  std::vector<std::size_t> order;
+  std::vector<std::string> omitted(classes.begin(), classes.end());
+  for (const std::string& grade : options.ordered) {
+    const auto found = index.find(grade);
+    if (!found) {
+      fail("{}: --ordered names the unknown class {:?}; the classes are {}", schema.origin, grade,
+           listed(classes));
+    }
+    if (std::erase(omitted, classes[*found]) == 0)
+      fail<OptionError>("--ordered repeats the class {:?}; name each once", grade);
+    order.push_back(static_cast<std::size_t>(*found));
+  }
+  if (!omitted.empty())
+    fail("{}: --ordered omits {}; it must name every class", schema.origin, listed(omitted));
+  return order;
 }
 
 std::vector<std::size_t> group_turns(const Support& support, Guarantee guarantee) {

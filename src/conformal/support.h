@@ -14,9 +14,10 @@
 namespace coverset {
 
 /// Fills in the solver and procedure. Throws if the options do not suit this kind of data.
-FitOptions resolve_options(const Schema& schema, FitOptions options);
+FitOptions resolve_options(const Schema& schema, std::size_t rows, FitOptions options);
 
 Procedure default_procedure(Solver solver);
+bool uses_prototypes(const FitOptions& options);
 bool uses_logit_scale(const Schema& schema, const FitOptions& options);
 
 /// Throws InputError for a row that is unreadable or has bad values.
@@ -28,11 +29,14 @@ std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int
 
 /// Labelled rows, checked and grouped, in an order that does not depend on the input's.
 struct Support {
-  /// Any of `more_classes` that the rows lack are added after their own.
+  /// Any of `more_classes` that the rows lack are added after their own. Grades set the order of
+  /// all.
   Support(const Dataset& dataset, const FitOptions& options,
           std::span<const std::string> more_classes = {});
 
   std::vector<std::string> classes;
+  /// Where each stands among the prototypes or columns of the data. Empty unless they are graded.
+  std::vector<std::size_t> columns;
   std::vector<std::int32_t> labels;
   Sources sources;  ///< Empty unless the guarantee or the ensemble depends on them.
   Matrix<float> sketches;

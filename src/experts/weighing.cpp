@@ -124,7 +124,7 @@ bool weigh_experts(const Matrix<float>& rows, std::span<const std::int32_t> labe
       fail("a row's features have no direction");
     }
     Matrix<double> terms(committee.size() + 1, training.classes);
-    committee.evidence(tile, tile.begin + t, terms);
+    committee.evidence(tile, t, terms);
     as_strangers.push_back(mixture(-1, terms, labels[i]));
     const auto own = static_cast<std::int32_t>(sources.empty() ? -1 : own_experts(0, sources[i]));
     if (own < 0) continue;

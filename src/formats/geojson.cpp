@@ -60,8 +60,7 @@ class GeoJsonResults final : public ResultWriter {
     if (tile.slide != *slide_) {
       fail(
           "{}: it can hold one slide, and the input has {:?} and {:?}. Predict them one at a time, "
-          "or "
-          "write a .csv",
+          "or write a .csv",
           to_.path.string(), *slide_, tile.slide);
     }
     if (tile.side <= 0)
@@ -74,7 +73,7 @@ class GeoJsonResults final : public ResultWriter {
     Json result{{"objectType", "detection"},
                 {"classification", {{"name", labels}, {"color", colour_of(set)}}},
                 {"measurements", {{"size", set.labels.size()}}}};
-    for (std::size_t c = 0; c < to_.classes.size(); ++c)
+    for (std::size_t c = 0; !to_.sets_only && c < to_.classes.size(); ++c)
       result["measurements"]["pvalue_" + to_.classes[c]] = prediction.p_values(row, c);
     if (const std::string flag = flags_text(prediction, row, set); !flag.empty())
       result["name"] = flag;

@@ -19,7 +19,9 @@ class CsvResults final : public ResultWriter {
  public:
   explicit CsvResults(Destination to) : to_(std::move(to)), spool_(to_.path) {
     spool_.append("id,prediction,set,size,flags");
-    for (const std::string& name : to_.classes) spool_.append("," + csv_cell("pvalue_" + name));
+    if (!to_.sets_only) {
+      for (const std::string& name : to_.classes) spool_.append("," + csv_cell("pvalue_" + name));
+    }
     spool_.append(to_.tiled ? ",slide,x,y,side\n" : "\n");
   }
 
@@ -32,8 +34,10 @@ class CsvResults final : public ResultWriter {
                      rows.readable(i) ? csv_cell(to_.classes[prediction.best[i]]) : "",
                      csv_cell(set_text(set, to_.classes)), set.labels.size(),
                      flags_text(prediction, i, set));
-      for (const double p : prediction.p_values.row(i))
-        fmt::format_to(out, FMT_COMPILE(",{:.6g}"), p);
+      if (!to_.sets_only) {
+        for (const double p : prediction.p_values.row(i))
+          fmt::format_to(out, FMT_COMPILE(",{:.6g}"), p);
+      }
       if (to_.tiled) {
         const auto& [slide, x, y, side] = rows.tiles.at(i);
         fmt::format_to(out, FMT_COMPILE(",{},{},{},{}"), csv_cell(slide), x, y, side);
@@ -70,6 +74,7 @@ class JsonResults final : public ResultWriter {
                {"p_values", prediction.p_values.row(i)},
                {"probabilities", prediction.probabilities.row(i)},
                {"familiarity", prediction.familiarity[i]}};
+      if (to_.sets_only) row.erase("p_values");
       for (const std::int32_t c : set.labels) row["set"].push_back(to_.classes[c]);
       if (to_.tiled) {
         const auto& [slide, x, y, side] = rows.tiles.at(i);
@@ -113,7 +118,7 @@ class NpzResults final : public ResultWriter {
     file_.append("ids", ids);
     file_.append("flags", flags);
     file_.append("sets", sets);
-    file_.append("p_values", prediction.p_values);
+    if (!to_.sets_only) file_.append("p_values", prediction.p_values);
     file_.append("probabilities", prediction.probabilities);
     file_.append("prediction", prediction.best);
     file_.append("familiarity", prediction.familiarity);
@@ -153,10 +158,10 @@ void check_results_name(const fs::path& path) {
 }
 
 std::unique_ptr<ResultWriter> open_results(const fs::path& path, std::vector<std::string> classes,
-                                           SetRule rule, bool tiled) {
+                                           SetRule rule, bool tiled, bool sets_only) {
   check_results_name(path);
   if (!path.empty()) check_output(path);
-  Destination to{path, std::move(classes), std::move(rule), tiled};
+  Destination to{path, std::move(classes), std::move(rule), tiled, sets_only};
   const std::string type = extension_of(path);
   if (type == ".geojson") return open_geojson(std::move(to));
   if (type == ".json") return std::make_unique<JsonResults>(std::move(to));

@@ -14,6 +14,7 @@ struct Destination {
   std::vector<std::string> classes;
   SetRule rule;
   bool tiled = false;
+  bool sets_only = false;
 };
 
 std::string text_of(const Json& json);

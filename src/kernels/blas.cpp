@@ -2,18 +2,7 @@
 
 #include <cblas.h>
 
-#include <algorithm>
 #include <mutex>
-
-#include "data/fail.h"
-
-// Fortran passes each string's length after the other arguments.
-extern "C" {
-void dpotrf_(const char* triangle, const blasint* n, double* a, const blasint* stride,
-             blasint* info, std::size_t length);
-void dpotri_(const char* triangle, const blasint* n, double* a, const blasint* stride,
-             blasint* info, std::size_t length);
-}
 
 namespace coverset::blas {
 namespace {
@@ -27,12 +16,6 @@ struct ThreadSetting {
 thread_local int own_holders = 0;
 
 blasint dim(std::size_t size) { return static_cast<blasint>(size); }
-
-void mirror_lower_triangle(Matrix<double>& matrix) {
-  for (std::size_t i = 0; i < matrix.rows(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) matrix(j, i) = matrix(i, j);
-  }
-}
 
 Matrix<double> general_product(MatrixView<double> a, MatrixView<double> b, CBLAS_TRANSPOSE b_form) {
   Matrix<double> out(a.rows, b_form == CblasTrans ? b.rows : b.cols);
@@ -57,28 +40,6 @@ SingleThreaded::~SingleThreaded() {
   if (--own_holders > 0) return;
   const std::scoped_lock lock(thread_setting.mutex);
   if (--thread_setting.holders == 0) openblas_set_num_threads(thread_setting.original);
-}
-
-std::size_t margin() {
-  static const std::size_t columns = [] {
-    constexpr std::size_t size = 48;
-    Matrix<float> different(size, size);
-    Matrix<float> copies(size, size);
-    for (std::size_t i = 0; i < size; ++i) {
-      for (std::size_t k = 0; k < size; ++k) {
-        different(i, k) = 1 / static_cast<float>(1 + i + 3 * k);
-        copies(i, k) = 1 / static_cast<float>(7 + k);
-      }
-    }
-    Matrix<float> products(size, size);
-    multiply_transposed(different, copies, products);
-    for (std::size_t i = 0; i < size; ++i) {
-      if (std::ranges::min(products.row(i)) != std::ranges::max(products.row(i)))
-        return widest_margin;
-    }
-    return std::size_t{0};
-  }();
-  return columns;
 }
 
 void multiply_transposed(MatrixView<float> a, MatrixView<float> b, Matrix<float>& out) {
@@ -111,17 +72,6 @@ Matrix<double> product(MatrixView<double> a, MatrixView<double> b) {
 
 Matrix<double> dot_products(MatrixView<double> a, MatrixView<double> b) {
   return general_product(a, b, CblasTrans);
-}
-
-void invert(Matrix<double>& matrix) {
-  const SingleThreaded single;
-  const blasint n = dim(matrix.rows());
-  blasint info = 0;
-  // Fortran's upper triangle is the lower one here.
-  dpotrf_("U", &n, matrix.data(), &n, &info, 1);
-  if (info == 0) dpotri_("U", &n, matrix.data(), &n, &info, 1);
-  if (info != 0) fail<Error>("LAPACK could not invert a {0} x {0} matrix (code {1})", n, info);
-  mirror_lower_triangle(matrix);
 }
 
 }  // namespace coverset::blas

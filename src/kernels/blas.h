@@ -17,13 +17,6 @@ class SingleThreaded {
   SingleThreaded& operator=(const SingleThreaded&) = delete;
 };
 
-inline constexpr std::size_t widest_margin = 8;
-
-/// How many columns to leave unused at each side of a float product, so that the others are all
-/// rounded alike. OpenBLAS's AVX2 kernel sums its first and last 8 columns in another order, so a
-/// fixed shape alone does not make a row's answer independent of its position.
-std::size_t margin();
-
 /// out = a b', in the leading rows and columns of `out`.
 void multiply_transposed(MatrixView<float> a, MatrixView<float> b, Matrix<float>& out);
 /// out = a b, over the first `cols` columns and the first `a.cols` rows of b.
@@ -37,8 +30,5 @@ void add_scaled(float factor, const Matrix<float>& a, Matrix<float>& out);
 Matrix<double> product(MatrixView<double> a, MatrixView<double> b);
 /// a b'.
 Matrix<double> dot_products(MatrixView<double> a, MatrixView<double> b);
-
-/// Inverts a symmetric positive definite matrix in place.
-void invert(Matrix<double>& matrix);
 
 }  // namespace coverset::blas

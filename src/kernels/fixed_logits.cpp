@@ -1,48 +1,165 @@
 #include "kernels/fixed_logits.h"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
-#include "kernels/tile.h"
+#include "data/vectors.h"
 
 namespace coverset::kernels {
 namespace {
 
 /// Stands for the logarithm of an empty sum, and stays finite in the kernels' arithmetic.
-constexpr double log_of_nothing = -1e20;
+constexpr float log_of_nothing = -1e20F;
+/// A tile's products with so many rows stay in the second cache.
+constexpr std::size_t most_block_rows = 512;
 
-double log2_sum(double a, double b) {
-  return std::max(a, b) + std::log2(1 + std::exp2(-std::abs(a - b)));
+/// A bound costs about as much as sweeping 3 labels.
+constexpr std::size_t fewest_in_a_band = 6;
+
+/// An image adds up to scale x weight / length to a logit, and within a band that differs by at
+/// most 2 bits.
+std::vector<FixedLogits::Band> bands_of(const FixedParts& parts) {
+  constexpr float widest = 2;
+  std::vector<FixedLogits::Band> bands;
+  for (const std::size_t c : order_by(std::vector(parts.lengths.begin(), parts.lengths.end()))) {
+    const float length = parts.lengths[c];
+    if (bands.empty() ||
+        parts.scale * parts.weight * (1 / bands.back().lengths[0] - 1 / length) > widest) {
+      bands.emplace_back();
+    }
+    bands.back().labels.push_back(static_cast<std::int32_t>(c));
+    bands.back().lengths.push_back(length);
+  }
+  std::erase_if(bands, [](const auto& band) { return band.labels.size() < fewest_in_a_band; });
+  for (auto& band : bands) band.best_rivals.assign(parts.labels.size(), log_of_nothing);
+  return bands;
+}
+
+/// One row's log odds against its label, and their sums. The likeliest rival is kept apart, since
+/// taking it off a total would cancel.
+class Rivals {
+ public:
+  Rivals(const FixedParts& parts, std::size_t i)
+      : log_odds_(parts.lengths.size()), below_top_(log_odds_.size()) {
+    const auto label = static_cast<std::size_t>(parts.labels[i]);
+    for (std::size_t c = 0; c < log_odds_.size(); ++c)
+      log_odds_[c] = parts.scale * parts.dots.row(i)[c] / parts.lengths[c];
+    own_logit = log_odds_[label];
+    for (double& logit : log_odds_) logit -= own_logit;
+
+    below_top_ = log_odds_;
+    below_top_[label] = -HUGE_VAL;
+    top_ = index_of_largest(std::span(below_top_));
+    below_top_[top_] = -HUGE_VAL;
+    second_ = std::max<double>(std::ranges::max(below_top_), log_of_nothing);
+    for (double& value : below_top_) sum_ += value = std::exp2(value - second_);
+    runner_up_ = std::exp2(second_ - log_odds_[top_]);
+  }
+
+  double log_odds(std::size_t c) const { return log_odds_[c]; }
+  /// Of the odds of all classes but the row's own and c.
+  double log_sum_without(std::size_t c) const {
+    if (c == top_) return second_ + std::log2(std::max(sum_, 1.0));
+    return log_odds_[top_] + std::log2(1 + runner_up_ * (sum_ - below_top_[c]));
+  }
+
+  double own_logit;
+
+ private:
+  std::vector<double> log_odds_;
+  std::vector<double> below_top_;  // Odds against the runner-up.
+  std::size_t top_;
+  double second_;
+  double sum_ = 0;
+  double runner_up_;
+};
+
+void tabulate_by_row(const FixedParts& parts, const Rivals& rivals, std::size_t i,
+                     FixedLogits& fixed) {
+  std::ranges::copy(parts.dots.row(i), &fixed.dots(i, 0));
+  if (fixed.has_text) std::ranges::copy(parts.text_dots.row(i), &fixed.text_dots(i, 0));
+  for (std::size_t c = 0; c < parts.lengths.size(); ++c) {
+    fixed.log_odds(i, c) = static_cast<float>(rivals.log_odds(c));
+    fixed.odds(i, c) = std::exp2(std::clamp(fixed.log_odds(i, c), -exp2_range, exp2_range));
+  }
+}
+
+void tabulate_by_label(const FixedParts& parts, std::size_t place, FixedLogits& fixed) {
+  const std::size_t classes = parts.lengths.size();
+  const std::size_t i = fixed.order[place];
+  const Rivals rivals(parts, i);
+  const std::size_t block = place / fixed.block_rows();
+  for (std::size_t c = 0; c < classes; ++c) {
+    const auto set = [&](FixedLogits::Entry entry, double value) {
+      fixed.by_label((block * classes + c) * fixed.entries() + entry, place % fixed.block_rows()) =
+          static_cast<float>(value);
+    };
+    // A row is counted for its own label elsewhere, so here it must never be strange.
+    const bool own = std::cmp_equal(c, parts.labels[i]);
+    set(FixedLogits::dot, own ? log_of_nothing : parts.dots.row(i)[c]);
+    const auto rest = own ? log_of_nothing : static_cast<float>(rivals.log_sum_without(c));
+    set(FixedLogits::log_rest, rest);
+    if (!own) fixed.floors(block, c) = std::min(fixed.floors(block, c), rest);
+    if (fixed.has_text) set(FixedLogits::text_dot, parts.text_dots.row(i)[c]);
+  }
+  for (auto& [labels, lengths, best_rivals] : fixed.bands) {
+    for (const std::int32_t c : labels) {
+      const auto rival = static_cast<float>(parts.dots.row(i)[c] / parts.lengths[c]);
+      if (c != parts.labels[i]) best_rivals[i] = std::max(best_rivals[i], rival);
+    }
+  }
 }
 
 }  // namespace
 
-FixedLogits::FixedLogits(const Matrix<double>& logits, std::vector<std::int32_t> row_labels)
-    : labels(std::move(row_labels)),
-      log_odds(logits.rows(), logits.cols()),
-      odds(log_odds),
-      log_rest(log_odds) {
-  const std::size_t classes = logits.cols();
-  std::vector<double> terms(classes);
-  std::vector<double> before(classes);
-  for (std::size_t i = 0; i < logits.rows(); ++i) {
-    const auto label = static_cast<std::size_t>(labels[i]);
-    own.push_back(static_cast<float>(logits(i, label) * std::numbers::log2e));
-    double sum = log_of_nothing;
-    for (std::size_t c = 0; c < classes; ++c) {
-      const double gap = (logits(i, c) - logits(i, label)) * std::numbers::log2e;
-      log_odds(i, c) = static_cast<float>(gap);
-      odds(i, c) = std::exp2(std::clamp(log_odds(i, c), -exp2_range, exp2_range));
-      terms[c] = c == label ? log_of_nothing : gap;
-      before[c] = std::exchange(sum, log2_sum(sum, terms[c]));
-    }
-    double after = log_of_nothing;
-    for (std::size_t c = classes; c-- > 0;) {
-      log_rest(i, c) = static_cast<float>(log2_sum(before[c], after));
-      after = log2_sum(after, terms[c]);
-    }
+FixedLogits::FixedLogits(const FixedParts& parts, const FitOptions& options)
+    : weight(parts.weight),
+      has_text(parts.text_dots.rows > 0),
+      labels(parts.labels.begin(), parts.labels.end()),
+      own_logits(labels.size()),
+      own_dots(labels.size()),
+      own_text_dots(labels.size()),
+      log_totals(labels.size()) {
+  const std::size_t rows = labels.size();
+  const std::size_t classes = parts.lengths.size();
+  if (options.score != Score::lac) {
+    dots = log_odds = odds = {rows, classes};
+    if (has_text) text_dots = dots;
   }
+  tbb::parallel_for(std::size_t{0}, rows, [&](std::size_t i) {
+    const Rivals rivals(parts, i);
+    own_logits[i] = static_cast<float>(rivals.own_logit);
+    own_dots[i] = static_cast<float>(parts.dots.row(i)[labels[i]]);
+    if (has_text) own_text_dots[i] = static_cast<float>(parts.text_dots.row(i)[labels[i]]);
+    log_totals[i] = static_cast<float>(rivals.log_sum_without(labels[i]));
+    if (!dots.empty()) tabulate_by_row(parts, rivals, i, *this);
+  });
+  if (options.score != Score::lac || is_by_class(options.guarantee)) return;
+
+  const std::size_t block =
+      std::min(most_block_rows, (rows + max_lanes - 1) / max_lanes * max_lanes);
+  by_label = {(rows + block - 1) / block * classes * entries(), block};
+  order = order_by(log_totals);
+  if (!has_text) bands = bands_of(parts);
+  band_of.assign(classes, bands.size());
+  for (std::size_t b = 0; b < bands.size(); ++b) {
+    for (const std::int32_t c : bands[b].labels) band_of[c] = b;
+  }
+  floors = {blocks(), classes, HUGE_VALF};
+  tbb::parallel_for(std::size_t{0}, rows, block, [&](std::size_t first) {
+    for (std::size_t place = first; place < std::min(first + block, rows); ++place)
+      tabulate_by_label(parts, place, *this);
+  });
+}
+
+Tile FixedLogits::make_tile(std::size_t width, std::size_t vectors, std::size_t classes) const {
+  Tile tile(width, vectors, classes);
+  if (!labels.empty()) tile.scales = tile.moved = tile.thresholds = Panels<float>(classes);
+  if (has_text) tile.changes = tile.scales;
+  if (!bands.empty()) tile.ceilings = Panels<float>(bands.size() * blocks());
+  return tile;
 }
 
 }  // namespace coverset::kernels

@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <utility>
 
@@ -57,16 +58,19 @@ HWY_INLINE IntVec add_where(Mask mask, IntVec sum, IntVec amount) {
   return hn::IfThenElse(hn::RebindMask(Ints{}, mask), sum + amount, sum);
 }
 
-/// 2^x within 3e-6, and exactly 1 at 0. The polynomial is a minimax fit on [-1/2, 1/2].
+/// 2^x within 3e-6 on [-1/2, 1/2], by a minimax fit, and exactly 1 at 0.
+HWY_INLINE Vec exp2_near_zero(Vec x) {
+  Vec power = hn::MulAdd(all(0.0095828664F), x, all(0.055906459F));
+  power = hn::MulAdd(power, x, all(0.24024099F));
+  power = hn::MulAdd(power, x, all(0.69312419F));
+  return hn::MulAdd(power, x, all(1));
+}
+
 HWY_INLINE Vec exp2(Vec x) {
   x = hn::Clamp(x, all(-exp2_range), all(exp2_range));
   // Adding 1.5 x 2^23 rounds to an integer and leaves it in the low bits.
   const Vec shifted = x + all(0x1.8p23F);
-  const Vec fraction = x - (shifted - all(0x1.8p23F));
-  Vec power = hn::MulAdd(all(0.0095828664F), fraction, all(0.055906459F));
-  power = hn::MulAdd(power, fraction, all(0.24024099F));
-  power = hn::MulAdd(power, fraction, all(0.69312419F));
-  power = hn::MulAdd(power, fraction, all(1));
+  const Vec power = exp2_near_zero(x - (shifted - all(0x1.8p23F)));
   return hn::BitCast(Floats{},
                      hn::BitCast(Ints{}, power) + hn::ShiftLeft<23>(hn::BitCast(Ints{}, shifted)));
 }
@@ -78,11 +82,12 @@ struct Column {
 
   HWY_INLINE Vec operator[](std::size_t i) const { return load(data + i * stride); }
   HWY_INLINE void set(std::size_t i, Vec value) const { store(value, data + i * stride); }
+  HWY_INLINE float& at(std::size_t i, std::size_t lane) const { return data[i * stride + lane]; }
   HWY_INLINE Column from(std::size_t i) const { return {data + i * stride, stride}; }
 };
 
-HWY_INLINE Column column_of(Matrix<float>& matrix, std::size_t image) {
-  return {matrix.data() + image, tile_stride};
+HWY_INLINE Column column_of(Panels<float>& panels, std::size_t image) {
+  return {panels.rows() == 0 ? nullptr : &panels(0, image), max_lanes};
 }
 
 /// Deals out columns of a tile's scratch space.
@@ -106,7 +111,7 @@ struct Counts {
   std::int32_t* data;
 
   HWY_INLINE void add(std::size_t label, Mask stranger, IntVec weight) const {
-    std::int32_t* const at = data + label * tile_stride;
+    std::int32_t* const at = data + label * max_lanes;
     hn::StoreU(add_where(stranger, hn::LoadU(Ints{}, at), weight), Ints{}, at);
   }
 };
@@ -127,32 +132,48 @@ struct Images {
   Vec draw;
 };
 
-/// |a - factor b|^2, for where the expanded form would cancel.
-HWY_INLINE float squared_distance(std::span<const float> a, std::span<const float> b,
-                                  float factor = 1) {
-  Vec sum = all(0);
-  for (std::size_t k = 0; k < a.size(); k += lanes) {
-    const Vec difference = hn::NegMulAdd(all(factor), load_first(&b[k], a.size() - k),
-                                         load_first(&a[k], a.size() - k));
-    sum = hn::MulAdd(difference, difference, sum);
-  }
-  return sum_of(sum);
+HWY_INLINE Images images_at(Tile& tile, Panels<float>& moved, std::size_t t) {
+  return {tile.logits.rows(), column_of(tile.logits, t), column_of(moved, t), load(&tile.draws[t])};
 }
 
-/// Where `squared` has cancelled to under 1% of `scale`, replaces it by `exact(lane)`.
-template <class Exact>
-HWY_INLINE Vec mend_cancelled(Vec squared, Vec scale, const Exact& exact) {
-  const Vec limit = all(0.01F) * scale;
-  if (HWY_LIKELY(hn::AllFalse(Floats{}, squared < limit))) return squared;
-  std::array<float, lanes> values;
-  std::array<float, lanes> limits;
-  store(squared, values.data());
-  store(limit, limits.data());
-  for (std::size_t lane = 0; lane < lanes; ++lane) {
-    if (values[lane] < limits[lane]) values[lane] = exact(lane);
+/// Short sums can overlap, and round less than one long one.
+template <class Value>
+HWY_INLINE Vec sum_of_squares(std::size_t count, const Value& value) {
+  constexpr std::size_t terms = 16;
+  Vec total = all(0);
+  for (std::size_t first = 0; first < count; first += terms) {
+    Vec part = all(0);
+    for (std::size_t k = first; k < std::min(first + terms, count); ++k) {
+      const Vec term = value(k);
+      part = hn::MulAdd(term, term, part);
+    }
+    total += part;
   }
-  return load(values.data());
+  return total;
 }
+
+/// Where `squared` has cancelled to under 1% of `scale`, replaces it by |row - factor x images|^2.
+HWY_INLINE Vec mend_cancelled(Vec squared, Vec scale, std::span<const float> row, float factor,
+                              Column images) {
+  const Mask cancelled = squared < all(0.01F) * scale;
+  if (HWY_LIKELY(hn::AllFalse(Floats{}, cancelled))) return squared;
+  const Vec exact = sum_of_squares(row.size(), [&](std::size_t k) HWY_ATTR {
+    return hn::NegMulAdd(all(factor), images[k], all(row[k]));
+  });
+  return hn::IfThenElse(cancelled, exact, squared);
+}
+
+struct Range {
+  Vec low;
+  Vec high;
+
+  static HWY_INLINE Range empty() { return {all(HUGE_VALF), all(-HUGE_VALF)}; }
+  HWY_INLINE void include(Vec value) {
+    low = hn::Min(low, value);
+    high = hn::Max(high, value);
+  }
+  HWY_INLINE Vec largest_product(Vec factor) const { return hn::Max(low * factor, high * factor); }
+};
 
 HWY_INLINE Vec largest(Column values, std::size_t count) {
   Vec top = values[0];

@@ -15,13 +15,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace coverset::kernels::HWY_NAMESPACE {
 
-/// Calls `run` with the std::type_identity of the family's kernel. `Lac` is the one of LAC's two
-/// that suits the solver.
-template <class Lac, class Run>
+/// Calls `run` with the std::type_identity of the family's kernel. Each solver sweeps LAC in a way
+/// of its own.
+template <class Run>
 HWY_INLINE void with_score(Sweep::Family family, const Run& run) {
   switch (family) {
     case Sweep::Family::lac:
-      return run(std::type_identity<Lac>{});
+      return;
     case Sweep::Family::aps:
       return run(std::type_identity<ApsByOdds>{});
     case Sweep::Family::saps:

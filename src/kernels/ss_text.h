@@ -22,24 +22,17 @@ struct ClassWeight {
 struct SsTextTables {
   /// The unit support rows that are swept, if any, then each w_c, then each t_c for `by_class`.
   Matrix<float> vectors;
-  std::vector<float> lengths;  ///< |w_c|.
-  float scale = 0;             ///< s, in bits.
-  float visual_weight = 0;     ///< g.
-
-  // One row for each support row that is swept.
-  FixedLogits support;
-  Matrix<float> dots;  ///< v_i.w_c.
-
-  // Empty unless the text weights are class-wise.
-  std::vector<ClassWeight> by_class;
-  Matrix<float> text_dots;  ///< v_i.t_c.
+  std::vector<float> lengths;         ///< |w_c|.
+  float scale = 0;                    ///< s, in bits.
+  FixedLogits support;                ///< The rows that are swept. Its weight is g.
+  std::vector<ClassWeight> by_class;  ///< Empty unless the text weights are class-wise.
 };
 
 /// From `products`, fills `logits`, and `probabilities` with the same logits.
 void ss_text_logits(const SsTextTables& tables, Tile& tile);
 
-/// Adds to `counts`, which is classes x tile_stride.
+/// Adds to `counts`.
 void ss_text_sweep(const SsTextTables& tables, const Sweep& sweep, Tile& tile,
-                   Matrix<std::int32_t>& counts);
+                   Panels<std::int32_t>& counts);
 
 }  // namespace coverset::kernels

@@ -4,13 +4,11 @@
 
 #include <cmath>
 
-#include "kernels/blas.h"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/tile.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/lanes-inl.h"
+#include "kernels/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace coverset::kernels::HWY_NAMESPACE {
@@ -34,52 +32,62 @@ HWY_INLINE float squared_length(std::span<const float> row) {
 }
 
 /// For a row whose squares overflow or underflow in float.
-bool normalise_in_double(std::span<const float> row, std::span<const float> centre,
-                         std::span<float> out) {
+bool normalise_in_double(std::span<const float> row, std::span<float> out) {
   double squared = 0;
   for (const double value : row) squared += value * value;
   if (squared == 0 || !std::isfinite(squared)) return false;
   for (std::size_t k = 0; k < row.size(); ++k) {
-    out[k] = static_cast<float>(row[k] / std::sqrt(squared)) - centre[k];
+    out[k] = static_cast<float>(row[k] / std::sqrt(squared));
   }
   return true;
-}
-
-/// out = scale x row - centre, and its squared length. Meanwhile `upcoming` comes from memory.
-HWY_INLINE float scale_and_centre(std::span<const float> row, float scale, const float* centre,
-                                  const float* upcoming, float* out) {
-  Vec sum = all(0);
-  std::size_t k = 0;
-  for (; k + lanes <= row.size(); k += lanes) {
-    hwy::Prefetch(upcoming + k);
-    const Vec value = hn::MulSub(load(&row[k]), all(scale), load(centre + k));
-    store(value, out + k);
-    sum += value * value;
-  }
-  float squared = sum_of(sum);
-  for (; k < row.size(); ++k) {
-    out[k] = row[k] * scale - centre[k];
-    squared += out[k] * out[k];
-  }
-  return squared;
 }
 
 bool normalise_rows(MatrixView<float> rows, std::span<const float> centre, Tile& tile) {
-  tile.end = tile.begin + rows.rows;
-  for (std::size_t t = 0; t < rows.rows; ++t) {
-    const auto row = rows.row(t);
-    const auto out = tile.unit.row(tile.begin + t);
-    const float squared = squared_length(row);
-    if (HWY_LIKELY(squared > 1e-25F && squared < 1e25F)) {
-      const float* const upcoming = rows.row(std::min(t + 2, rows.rows - 1)).data();
-      tile.norms[tile.begin + t] =
-          scale_and_centre(row, 1 / std::sqrt(squared), centre.data(), upcoming, out.data());
-    } else {
-      if (!normalise_in_double(row, centre, out)) return false;
-      tile.norms[tile.begin + t] = squared_length(out);
+  tile.size = rows.rows;
+  const auto row_at = [&](std::size_t t) { return rows.row(std::min(t, rows.rows - 1)); };
+  for (std::size_t t = 0; t < rows.rows; t += lanes) {
+    std::array<const float*, lanes> given;
+    std::array<float, lanes> squared;
+    std::vector<std::vector<float>> rescaled;
+    for (std::size_t v = 0; v < lanes; ++v) {
+      given[v] = row_at(t + v).data();
+      squared[v] = squared_length(row_at(t + v));
+      if (HWY_LIKELY(squared[v] > 1e-25F && squared[v] < 1e25F)) continue;
+      auto& unit = rescaled.emplace_back(rows.cols);
+      if (!normalise_in_double(row_at(t + v), unit)) return false;
+      given[v] = unit.data();
+      squared[v] = 1;
     }
+    const Column unit = column_of(tile.unit, t);
+    const Vec scale = all(1) / hn::Sqrt(load(squared.data()));
+    // Meanwhile the next rows come from memory.
+    const float* const upcoming = rows.row(t + 2 * lanes <= rows.rows ? t + lanes : 0).data();
+    const std::size_t step = std::min(lanes, rows.rows);
+    across_rows(given, rows.cols, [&](std::size_t k, Vec value) HWY_ATTR {
+      hwy::Prefetch(upcoming + k * step);
+      unit.set(k, hn::MulSub(value, scale, all(centre[k])));
+    });
   }
   return true;
+}
+
+void distances_of(MatrixView<float> vectors, std::span<const float> norms, Tile& tile) {
+  for (std::size_t t = 0; t < tile.size; t += lanes) {
+    const Column unit = column_of(tile.unit, t);
+    const Column values = column_of(tile.products, t);
+    const Vec own = sum_of_squares(vectors.cols, [&](std::size_t k) HWY_ATTR { return unit[k]; });
+    Vec least = all(hwy::HighestValue<float>());
+    IntVec nearest = hn::Zero(Ints{});
+    for (std::size_t i = 0; i < norms.size(); ++i) {
+      const Vec both = own + all(norms[i]);
+      const Vec squared =
+          mend_cancelled(hn::NegMulAdd(all(2), values[i], both), both, vectors.row(i), 1, unit);
+      nearest = hn::IfThenElse(hn::RebindMask(Ints{}, squared < least), all_ints(i), nearest);
+      least = hn::Min(least, squared);
+      values.set(i, hn::Sqrt(squared));
+    }
+    hn::StoreU(nearest, Ints{}, &tile.nearest[t]);
+  }
 }
 
 void distances_from(MatrixView<float> rows, std::span<const float> centre, std::span<float> out) {
@@ -103,7 +111,8 @@ void distances_from(MatrixView<float> rows, std::span<const float> centre, std::
       out[t] = 1 + of_centre - 2 * sum_of(sums[2] + sums[3]) / std::sqrt(squared);
     } else {
       std::vector<float> gap(row.size());
-      normalise_in_double(row, centre, gap);
+      normalise_in_double(row, gap);
+      for (std::size_t k = 0; k < gap.size(); ++k) gap[k] -= centre[k];
       out[t] = squared_length(gap);
     }
   }
@@ -111,7 +120,7 @@ void distances_from(MatrixView<float> rows, std::span<const float> centre, std::
 
 void softmax_tile(Tile& tile) {
   const std::size_t classes = tile.probabilities.rows();
-  for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
+  for (std::size_t t = 0; t < tile.size; t += lanes) {
     const Column values = column_of(tile.probabilities, t);
     const Vec top = largest(values, classes);
     IntVec best = hn::Zero(Ints{});
@@ -131,17 +140,9 @@ HWY_AFTER_NAMESPACE();
 namespace coverset::kernels {
 
 HWY_EXPORT(normalise_rows);
+HWY_EXPORT(distances_of);
 HWY_EXPORT(distances_from);
 HWY_EXPORT(softmax_tile);
-
-Tile::Tile(std::size_t width, std::size_t vectors, std::size_t classes)
-    : begin(blas::margin()),
-      unit(tile_rows + 2 * begin, width),
-      products(vectors, tile_stride),
-      logits(classes, tile_stride),
-      probabilities(classes, tile_stride) {
-  static_assert(tile_rows + 2 * blas::widest_margin <= tile_stride);
-}
 
 bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile) {
   return HWY_DYNAMIC_DISPATCH(normalise_rows)(rows, centre, tile);
@@ -152,9 +153,13 @@ void squared_distances(MatrixView<float> rows, std::span<const float> centre,
   HWY_DYNAMIC_DISPATCH(distances_from)(rows, centre, out);
 }
 
+void distances(MatrixView<float> vectors, std::span<const float> norms, Tile& tile) {
+  HWY_DYNAMIC_DISPATCH(distances_of)(vectors, norms, tile);
+}
+
 void add_bias(std::span<const float> bias, Tile& tile) {
   for (std::size_t c = 0; c < bias.size(); ++c) {
-    for (std::size_t t = tile.begin; t < tile.end; ++t) {
+    for (std::size_t t = 0; t < tile.size; ++t) {
       tile.probabilities(c, t) = tile.logits(c, t) = tile.products(c, t) + bias[c];
     }
   }

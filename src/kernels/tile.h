@@ -1,25 +1,22 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "coverset/matrix.h"
 
-// Each SIMD lane is one new image, and loops run over support rows and classes. So nothing is
+// Each SIMD lane is one new image, and loops run over support rows and classes. So no float is
 // summed across lanes, no class needs padding, and an image's answer cannot depend on its
 // neighbours. Logits in this folder are in bits (base 2), which saves a multiplication per exp.
 namespace coverset::kernels {
 
-/// The BLAS multiplies this many rows, however many are in use, because its rounding can depend
-/// on the shape. Every micro-kernel's width divides it.
+/// The support is read from memory once for this many images.
 inline constexpr std::size_t tile_rows = 192;
 inline constexpr std::size_t max_lanes = 16;
-/// An odd number of cache lines, so that walking down a column uses every cache set.
-inline constexpr std::size_t tile_stride = tile_rows + max_lanes;
 
 /// Exponentials saturate here, which leaves room to add up 10,000 of them and to scale the sum.
 inline constexpr float exp2_range = 100;
@@ -32,31 +29,66 @@ inline constexpr double saps_weight = 0.2;
 inline constexpr float top_k_sensitivity = 1e-3F;
 
 template <class T>
-using PerImage = std::array<T, tile_stride>;
+using PerImage = std::array<T, tile_rows>;
 
-/// One thread's workspace. In matrices that are `tile_stride` wide, a column is an image.
+/// Rows x images. The columns of each `max_lanes` images are stored together, row after row.
+template <class T>
+class Panels {
+ public:
+  Panels() = default;
+  /// An odd height keeps the panels in different cache sets.
+  explicit Panels(std::size_t rows)
+      : rows_(rows), height_(rows | 1), values_(tile_rows / max_lanes * height_, max_lanes) {}
+
+  std::size_t rows() const { return rows_; }
+  T& operator()(std::size_t row, std::size_t image) { return values_.data()[offset(row, image)]; }
+  const T& operator()(std::size_t row, std::size_t image) const {
+    return values_.data()[offset(row, image)];
+  }
+  /// Zeroes at least that many images.
+  void clear(std::size_t images) {
+    std::fill_n(values_.data(), (images + max_lanes - 1) / max_lanes * height_ * max_lanes, T{});
+  }
+
+ private:
+  std::size_t offset(std::size_t row, std::size_t image) const {
+    return (image / max_lanes * height_ + row) * max_lanes + image % max_lanes;
+  }
+
+  std::size_t rows_ = 0;
+  std::size_t height_ = 0;
+  Matrix<T> values_;
+};
+
+/// One thread's workspace.
 struct Tile {
-  Tile(std::size_t width, std::size_t vectors, std::size_t classes);
+  Tile(std::size_t width, std::size_t vectors, std::size_t classes)
+      : unit(width), products(vectors), logits(classes), probabilities(classes) {}
 
-  /// Images take the places from `begin` to `end`. See blas::margin for why `begin` may not be 0.
-  std::size_t begin;
-  std::size_t end = 0;
+  std::size_t size = 0;  ///< The images in use. The last is repeated to fill its vector.
 
-  Matrix<float> unit;           ///< A row for each place: unit features, less the model's centre.
-  PerImage<float> norms{};      ///< Their squared lengths.
-  Matrix<float> products;       ///< Their dot products with the model's vectors.
-  Matrix<float> logits;         ///< Classes x stride: what a score sees.
-  Matrix<float> probabilities;  ///< Classes x stride.
+  Panels<float> unit;      ///< Unit features, less the model's centre.
+  Panels<float> products;  ///< Their dot products with the model's vectors.
+  Panels<float> solved;    ///< A second product, if the model has one. For `ridge`, u and then f.
+  Panels<float> logits;    ///< What a score sees.
+  Panels<float> probabilities;
   PerImage<std::int32_t> best{};
+  PerImage<std::int32_t> nearest{};  ///< See `distances`.
   PerImage<std::int32_t> sources{};  ///< Indices into the support's, or -1.
   PerImage<float> draws{};           ///< The score's U.
+  /// Counts up to this are small. If the sweep skips, a label that has one is out of the set.
+  PerImage<std::int32_t> hopeless_counts{};
   std::vector<float> scratch;
-  /// For each of the two products below, once known: whether a few images can do with a narrow one.
-  std::array<std::optional<bool>, 2> narrow_is_same;
+
+  // For a solver with FixedLogits, a row for each candidate.
+  Panels<float> scales;
+  Panels<float> changes;
+  Panels<float> moved;  ///< The image's own logit y when the candidate is y.
+  Panels<float> thresholds;
+  Panels<float> ceilings;  ///< For each band and block: above the score of any row in it.
 
   // `ridge` only.
-  Matrix<float> solved;                 ///< u, then f.
-  PerImage<std::int32_t> nearest{};     ///< The closest support row.
+  Panels<float> drifts;                 ///< RidgeTables::slopes x f.
   PerImage<float> novelty{};            ///< q.
   PerImage<std::int32_t> more_novel{};  ///< Support rows whose own q is at least as large.
 };
@@ -68,6 +100,8 @@ struct Sweep {
   float rank_penalty = 0;  ///< RAPS's addition to APS.
   /// Whether a row meets every candidate, or only its own label.
   bool all_candidates = false;
+  /// Whether a count may be left too low once it is proved to be hopeless.
+  bool skips = false;
   /// A row counts unless it is less strange than the image by more than this, in nats. A negative
   /// value counts only the rows that are clearly stranger.
   float tolerance = 0;
@@ -77,16 +111,15 @@ struct Sweep {
   std::span<const std::int32_t> sources = {};
 };
 
-/// Fills `end`, `unit` and `norms`. False if a row is zero or not finite.
+/// Fills `size` and `unit`. False if a row is zero or not finite.
 bool normalise(MatrixView<float> rows, std::span<const float> centre, Tile& tile);
-
-/// products = vectors x unit'.
-void multiply_units(MatrixView<float> vectors, Tile& tile);
-/// solved = solver x products.
-void multiply_products(MatrixView<float> solver, Tile& tile);
 
 /// Of each row's direction from `centre`. No row may be zero or not finite.
 void squared_distances(MatrixView<float> rows, std::span<const float> centre, std::span<float> out);
+
+/// Turns the first rows of `products` into distances from the `vectors`, of these squared lengths.
+/// Fills `nearest`.
+void distances(MatrixView<float> vectors, std::span<const float> norms, Tile& tile);
 
 /// For a linear head: `logits` and `probabilities` become `products` plus each class's bias.
 void add_bias(std::span<const float> bias, Tile& tile);

@@ -4,7 +4,9 @@
 #define HWY_TARGET_INCLUDE "kernels/tip_adapter.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/fixed_logits-inl.h"
+#include <hwy/contrib/math/math-inl.h>
+
+#include "kernels/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace coverset::kernels::HWY_NAMESPACE {
@@ -13,7 +15,7 @@ namespace {
 void affinity_logits(const TipAdapterTables& tables, Tile& tile) {
   const std::size_t rows = tables.labels.size();
   const std::size_t classes = tile.logits.rows();
-  for (std::size_t t = tile.begin; t < tile.end; t += lanes) {
+  for (std::size_t t = 0; t < tile.size; t += lanes) {
     const Column values = column_of(tile.products, t);
     const Column logits = column_of(tile.logits, t);
     const Column excess = Scratch(tile, classes).take(classes);
@@ -36,36 +38,13 @@ void affinity_logits(const TipAdapterTables& tables, Tile& tile) {
 
 /// The candidate's column gains each row's affinity with the image, which is 1 for the image
 /// itself.
-struct AffinityMoves {
-  static constexpr std::size_t columns = 1;
-
-  HWY_INLINE AffinityMoves(const TipAdapterTables& tables, Tile& tile, std::size_t t,
-                           Scratch& scratch)
-      : support(tables.support),
-        affinities(column_of(tile.products, t)),
-        moved(scratch.take(tile.logits.rows())) {
+void affinity_moves(Tile& tile) {
+  for (std::size_t t = 0; t < tile.size; t += lanes) {
     for (std::size_t y = 0; y < tile.logits.rows(); ++y) {
-      moved.set(y, load(&tile.logits(y, t)) + all(bits_per_nat));
+      column_of(tile.scales, t).set(y, all(1));
+      column_of(tile.moved, t).set(y, column_of(tile.logits, t)[y] + all(bits_per_nat));
     }
   }
-
-  struct Row {
-    const float* log_odds;
-    Vec affinity;
-
-    HWY_INLINE Vec logit(std::size_t c) const { return all(log_odds[c]) + affinity; }
-  };
-
-  HWY_INLINE Row row(std::size_t i) const { return {&support.log_odds(i, 0), affinities[i]}; }
-
-  const FixedLogits& support;
-  Column affinities;
-  Column moved;
-};
-
-void sweep_tip_adapter(const TipAdapterTables& tables, const Sweep& sweep, Tile& tile,
-                       Matrix<std::int32_t>& counts) {
-  sweep_fixed<AffinityMoves>(tables, sweep, tile, counts);
 }
 
 }  // namespace
@@ -76,15 +55,16 @@ HWY_AFTER_NAMESPACE();
 namespace coverset::kernels {
 
 HWY_EXPORT(affinity_logits);
-HWY_EXPORT(sweep_tip_adapter);
+HWY_EXPORT(affinity_moves);
 
 void tip_adapter_logits(const TipAdapterTables& tables, Tile& tile) {
   HWY_DYNAMIC_DISPATCH(affinity_logits)(tables, tile);
 }
 
 void tip_adapter_sweep(const TipAdapterTables& tables, const Sweep& sweep, Tile& tile,
-                       Matrix<std::int32_t>& counts) {
-  HWY_DYNAMIC_DISPATCH(sweep_tip_adapter)(tables, sweep, tile, counts);
+                       Panels<std::int32_t>& counts) {
+  HWY_DYNAMIC_DISPATCH(affinity_moves)(tile);
+  sweep_fixed(tables.support, sweep, tile, counts);
 }
 
 }  // namespace coverset::kernels

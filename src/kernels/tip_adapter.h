@@ -21,8 +21,8 @@ struct TipAdapterTables {
 /// with the same logits.
 void tip_adapter_logits(const TipAdapterTables& tables, Tile& tile);
 
-/// Adds to `counts`, which is classes x tile_stride.
+/// Adds to `counts`.
 void tip_adapter_sweep(const TipAdapterTables& tables, const Sweep& sweep, Tile& tile,
-                       Matrix<std::int32_t>& counts);
+                       Panels<std::int32_t>& counts);
 
 }  // namespace coverset::kernels

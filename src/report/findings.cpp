@@ -53,9 +53,15 @@ void Findings::add(const Rows& batch, const Prediction& prediction,
     // The set is counted in place, since building it would take longer than all the rest.
     const auto p_values = prediction.p_values.row(i);
     double* const held = together.empty() ? unused.data() : together.row(own).data();
+    const auto run =
+        prediction.graded ? prediction.set(i, {rule.alpha}).labels : std::vector<std::int32_t>();
+    const auto holds = [&](std::size_t c) {
+      return prediction.graded ? std::ranges::count(run, static_cast<std::int32_t>(c)) > 0
+                               : kept(p_values[c], rule.alpha[c]);
+    };
     std::size_t size = 0;
     for (std::size_t c = 0; c < p_values.size(); ++c) {
-      const auto in_set = static_cast<unsigned>(kept(p_values[c], rule.alpha[c]));
+      const auto in_set = static_cast<unsigned>(holds(c));
       size += in_set;
       held[c] += in_set;
       ++all_p_values[step_of(p_values[c])];
@@ -76,7 +82,7 @@ void Findings::add(const Rows& batch, const Prediction& prediction,
       return Example{rank, batch.first + i, batch.id(i), labels.empty() ? -1 : own,
                      prediction.set(i, rule).labels};
     };
-    if (!labels.empty() && !kept(p_values[own], rule.alpha[own]) && !(forced && own == best))
+    if (!labels.empty() && !holds(own) && !(forced && own == best))
       consider(missed, prediction.probabilities(i, own), example);
     if (std::isnan(prediction.familiarity[i])) continue;
     ++familiarity[bin_of(prediction.familiarity[i])];

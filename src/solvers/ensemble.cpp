@@ -6,7 +6,7 @@
 #include "coverset/expert.h"
 #include "data/fail.h"
 #include "data/vectors.h"
-#include "kernels/blas.h"
+#include "kernels/product.h"
 
 namespace coverset {
 namespace {
@@ -48,7 +48,7 @@ class Ensemble final : public Model {
     if (!committee_.run(rows, tile)) return false;
     Matrix<double> terms(committee_.size(), tile.logits.rows());
     std::vector<double> logits(terms.cols());
-    for (std::size_t place = tile.begin; place < tile.end; ++place) {
+    for (std::size_t place = 0; place < tile.size; ++place) {
       combine_ == Combine::mean ? mean(tile, place, terms, logits)
                                 : site_aware(tile, place, terms, logits);
       for (std::size_t c = 0; c < logits.size(); ++c) {
@@ -116,7 +116,7 @@ Committee::Committee(const Training& training)
 
 kernels::Tile Committee::make_tile() const {
   kernels::Tile tile(origin_.size(), hidden_.rows, examples_.cols);
-  tile.solved = {output_.rows, kernels::tile_stride};
+  tile.solved = kernels::Panels<float>(output_.rows);
   return tile;
 }
 
@@ -124,14 +124,13 @@ bool Committee::run(MatrixView<float> rows, kernels::Tile& tile) const {
   if (!kernels::normalise(rows, origin_, tile)) return false;
   kernels::multiply_units(hidden_, tile);
   for (std::size_t h = 0; h < hidden_.rows; ++h) {
-    for (float& value : tile.products.row(h).subspan(tile.begin, rows.rows))
-      value = std::max(value + hidden_bias_.data[h], 0.0F);
+    for (std::size_t t = 0; t < tile.size; ++t)
+      tile.products(h, t) = std::max(tile.products(h, t) + hidden_bias_.data[h], 0.0F);
   }
   const std::size_t classes = examples_.cols;
   for (std::size_t e = 0; e < size(); ++e) {
-    blas::multiply(output_.slice(e * classes, classes),
-                   tile.products.view().slice(e * units, units), tile.unit.rows(), tile.logits);
-    std::ranges::copy(tile.logits.flat(), &tile.solved(e * classes, 0));
+    kernels::multiply(output_.slice(e * classes, classes), tile.products, tile.size, tile.solved,
+                      e * units, e * classes);
   }
   return true;
 }

@@ -6,6 +6,7 @@
 #include "data/folds.h"
 #include "data/vectors.h"
 #include "kernels/blas.h"
+#include "kernels/product.h"
 #include "solvers/probe.h"
 
 namespace coverset {

@@ -3,8 +3,20 @@
 #include <array>
 
 #include "data/fail.h"
+#include "data/vectors.h"
 
 namespace coverset {
+
+void Training::solve(const FitOptions& options) {
+  if (!options.solver) return;
+  const SolverRule& rule = rule_for(*options.solver);
+  solution = rule.solve(*this, options);
+  if (!rule.kept_rows) return;
+  const std::vector<std::size_t> kept = rule.kept_rows(*this);
+  features = pick(features, kept);
+  labels = pick(labels, kept);
+  groups = pick(groups, kept);
+}
 
 std::vector<double> Training::regrowth() const {
   std::vector<double> factors(classes);
@@ -27,7 +39,7 @@ const SolverRule& rule_for(Solver solver) {
                                     &simpleshot_rule,   &tip_adapter_rule,  &zs_lp_rule,
                                     &clap_rule,         &lp_plus_plus_rule, &lp_plus_plus_free_rule,
                                     &lambda_tenth_rule, &lambda_one_rule,   &lambda_ten_rule,
-                                    &lambda_class_rule, &ensemble_rule};
+                                    &lambda_class_rule, &ensemble_rule,     &landmark_ridge_rule};
   static_assert(rules.size() == names_of<Solver>.size());
   return *rules.at(static_cast<std::size_t>(solver));
 }

@@ -26,6 +26,9 @@ struct Training {
   double logit_scale = 0;
   Solution solution = {};
 
+  /// Fills `solution` by the options' solver, and drops the rows that its model does not need.
+  void solve(const FitOptions& options);
+
   /// For each class, n / (n - 1): what makes up for a row that is left out of its sum.
   std::vector<double> regrowth() const;
 
@@ -68,7 +71,7 @@ class OneColumnModel : public FullModel {
   /// After `predict`: adds to `counts` the training rows at least as strange as each image, in
   /// the fit that includes the image with each candidate label.
   virtual void sweep(const kernels::Sweep& sweep, kernels::Tile& tile,
-                     Matrix<std::int32_t>& counts) const = 0;
+                     kernels::Panels<std::int32_t>& counts) const = 0;
 };
 
 struct Probe;
@@ -78,11 +81,14 @@ struct SolverRule {
   std::unique_ptr<Model> (*model)(const Training& training, const FitOptions& options);
   Solution (*solve)(const Training& training, const FitOptions& options) =
       [](const Training&, const FitOptions&) { return Solution(); };
+  /// The training rows that its model needs once it is solved. Null for all.
+  std::vector<std::size_t> (*kept_rows)(const Training& training) = nullptr;
   /// Throws if it cannot be fitted on so many rows.
   void (*check_size)(const Schema& schema, std::size_t rows) = [](const Schema&, std::size_t) {};
   /// How to refit it under full conformal. Null if its model is a OneColumnModel.
   const Probe* probe = nullptr;
   bool trains = false;
+  bool split_only = false;  ///< It trains, and has no form for full conformal.
   bool needs_prototypes = false;
   /// Whether its scores leave a row's whole group out. If not, it gets one row per group and class.
   bool leaves_groups_out = false;
@@ -92,6 +98,9 @@ const SolverRule& rule_for(Solver solver);
 
 /// Null unless the options name a solver that has one.
 const Probe* probe_of(const FitOptions& options);
+
+/// Whether `ridge` can train on so many rows, on this machine.
+bool suits_ridge(std::size_t rows, std::size_t width);
 
 extern const SolverRule ridge_rule;
 extern const SolverRule ss_text_rule;
@@ -107,5 +116,6 @@ extern const SolverRule lambda_one_rule;
 extern const SolverRule lambda_ten_rule;
 extern const SolverRule lambda_class_rule;
 extern const SolverRule ensemble_rule;
+extern const SolverRule landmark_ridge_rule;
 
 }  // namespace coverset

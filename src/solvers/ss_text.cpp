@@ -8,6 +8,7 @@
 
 #include "data/vectors.h"
 #include "kernels/blas.h"
+#include "kernels/product.h"
 #include "solvers/solver.h"
 #include "solvers/zero_shot.h"
 
@@ -15,7 +16,9 @@ namespace coverset {
 namespace {
 
 /// A class whose weight is zero gets the logit 0.
-constexpr double least_length = 1e-12;
+double length_of(std::span<const double> weight) {
+  return std::max(std::sqrt(squared_length(weight)), 1e-12);
+}
 
 struct Blend {
   enum class Text { none, whole, by_class };
@@ -30,33 +33,31 @@ class SsText final : public OneColumnModel {
         blend_(blend),
         origin_(std::max(training.prototypes.cols(), training.features.cols())) {
     const Parts parts(training, blend, origin_.size());
-    Matrix<double> weights(training.classes, origin_.size());
-    for (std::size_t c = 0; c < training.classes; ++c) {
-      std::ranges::copy(parts.sums.row(c), weights.row(c).begin());
-      const double length = mix(weights.row(c), c, parts.records[c]);
-      tables_.lengths.push_back(static_cast<float>(length));
-    }
+    const Matrix<double> weights = weights_of(parts);
+    for (std::size_t c = 0; c < training.classes; ++c)
+      tables_.lengths.push_back(static_cast<float>(length_of(weights.row(c))));
     tables_.scale = static_cast<float>(training.logit_scale * std::numbers::log2e);
-    tables_.visual_weight = static_cast<float>(blend.visual);
 
     if (options.procedure != Procedure::full) {
       tables_.vectors = stacked(weights);
       return;
     }
     tables_.vectors = stacked(parts.unit, weights);
-    Matrix<double> dots = blas::dot_products(parts.unit, weights);
-    tables_.dots = stacked(dots);
-    for (std::size_t i = 0; i < dots.rows(); ++i) {
-      for (std::size_t c = 0; c < dots.cols(); ++c) {
-        dots(i, c) *= training.logit_scale / tables_.lengths[c];
-      }
-    }
-    tables_.support = {dots, training.labels};
-    if (blend.text == Blend::Text::by_class) tabulate_text(parts, weights);
+    const Matrix<double> dots = blas::dot_products(parts.unit, weights);
+    const Matrix<double> text_dots =
+        blend.text == Blend::Text::by_class ? tabulate_text(parts, weights) : Matrix<double>();
+    tables_.support = {{.labels = training.labels,
+                        .dots = dots,
+                        .lengths = tables_.lengths,
+                        .scale = tables_.scale,
+                        .weight = static_cast<float>(blend.visual),
+                        .text_dots = text_dots},
+                       options};
   }
 
   kernels::Tile make_tile() const override {
-    return kernels::Tile(origin_.size(), tables_.vectors.rows(), tables_.lengths.size());
+    return tables_.support.make_tile(origin_.size(), tables_.vectors.rows(),
+                                     tables_.lengths.size());
   }
 
   bool predict(MatrixView<float> rows, kernels::Tile& tile) const override {
@@ -68,18 +69,18 @@ class SsText final : public OneColumnModel {
   }
 
   void sweep(const kernels::Sweep& sweep, kernels::Tile& tile,
-             Matrix<std::int32_t>& counts) const override {
+             kernels::Panels<std::int32_t>& counts) const override {
     kernels::ss_text_sweep(tables_, sweep, tile, counts);
   }
 
   HeldOut left_out(Guarantee guarantee) const override {
     const Parts parts(training_, blend_, origin_.size());
-    HeldOut held{Matrix<double>(parts.unit.rows(), training_.classes), {}};
+    HeldOut held{blas::dot_products(parts.unit, weights_of(parts)), {}};
     const std::vector<double> growth = training_.regrowth();
     std::vector<double> weight(origin_.size());
     for (std::size_t i = 0; i < held.logits.rows(); ++i) {
       for (std::size_t c = 0; c < held.logits.cols(); ++c) {
-        held.logits(i, c) = training_.logit_scale * tables_.dots(i, c) / tables_.lengths[c];
+        held.logits(i, c) *= training_.logit_scale / tables_.lengths[c];
       }
       const auto label = static_cast<std::size_t>(training_.labels[i]);
       const auto row = parts.unit.row(i);
@@ -90,7 +91,8 @@ class SsText final : public OneColumnModel {
       const auto logit_without_row = [&](double factor) {
         for (std::size_t k = 0; k < row.size(); ++k)
           weight[k] = factor * (parts.sums(label, k) - row[k]);
-        const double scale = training_.logit_scale / mix(weight, label, record);
+        mix(weight, label, record);
+        const double scale = training_.logit_scale / length_of(weight);
         return scale * std::inner_product(row.begin(), row.end(), weight.begin(), 0.0);
       };
       held.logits(i, label) = logit_without_row(growth[label]);
@@ -121,20 +123,25 @@ class SsText final : public OneColumnModel {
     std::vector<ZeroShotRecord> records;
   };
 
-  /// Turns S_c into w_c, and gives its length.
-  double mix(std::span<double> sum, std::size_t c, const ZeroShotRecord& record) const {
+  /// Turns S_c into w_c.
+  void mix(std::span<double> sum, std::size_t c, const ZeroShotRecord& record) const {
     for (std::size_t k = 0; k < sum.size(); ++k) {
       sum[k] *= blend_.visual;
       if (blend_.text != Blend::Text::none) sum[k] += record.mean() * training_.prototypes(c, k);
     }
-    return std::max(std::sqrt(squared_length(sum)), least_length);
   }
 
-  void tabulate_text(const Parts& parts, const Matrix<double>& weights) {
+  Matrix<double> weights_of(const Parts& parts) const {
+    Matrix<double> weights = parts.sums;
+    for (std::size_t c = 0; c < weights.rows(); ++c) mix(weights.row(c), c, parts.records[c]);
+    return weights;
+  }
+
+  /// Gives v_i.t_c.
+  Matrix<double> tabulate_text(const Parts& parts, const Matrix<double>& weights) {
     Matrix<double> text(weights.rows(), weights.cols());
     std::ranges::copy(training_.prototypes.flat(), text.data());
     tables_.vectors = stacked(tables_.vectors, training_.prototypes);
-    tables_.text_dots = stacked(blas::dot_products(parts.unit, text));
     for (std::size_t c = 0; const ZeroShotRecord& record : parts.records) {
       const auto t = text.row(c);
       const double dot = std::inner_product(t.begin(), t.end(), weights.row(c++).begin(), 0.0);
@@ -144,6 +151,7 @@ class SsText final : public OneColumnModel {
                                   .text_length = static_cast<float>(std::sqrt(squared_length(t))),
                                   .text_dot = static_cast<float>(dot)});
     }
+    return blas::dot_products(parts.unit, text);
   }
 
   const Training& training_;

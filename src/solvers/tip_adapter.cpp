@@ -10,6 +10,7 @@
 #include "data/fail.h"
 #include "data/vectors.h"
 #include "kernels/blas.h"
+#include "kernels/product.h"
 #include "solvers/solver.h"
 #include "solvers/zero_shot.h"
 
@@ -47,11 +48,18 @@ class TipAdapter final : public OneColumnModel {
     if (options.procedure != Procedure::full) return;
     std::copy_n(training.solved("logits", logits_.rows(), logits_.cols()).data,
                 logits_.flat().size(), logits_.data());
-    tables_.support = {logits_, training.labels};
+    // Less each row's own logit, so that a large one cannot swamp an affinity.
+    Matrix<double> gaps = logits_;
+    for (std::size_t i = 0; i < gaps.rows(); ++i) {
+      for (double& gap : gaps.row(i))
+        gap = (gap - logits_(i, training.labels[i])) * std::numbers::log2e;
+    }
+    const std::vector<float> lengths(training.classes, 1);
+    tables_.support = {{.labels = training.labels, .dots = gaps, .lengths = lengths}, options};
   }
 
   kernels::Tile make_tile() const override {
-    return kernels::Tile(origin_.size(), tables_.vectors.rows(), logits_.cols());
+    return tables_.support.make_tile(origin_.size(), tables_.vectors.rows(), logits_.cols());
   }
 
   bool predict(MatrixView<float> rows, kernels::Tile& tile) const override {
@@ -63,7 +71,7 @@ class TipAdapter final : public OneColumnModel {
   }
 
   void sweep(const kernels::Sweep& sweep, kernels::Tile& tile,
-             Matrix<std::int32_t>& counts) const override {
+             kernels::Panels<std::int32_t>& counts) const override {
     kernels::tip_adapter_sweep(tables_, sweep, tile, counts);
   }
 

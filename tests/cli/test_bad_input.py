@@ -115,7 +115,7 @@ def test_limits_on_width_and_on_ridge():
     np.savez_compressed("bad.npz", features=np.ones((2, 65_537), np.float16))
     refused(*FIT, saying=["bad.npz", "65536"])
     save("bad.npz", 20_001)
-    refused(*FIT, saying=["bad.npz", "N x N", "20000", "--solver ss-text"])
+    refused(*FIT, "--solver", "ridge", saying=["bad.npz", "N x N", "20000", "landmark-ridge"])
 
 
 def test_ridge_refuses_what_will_not_fit_in_memory():
@@ -123,7 +123,7 @@ def test_ridge_refuses_what_will_not_fit_in_memory():
         resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
 
     save("bad.npz", 19_000)
-    refused(*FIT, saying=["bad.npz", "4096 MB", "--solver ss-text"], preexec_fn=four_gigabytes)
+    refused(*FIT, "--solver", "ridge", saying=["bad.npz", "4096 MB", "landmark-ridge"], preexec_fn=four_gigabytes)
 
 
 @pytest.mark.parametrize(

@@ -37,15 +37,15 @@ TEST_F(BadInput, TheFirstRowThatIsNotFiniteOrIsZeroIsNamed) {
 }
 
 TEST_F(BadInput, AnotherWidthContentOrEncoder) {
-  support.schema.encoder = {"first", "aaa", "{}", "here"};
+  support.schema.encoder = {"first", "aaa", "{}", {"here"}};
   const Predictor predictor = fit(support);
   EXPECT_THAT(refusal([&] { predictor.predict(Matrix<float>(1, 5, 1)); }),
               AllOf(HasSubstr("width 5"), HasSubstr("width 24")));
   EXPECT_THAT(predictor.check(test.schema).value_or(""), HasSubstr("does not say which encoder"));
-  test.schema.encoder = {"renamed", "aaa", "{}", "moved"};
+  test.schema.encoder = {"renamed", "aaa", "{}", {"moved"}};
   EXPECT_FALSE(predictor.check(test.schema));
   for (const EncoderIdentity& other :
-       {EncoderIdentity{"first", "bbb", "{}", ""}, {"first", "aaa", "[]", ""}}) {
+       {EncoderIdentity{"first", "bbb", "{}", {""}}, {"first", "aaa", "[]", {""}}}) {
     test.schema.encoder = other;
     EXPECT_THAT(refusal([&] { predictor.predict(test); }), HasSubstr("another encoder"));
   }
@@ -103,8 +103,8 @@ TEST_F(BadInput, LimitsAreCheckedFromTheShapeAlone) {
   const auto shape_refusal = [&](std::size_t rows, const FitOptions& options) {
     return refusal([&] { check_support(support.schema, rows, options); });
   };
-  EXPECT_THAT(shape_refusal(limits::ridge_rows + 1, {}),
-              AllOf(HasSubstr("N x N"), HasSubstr("ss-text")));
+  EXPECT_THAT(shape_refusal(limits::ridge_rows + 1, {.solver = Solver::ridge}),
+              AllOf(HasSubstr("N x N"), HasSubstr("landmark-ridge")));
   EXPECT_NO_THROW(
       check_support(support.schema, limits::ridge_rows + 1, {.solver = Solver::ss_text}));
   EXPECT_THAT(shape_refusal(limits::feature_support_rows + 1, {.solver = Solver::ss_text}),

@@ -85,7 +85,7 @@ TEST(Baselines, OnlyTrainedSolversDefaultToSplitAndForecastTheirTime) {
     const Predictor predictor =
         fit(support, {.solver = solver}, [&](double seconds) { forecast = seconds; });
     EXPECT_EQ(predictor.summary().options.procedure == Procedure::split,
-              steps || solver == Solver::zero_shot);
+              steps || solver == Solver::zero_shot || solver == Solver::landmark_ridge);
     EXPECT_EQ(forecast > 0, steps || solver == Solver::lp_plus_plus_free);
     EXPECT_EQ(predictor.seconds_per_row() > 0, solver == Solver::lp_plus_plus_free);
   }

@@ -215,8 +215,8 @@ TEST_F(Ensembles, RefuseExpertsThatCannotWorkTogether) {
     return refusal([&] { fit_ensemble(rows, spoilt); });
   };
   using Many = std::vector<Expert>;
-  const EncoderIdentity one{"one", "aaaa", "{}", ""};
-  const EncoderIdentity another{"another", "bbbb", "{}", ""};
+  const EncoderIdentity one{"one", "aaaa", "{}", {""}};
+  const EncoderIdentity another{"another", "bbbb", "{}", {""}};
   EXPECT_THAT(refusal_of([](Many& e, Schema&) { e[2] = e[0]; }), HasSubstr("the same expert"));
   EXPECT_THAT(refusal_of([](Many& e, Schema&) { e[2].summary.source = "S0"; }),
               HasSubstr("both experts of the source"));
@@ -226,12 +226,12 @@ TEST_F(Ensembles, RefuseExpertsThatCannotWorkTogether) {
                 e[0].summary.encoder = one;
                 e[2].summary.encoder = another;
               }),
-              HasSubstr("s0.expert and s2.expert are from different encoders"));
+              AllOf(HasSubstr("s0.expert: its features are from another encoder"), HasSubstr("s2.expert")));
   EXPECT_THAT(refusal_of([&](Many& e, Schema& schema) {
                 e[1].summary.encoder = one;
                 schema.encoder = another;
               }),
-              HasSubstr("s1.expert and the data are from different encoders"));
+              AllOf(HasSubstr("s1.expert: its features are from another encoder"), HasSubstr("the data")));
 }
 
 TEST(Overlap, TheTrainingRowsAreRefusedAndAMixtureWithThemIsNoticed) {

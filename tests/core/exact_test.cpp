@@ -137,7 +137,7 @@ TEST(Exact, SplitRanksAmongTheCalibrationRowsOfAFitThatNeverSawThem) {
   const Dataset calibration = world.balanced(6);
   const Dataset test = world.balanced(4);
   for (const Solver solver : every<Solver>()) {
-    if (solver == Solver::zero_shot || solver == Solver::ensemble) continue;
+    if (solver == Solver::zero_shot || solver >= Solver::ensemble) continue;
     const FitOptions options{
         .solver = solver,
         .procedure = Procedure::split,

@@ -98,7 +98,7 @@ TEST_F(Experts, RefuseToDivergeOrToLearnFromAHandfulOfRowsOrOneClass) {
 }
 
 TEST_F(Experts, AreSavedWholeWithNoRowsAndNoFolder) {
-  data.schema.encoder = {"model", "weights", "{}", "/a/private/folder"};
+  data.schema.encoder = {"model", "weights", "{}", {"/a/private/folder"}};
   const Expert expert = train_expert(data, "north").expert;
   expert.save(path);
   const Expert loaded = Expert::load(path);

@@ -150,7 +150,7 @@ TemporaryFolder::~TemporaryFolder() {
 }
 
 Predictor quick_fit(const Dataset& support, const FitOptions& options) {
-  const FitOptions resolved = resolve_options(support.schema, options);
+  const FitOptions resolved = resolve_options(support.schema, support.rows.size(), options);
   const Support rows(support, resolved);
   return fit_without_estimates(support, rows, assign_roles(rows, resolved), resolved);
 }
@@ -175,6 +175,7 @@ std::vector<FitOptions> every_method() {
        {.solver = Solver::zero_shot, .score = Score::margin},
        {.solver = Solver::simpleshot, .score = Score::margin, .guarantee = marginal},
        {.solver = Solver::tip_adapter},
+       {.solver = Solver::landmark_ridge, .procedure = Procedure::split},
        {.solver = Solver::ss_text_lambda_one},
        {.solver = Solver::ss_text_lambda_class, .guarantee = marginal},
        {.solver = Solver::lp_plus_plus_free},

@@ -22,7 +22,7 @@ class PredictorFile : public ::testing::Test {
 };
 
 TEST_F(PredictorFile, GivesTheSameAnswersAndTheSameBytesAgain) {
-  support.schema.encoder = {"name", "weights", "{}", "owner/model"};
+  support.schema.encoder = {"name", "weights", "{}", {"owner/model"}};
   for (FitOptions options : every_method()) {
     SCOPED_TRACE(name_for(options));
     options.seed = 0xFFFF'FFFF'FFFF'FFF1;

@@ -61,7 +61,8 @@ TEST(Sources, EverySolverCoversANoisySiteWhereTheMarginalGuaranteeDoesNot) {
     if (solver == Solver::ensemble) continue;
     SCOPED_TRACE(name_of(solver));
     FitOptions options{.solver = solver, .guarantee = Guarantee::per_source};
-    if (solver == Solver::zs_lp || solver == Solver::clap || solver == Solver::lp_plus_plus)
+    if (solver == Solver::landmark_ridge || solver == Solver::zs_lp || solver == Solver::clap ||
+        solver == Solver::lp_plus_plus)
       options.procedure = Procedure::split;
     expect_exactly(noisy_site(options, 160));
   }

@@ -172,8 +172,10 @@ double twin_p_value(const Refit& fit, const Dataset& support, std::span<const fl
   double count = draw;
   double total = 1;
   for (const std::size_t i : reference) {
+    const bool alone = support.rows.groups.empty() || support.rows.groups[i].empty();
     const auto mates =
-        std::ranges::count_if(reference, [&](auto j) { return same_group(support, i, j); });
+        alone ? 1
+              : std::ranges::count_if(reference, [&](auto j) { return same_group(support, i, j); });
     const double weight = options.count == Count::images ? 1 : 1 / static_cast<double>(mates);
     const Scored other = stable_score(fit.logits[i], labels[i], options.score,
                                       score_draw(support.rows.values.row(i), options));

@@ -136,6 +136,7 @@ MatrixXd head_logits(const Labelled& data, const FitOptions& options, const Matr
       return head(data.text + zero_shot_means(data).cwiseInverse().asDiagonal() * sums);
     case Solver::ridge:
     case Solver::ensemble:
+    case Solver::landmark_ridge:
       break;
   }
   return {};

@@ -1,7 +1,6 @@
 """Split conformal thresholds and sets against TorchCP's."""
 
 import struct
-import sys
 from unittest import mock
 
 import numpy as np
@@ -9,18 +8,7 @@ import pytest
 import torch
 import xxhash
 from command_line import run, shared_data
-
-# Only TorchCP's graph and training code uses these, and torchsort has no ready-made package.
-for name in [
-    "torchsort",
-    "torch_geometric",
-    "torch_geometric.loader",
-    "torch_geometric.nn",
-    "torch_geometric.utils.convert",
-]:
-    sys.modules[name] = mock.Mock()
-
-from torchcp.classification import predictor, score  # noqa: E402
+from torchcp_alone import predictor, score
 
 # TorchCP's score, and how coverset's saved one turns into it.
 SCORES = {
