@@ -3,23 +3,28 @@
 INSTALLER := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) \
 	$(MAMBA_EXE) $(CONDA_EXE))
 ENV := $(CURDIR)/.conda
-IN_ENV := PATH="$(ENV)/bin:$$PATH"
+IN_ENV = PATH="$(ENV)/bin:$$PATH"
 PYTHON := .conda/bin/python
 EXPORTER_PYTHON := PYTHONPATH=python .conda-exporter/bin/python
 COVERSET := build/bin/coverset
 
 # CXXFLAGS and LDFLAGS of an activated environment would mix its libraries with these.
-CONFIGURE := $(IN_ENV) CXXFLAGS= LDFLAGS= cmake -S . -G Ninja --log-level=WARNING \
+CONFIGURE = $(IN_ENV) CXXFLAGS= LDFLAGS= cmake -S . -G Ninja --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER="$(ENV)/bin/c++" -DCMAKE_PREFIX_PATH="$(ENV)" -DCOVERSET_DEVELOPER=ON
 DATA = $(wildcard ../shared/data/*/siglip.npz)
 CPP_FILES = $(shell find include src cli python examples tests bench -name '*.cpp' -o -name '*.h')
 
-.PHONY: build exporter demo test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
+.PHONY: build cuda exporter demo test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
 	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-grades bench-smaller-sets wheel conda-package test-packages stubs clean
 
 build: build/build.ninja
 	@$(IN_ENV) cmake --build build
+
+cuda: ENV := $(CURDIR)/.conda-cuda
+cuda: .conda-cuda/.ready
+	@$(CONFIGURE) -B build-cuda
+	@$(IN_ENV) cmake --build build-cuda
 
 exporter: build .conda-exporter/.ready
 
@@ -162,6 +167,15 @@ endef
 
 .conda/.ready: environment.yml
 	$(create_environment)
+
+# So that it can be built on a machine without a GPU, such as a cluster's login node.
+.conda-cuda/.ready: export CONDA_OVERRIDE_CUDA ?= 12.9
+.conda-cuda/.ready: build-cuda/environment.yml
+	$(create_environment)
+
+build-cuda/environment.yml: environment.yml
+	@mkdir -p $(@D)
+	@sed -e '/onnxruntime-cpp/s/cpu/cuda/' -e '/# Python/,/# tests and/d' -e '/gmock/q' $< > $@
 
 .conda-%/.ready: environments/%.yml
 	$(create_environment)

@@ -15,7 +15,12 @@ LANDMARKS = 2048
 # For each solver: its first N, the new rows, and the multiplications of a fit and of a new row.
 Cost = Callable[[int, int], float]
 SOLVERS: dict[str, tuple[int, int, Cost, Cost]] = {
-    "ridge": (2000, 10_000, lambda n, c: n * n * (n / 2 + 2 * D + c), lambda n, c: n * (D + n + 2 * c)),
+    "ridge": (
+        2000,
+        10_000,
+        lambda n, c: n * n * (n / 2 + 2 * D + c),
+        lambda n, c: n * (D + n + 2 * c),
+    ),
     "ss-text": (2000, 40_000, lambda n, c: n * D * (n / 2 + 2 * c), lambda n, c: (n + c) * D),
     "landmark-ridge": (
         100_000,

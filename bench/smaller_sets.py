@@ -8,9 +8,12 @@ import csv
 import random
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
+
+import coverset
 
 SIGLIP, DINO = "google/siglip-base-patch16-224", "facebook/dinov2-small"
 IMAGES_A_CLASS = 90
@@ -47,9 +50,8 @@ def features(program: str, manifest: Path, encoders: list[str], views: int) -> P
 
 
 def figures(program: str, file: Path, *options: str) -> str:
-    given = dict(zip(options[::2], options[1::2], strict=False))
     usual = {"--shots": "16", "--guarantee": "marginal", "--methods": "ridge"}
-    words = [word for key, value in usual.items() if key not in given for word in (key, value)]
+    words = [word for key, value in usual.items() if key not in options for word in (key, value)]
     runs = file.with_suffix(".runs.csv")
     command = [program, "compare", file, "--seeds", str(DRAWS), *words, *options, "-o", runs]
     subprocess.run(command, check=True, capture_output=True)
@@ -57,6 +59,23 @@ def figures(program: str, file: Path, *options: str) -> str:
     table = np.array([[float(row["coverage"]), float(row["size"])] for row in rows])
     (coverage, size), error = table.mean(0), table[:, 1].std(ddof=1) / np.sqrt(DRAWS)
     return f"{coverage:.3f} / {size:.2f} ({error:.2f})"
+
+
+def int8_against_float(*files: Path) -> None:
+    """On the same draws, which `compare` gives only to the same features."""
+    both = [np.load(file)["features"] for file in files]
+    labels = np.load(files[0])["labels"]
+    by_class = [np.flatnonzero(labels == name) for name in np.unique(labels)]
+    for guarantee in ("marginal", "class"):
+        model, sizes = coverset.ConformalClassifier(guarantee=guarantee), []
+        for seed in range(10 * DRAWS):
+            shuffled = np.random.default_rng(seed).permuted(by_class, axis=1)
+            support, test = shuffled[:, :16].ravel(), shuffled[:, 16:].ravel()
+            sizes.append(
+                [model.fit(x[support], labels[support]).predict_set(x[test]).mean() for x in both]
+            )
+        exact, rounded = np.mean(sizes, 0)
+        print(f"  int8's sets under {guarantee}: {rounded / exact - 1:+.1%}")
 
 
 def report(program: str, data: Path, folder: Path) -> None:
@@ -67,7 +86,6 @@ def report(program: str, data: Path, folder: Path) -> None:
 
     for name, encoders, views in [
         ("DINOv2", [DINO], 1),
-        ("SigLIP in int8", [f"{SIGLIP}:int8"], 1),
         ("both", [SIGLIP, DINO], 1),
         ("DINOv2, 4 views", [DINO], 4),
         ("SigLIP, 4 views", [SIGLIP], 4),
@@ -83,11 +101,13 @@ def report(program: str, data: Path, folder: Path) -> None:
     show("SigLIP, class, smoothed", plain, "--guarantee", "class", "--smooth")
     show("SigLIP, class, 19 a class", plain, "--guarantee", "class", "--shots", "19")
     show("SigLIP, class, 39 a class", plain, "--guarantee", "class", "--shots", "39")
+    int8_against_float(*(embedded(program, manifest, x, 1) for x in (SIGLIP, f"{SIGLIP}:int8")))
     prompts = "--prompts", data / "prompts.csv"
     show("SigLIP, prompts", embedded(program, manifest, SIGLIP, 1, *prompts))
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     program, kept, *folders = sys.argv[1:]
     Path(kept).mkdir(parents=True, exist_ok=True)
     print(f"Coverage / size (its standard error) over {DRAWS} draws")

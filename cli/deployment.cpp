@@ -84,10 +84,7 @@ Deployment::Deployment(const Arguments& arguments)
   alpha.validate(summary.options.guarantee);
   rule = {.alpha = alpha.resolve(predictor.classes()), .never_empty = arguments.never_empty};
   if (arguments.sets_only) options.least_alpha = std::ranges::min(rule.alpha);
-  if (const auto shortage = describe_shortage(summary, alpha); shortage && !options.smooth) {
-    warn(*shortage);
-  }
-  warn(describe_cautions(summary, options));
+  warn(describe_cautions(summary, options, alpha));
 }
 
 Opened Deployment::open(const Arguments& arguments, bool labelled) const {

@@ -48,10 +48,6 @@ void survey(const Arguments& arguments, ImageList& images, const std::optional<T
                    count_rows(images), tiling.pixels, tiling.mpp));
 }
 
-void check_ids(const Schema& schema, const Rows& rows) {
-  if (const auto repeat = RepeatedIds().find(schema, rows)) throw InputError(*repeat);
-}
-
 Encoder open_encoder(const Arguments& arguments, const std::optional<Precedent>& precedent) {
   if (precedent && !precedent->encoder && arguments.encoders.empty()) {
     throw InputError(precedent->origin +

@@ -18,9 +18,6 @@ void check_list(const Arguments& arguments, ImageList& images, bool lenient = fa
 void survey(const Arguments& arguments, ImageList& images,
             const std::optional<Tiling>& fitted = {});
 
-/// Throws InputError for an id that is on several rows.
-void check_ids(const Schema& schema, const Rows& rows);
-
 /// Something that the new features have to match.
 struct Precedent {
   std::string origin;

@@ -90,10 +90,7 @@ Json as_json(const Summary& summary, std::span<const double> alphas) {
                {"suspect_rows", summary.suspect_rows},
                {"estimated_size", summary.estimated_size},
                {"contents", describe_contents(summary)},
-               {"warnings", describe_cautions(summary, {})}});
-  if (const auto shortage = describe_shortage(summary, options.alpha)) {
-    json["warnings"].push_back(*shortage);
-  }
+               {"warnings", describe_cautions(summary, {}, options.alpha)}});
   if (summary.zero_shot_accuracy) json["zero_shot_accuracy"] = *summary.zero_shot_accuracy;
   if (const auto& encoder = summary.encoder) {
     json["encoder"] = {{"name", encoder->name},

@@ -15,7 +15,7 @@ inline Json json_of(const Interval& interval) { return {interval.low, interval.h
 /// The keys that `inspect` and `evaluate` share.
 inline Json method_json(const Summary& summary, const Alpha& alpha) {
   return {{"method", describe_method(summary)},
-          {"score", name_of(summary.options.score)},
+          {"score", name_of(summary.options.chosen_score())},
           {"guarantee", name_of(summary.options.guarantee)},
           {"alpha", alpha.overall},
           {"statement", describe_guarantee(summary, alpha)}};

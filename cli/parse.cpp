@@ -108,7 +108,8 @@ CLI::App& add_fit(CLI::App& parent, Arguments& to) {
   add_choice<Procedure>(app, "--procedure", to.fit.procedure,
                         "Use every row twice, or half to train and half to calibrate",
                         "full; split for zs-lp, clap and lp++");
-  add_choice<Score>(app, "--score", to.fit.score, "How strange a label is");
+  add_choice<Score>(app, "--score", to.fit.score, "How strange a label is",
+                    "lac; ordinal with --ordered");
   app.add_flag_callback(
       "--deterministic", [&to] { to.fit.randomised = false; }, "A score without its random term");
   add_count(app, to.fit.count);

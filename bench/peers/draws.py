@@ -55,7 +55,9 @@ def measure(method: Method, path: Path) -> dict[str, float]:
         fitted = time.perf_counter()
         sets = np.asarray(sets_of(rows))
         each = (time.perf_counter() - fitted) / len(rows)
-        runs.append([sets[range(len(rows)), labels].mean(), sets.sum(1).mean(), fitted - start, each])
+        runs.append(
+            [sets[range(len(rows)), labels].mean(), sets.sum(1).mean(), fitted - start, each]
+        )
     coverage, size, fit, row = np.transpose(runs)
     return {
         "coverage": coverage.mean(),

@@ -23,7 +23,9 @@ def print_table(measured: Figures) -> None:
     print("|---|---|" + "---|" * len(data) + "--:|--:|")
     for name, by_data in measured.items():
         guarantee, method = name.split(": ")
-        cells = (f"{x['coverage']:.3f} / {x['size']:.2f} |".removeprefix("0") for x in by_data.values())
+        cells = (
+            f"{x['coverage']:.3f} / {x['size']:.2f} |".removeprefix("0") for x in by_data.values()
+        )
         times = f"{1e3 * mean_of(by_data, 'fit'):.1f} | {1e6 * mean_of(by_data, 'row'):,.1f} |"
         print(f"| `{guarantee}` | {method} |", *cells, times)
     error = max(x["error"] for by_data in measured.values() for x in by_data.values())

@@ -12,9 +12,6 @@
 // Signs that the guarantee has stopped applying.
 namespace coverset {
 
-/// Each alarm sounds by chance about this often.
-inline constexpr double alarm_level = 0.01;
-
 /// How some new rows compare with the support. It needs no labels.
 struct Shift {
   std::size_t rows = 0;        ///< Those that have a familiarity.

@@ -125,6 +125,20 @@ class RowSource {
   virtual Augmented read_augmented() { return {}; }
 };
 
+/// Rows that are in memory already. The data set must outlive it.
+class DatasetSource final : public RowSource {
+ public:
+  explicit DatasetSource(const Dataset& dataset);
+  explicit DatasetSource(Dataset&& dataset) = delete;
+  const Schema& schema() const override { return dataset_.schema; }
+  std::size_t size() const override { return dataset_.rows.size(); }
+  Rows read(std::size_t count) override;
+
+ private:
+  const Dataset& dataset_;
+  std::size_t next_ = 0;
+};
+
 /// Throws InputError if the source is too large to hold.
 Dataset read_all(RowSource& source);
 
@@ -160,6 +174,13 @@ class RepeatedIds {
   std::unordered_map<std::uint64_t, std::uint64_t> groups_;  // Both as hashes.
   bool found_ = false;
 };
+
+/// Throws InputError for what RepeatedIds would find in these rows.
+void check_ids(const Schema& schema, const Rows& rows);
+
+/// The schema's encoder and provenance as text, to carry them beside a table, and back.
+std::string making_of(const Schema& schema);
+void set_making(Schema& schema, std::string_view text);
 
 /// The declared classes, else the sorted labels. Throws InputError for names that could not be
 /// told apart in a result.

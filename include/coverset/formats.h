@@ -66,6 +66,10 @@ struct Prompts {
 /// With no `classes`, takes the table's own.
 Prompts read_prompts(const std::filesystem::path& path, std::span<const std::string> classes);
 
+/// As in a CSV's cells: both are joined by |.
+std::string flags_text(const Prediction& prediction, std::size_t row, const LabelSet& set);
+std::string set_text(const LabelSet& set, std::span<const std::string> classes);
+
 /// Collects results, and shows none of them until `commit`.
 class ResultWriter {
  public:

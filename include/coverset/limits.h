@@ -8,6 +8,7 @@ namespace coverset::limits {
 inline constexpr std::size_t width = 65'536;
 inline constexpr std::size_t encoders = 8;
 inline constexpr std::size_t classes = 10'000;
+inline constexpr std::size_t grades = 1'000;
 /// Also of experts.
 inline constexpr std::size_t sources = 1'000;
 inline constexpr std::size_t sources_by_classes = 1'000'000;

@@ -32,7 +32,7 @@ enum class Solver {
   landmark_ridge
 };
 enum class Procedure { full, split };
-enum class Score { lac, aps, raps, saps, top_k, margin };
+enum class Score { lac, aps, raps, saps, top_k, margin, ordinal };
 /// Which support rows a candidate label is ranked against: its own class's, all, those of the new
 /// row's source, or those of both its class and that source.
 enum class Guarantee { per_class, marginal, per_source, per_class_and_source };
@@ -53,7 +53,7 @@ template <>
 inline constexpr auto names_of<Procedure> = std::to_array<std::string_view>({"full", "split"});
 template <>
 inline constexpr auto names_of<Score> =
-    std::to_array<std::string_view>({"lac", "aps", "raps", "saps", "top-k", "margin"});
+    std::to_array<std::string_view>({"lac", "aps", "raps", "saps", "top-k", "margin", "ordinal"});
 template <>
 inline constexpr auto names_of<Guarantee> =
     std::to_array<std::string_view>({"class", "marginal", "source", "class+source"});
@@ -113,7 +113,7 @@ struct FitOptions {
   /// Unset: `full`, or `split` for a solver that is trained by gradient steps. With nothing to
   /// train, the two coincide and all rows calibrate.
   std::optional<Procedure> procedure = {};
-  Score score = Score::lac;
+  std::optional<Score> score = {};  ///< Unset: see `chosen_score`.
   Guarantee guarantee = Guarantee::per_class;
   Count count = Count::groups;
   Alpha alpha = {};
@@ -126,6 +126,9 @@ struct FitOptions {
   /// set is a run of neighbours.
   std::vector<std::string> ordered = {};
 
+  Score chosen_score() const {
+    return score.value_or(ordered.empty() ? Score::lac : Score::ordinal);
+  }
   /// Throws OptionError.
   void validate() const;
 };

@@ -12,6 +12,9 @@ namespace coverset {
 /// Whether a label stays in the set: p > alpha, where a difference of rounding is no difference.
 constexpr bool kept(double p_value, double alpha) { return p_value > alpha + 1e-9; }
 
+/// Each alarm sounds by chance about this often.
+inline constexpr double alarm_level = 0.01;
+
 /// Turns p-values into sets.
 struct SetRule {
   std::vector<double> alpha;  ///< One for each class; see Alpha::resolve.

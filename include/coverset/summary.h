@@ -63,7 +63,7 @@ struct WayOut {
 
 /// What a predictor was fitted on. Accuracies are means over the classes that have rows.
 struct Summary {
-  /// As used: `procedure` is set, and so is `solver` for features.
+  /// As used: `procedure` and `score` are set, and so is `solver` for features.
   FitOptions options;
   Content content = Content::features;
   std::size_t width = 0;
@@ -112,6 +112,10 @@ std::optional<std::string> describe_ways_out(const Summary& summary);
 
 /// Ways in which the guarantee is weaker than its name, for whoever reads the sets.
 std::vector<std::string> describe_cautions(const Summary& summary, const PredictOptions& options);
+
+/// Those, after any shortage that smoothing does not mend: all that goes with the sets at `alpha`.
+std::vector<std::string> describe_cautions(const Summary& summary, const PredictOptions& options,
+                                           const Alpha& alpha);
 
 /// For that many rows with Prediction::new_source.
 std::string describe_new_sources(const Summary& summary, std::size_t rows);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/ranges.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
@@ -24,6 +25,13 @@ void bind_options(nb::module_& module);
 void bind_data(nb::module_& module);
 void bind_predictor(nb::module_& module);
 void bind_studies(nb::module_& module);
+
+template <class Enum>
+Enum value_named(const std::string& name, const char* field) {
+  if (const auto found = from_name<Enum>(name)) return *found;
+  throw OptionError(fmt::format("{} is {:?}; it must be one of {}", field, name,
+                                fmt::join(names_of<Enum>, ", ")));
+}
 
 using Values = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 

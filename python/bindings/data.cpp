@@ -2,8 +2,6 @@
 #include <algorithm>
 
 #include "bindings.h"
-#include "data/fail.h"
-#include "data/schema_json.h"
 
 namespace coverset::python {
 namespace {
@@ -14,10 +12,6 @@ Matrix<float> copy_of(const Values& values) {
   auto matrix = Matrix<float>::uninitialised(values.shape(0), values.shape(1));
   std::copy_n(values.data(), values.size(), matrix.data());
   return matrix;
-}
-
-void refuse_repeated_ids(const Schema& schema, const Rows& rows) {
-  if (const auto repeat = RepeatedIds().find(schema, rows)) throw InputError(*repeat);
 }
 
 /// The columns of a data set or an image list.
@@ -47,11 +41,9 @@ void bind_dataset(nb::module_& module) {
   data.def("__init__",
            [](Dataset* self, const Values& values, const std::string& content,
               const std::string& origin) {
-             const auto kind = from_name<Content>(content);
-             if (!kind)
-               fail<OptionError>("content is {:?}; it must be features, probabilities or logits",
-                                 content);
-             new (self) Dataset{{.origin = origin, .content = *kind, .width = values.shape(1)},
+             new (self) Dataset{{.origin = origin,
+                                 .content = value_named<Content>(content, "content"),
+                                 .width = values.shape(1)},
                                 {.values = copy_of(values)}};
            })
       .def("copy", [](const Dataset& self) { return self; })
@@ -80,15 +72,8 @@ void bind_dataset(nb::module_& module) {
              self.schema.logit_scale = logit_scale;
            })
       .def_prop_rw(
-          "making",
-          [](const Dataset& self) {
-            return nlohmann::json{self.schema.encoder, self.schema.provenance}.dump();
-          },
-          [](Dataset& self, const std::string& text) {
-            const auto json = nlohmann::json::parse(text);
-            json.at(0).get_to(self.schema.encoder);
-            json.at(1).get_to(self.schema.provenance);
-          })
+          "making", [](const Dataset& self) { return making_of(self.schema); },
+          [](Dataset& self, const std::string& text) { set_making(self.schema, text); })
       .def("save", [](const Dataset& self, const fs::path& path) {
         check_shape(self.schema, self.rows);
         write_features(self, path);
@@ -96,7 +81,7 @@ void bind_dataset(nb::module_& module) {
   module.def("read_dataset", [](const fs::path& path, const ReadOptions& options) {
     return released(0, [&] {
       Dataset read = read_dataset(path, options);
-      if (options.labelled) refuse_repeated_ids(read.schema, read.rows);
+      if (options.labelled) check_ids(read.schema, read.rows);
       if (read.schema.merge_labels) read.schema.classes = class_names(read.schema, read.rows);
       return read;
     });
@@ -109,7 +94,7 @@ Dataset embed(ImageList images, const Encoder& encoder, const ImageOptions& opti
   if (const auto missing = describe_missing(images)) throw InputError(*missing);
   if (!images.rows.labels.empty()) images.schema.classes = class_names(images.schema, images.rows);
   survey_images(images, options);
-  refuse_repeated_ids(images.schema, images.rows);
+  check_ids(images.schema, images.rows);
   if (images.has_inner_folders && images.rows.groups.empty())
     images.schema.warnings.push_back(describe_inner_folders(images));
   if (prompts) {
@@ -144,7 +129,7 @@ void bind_images(nb::module_& module) {
       .def("describe_missing", &describe_missing)
       .def("check_groups",
            [](const ImageList& self) {
-             refuse_repeated_ids(self.schema, self.rows);
+             check_ids(self.schema, self.rows);
              return self.has_inner_folders ? Texts{describe_inner_folders(self)} : Texts();
            })
       .def("holds_slides", [](const ImageList& self, const ImageOptions& options) {

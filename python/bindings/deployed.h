@@ -35,9 +35,7 @@ struct Deployed {
     const Summary& summary = watched.predictor.summary();
     alpha.validate(summary.options.guarantee);
     rule = {alpha.resolve(summary.classes), never_empty};
-    cautions = describe_cautions(summary, options);
-    if (const auto shortage = describe_shortage(summary, alpha); shortage && !smooth)
-      cautions.push_back(*shortage);
+    cautions = describe_cautions(summary, options, alpha);
     if (summary.content == Content::features && !watched.predictor.has_familiarity())
       cautions.push_back(describe_no_familiarity(summary));
   }

@@ -1,8 +1,5 @@
 // Option structs, with their C++ defaults. An enum is its name.
-#include <fmt/ranges.h>
-
 #include "bindings.h"
-#include "data/fail.h"
 
 namespace coverset::python {
 namespace {
@@ -24,12 +21,7 @@ Texts to_text(const std::vector<Enum>& values) {
 
 template <class Enum>
 void assign(Enum& value, const std::string& text, const char* field) {
-  const auto found = from_name<Enum>(text);
-  if (!found) {
-    fail<OptionError>("{} is {:?}; it must be one of {}", field, text,
-                      fmt::join(names_of<Enum>, ", "));
-  }
-  value = *found;
+  value = value_named<Enum>(text, field);
 }
 template <class Enum>
 void assign(std::optional<Enum>& value, const std::optional<std::string>& text, const char* field) {

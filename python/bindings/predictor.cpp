@@ -30,13 +30,12 @@ struct Answers {
 
   /// Each row's set and flags, as the command writes them.
   std::pair<Texts, Texts> texts(const Texts& classes) const {
+    if (classes.size() != rule.alpha.size()) throw OptionError("give a name for each class");
     std::pair<Texts, Texts> both;
     for (std::size_t i = 0; i < prediction.size(); ++i) {
       const LabelSet set = prediction.set(i, rule);
-      std::string& labels = both.first.emplace_back();
-      for (const std::int32_t c : set.labels)
-        (labels += labels.empty() ? "" : "|") += classes.at(c);
-      both.second.push_back(fmt::to_string(fmt::join(prediction.flags(i, set), "|")));
+      both.first.push_back(set_text(set, classes));
+      both.second.push_back(flags_text(prediction, i, set));
     }
     return both;
   }

@@ -1,29 +1,8 @@
 // `evaluate` and `compare`.
-#include <numeric>
-
 #include "deployed.h"
 
 namespace coverset::python {
 namespace {
-
-class HeldRows final : public RowSource {
- public:
-  explicit HeldRows(const Dataset& data) : data_(data) { check_shape(data.schema, data.rows); }
-  const Schema& schema() const override { return data_.schema; }
-  std::size_t size() const override { return data_.rows.size(); }
-
-  Rows read(std::size_t count) override {
-    std::vector<std::size_t> indices(std::min(count, size() - next_));
-    std::iota(indices.begin(), indices.end(), next_);
-    Rows rows = select(data_.rows, indices);
-    rows.first = std::exchange(next_, next_ + indices.size());
-    return rows;
-  }
-
- private:
-  const Dataset& data_;
-  std::size_t next_ = 0;
-};
 
 struct Evaluated {
   Evaluation result;
@@ -33,7 +12,7 @@ struct Evaluated {
 
 Evaluated evaluate_rows(const Deployed& how, const Dataset& data) {
   const Predictor& predictor = how.watched.predictor;
-  HeldRows source(data);
+  DatasetSource source(data);
   RunReport report = how.new_report();
   Evaluated all{evaluate(predictor, source, how.rule, how.options,
                          [&](const auto&... seen) { report.add(seen...); }),

@@ -7,7 +7,7 @@ import numpy
 from numpy.typing import NDArray
 
 
-version: str = '0.3.0'
+version: str = '0.4.0'
 
 class Error(RuntimeError):
     pass
@@ -52,10 +52,10 @@ class FitOptions:
     def procedure(self, arg: str | None) -> None: ...
 
     @property
-    def score(self) -> str: ...
+    def score(self) -> str | None: ...
 
     @score.setter
-    def score(self, arg: str, /) -> None: ...
+    def score(self, arg: str | None) -> None: ...
 
     @property
     def guarantee(self) -> str: ...

@@ -30,7 +30,7 @@ class ConformalClassifier(ConformalEstimator):
         guarantee: str = "class",
         alpha: AlphaLike = 0.1,
         *,
-        conformity_score: str = "lac",
+        conformity_score: str | None = None,
         procedure: str | None = None,
         count: str = "groups",
         ordered: Any = None,

@@ -28,7 +28,7 @@ def labels_named(names: list[str], known: Any = ()) -> NDArray[Any]:
 class ConformalEstimator(ClassifierMixin, BaseEstimator):
     alpha: AlphaLike
     guarantee: str
-    conformity_score: str
+    conformity_score: str | None
     count: str
     ordered: Any
     randomised: bool

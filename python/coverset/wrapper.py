@@ -26,7 +26,7 @@ class ConformalWrapper(ConformalEstimator):
         guarantee: str = "class",
         alpha: AlphaLike = 0.1,
         *,
-        conformity_score: str = "lac",
+        conformity_score: str | None = None,
         count: str = "groups",
         ordered: Any = None,
         randomised: bool = True,

@@ -19,7 +19,8 @@ void RivalAnswers::calibrate(std::span<const std::size_t> rows, const Matrix<dou
                           std::vector<std::int32_t>(rows.size(), 1)};
   std::vector<Strangeness> scores(logits.cols());
   const auto score = [&](std::size_t place, std::span<const float> values) {
-    rule_for(options_.score).score(logits.row(place), score_draw(values, options_), scores);
+    rule_for(options_.chosen_score())
+        .score(logits.row(place), score_draw(values, options_), scores);
   };
   std::vector<double> own_scores;
   for (std::size_t k = 0; k < rows.size(); ++k) {

@@ -73,8 +73,8 @@ std::string describe_method(const Summary& summary) {
     model = fmt::format("{} ensemble of {} expert{}", name_of(options.combine), count,
                         count == 1 ? "" : "s");
   }
-  std::string score(title_of(options.score));
-  if (rule_for(options.score).takes_draw) {
+  std::string score(title_of(options.chosen_score()));
+  if (rule_for(options.chosen_score()).takes_draw) {
     score.insert(0, options.randomised ? "randomised " : "deterministic ");
   }
   return fmt::format("{}, {} conformal, {}{}", model,
@@ -135,6 +135,14 @@ std::vector<std::string> describe_cautions(const Summary& summary, const Predict
         "most scores are tied, and equal rows share one random draw, so smoothed coverage holds "
         "over seeds but can be short for this one.");
   }
+  return cautions;
+}
+
+std::vector<std::string> describe_cautions(const Summary& summary, const PredictOptions& options,
+                                           const Alpha& alpha) {
+  std::vector<std::string> cautions = describe_cautions(summary, options);
+  if (const auto shortage = describe_shortage(summary, alpha); shortage && !options.smooth)
+    cautions.insert(cautions.begin(), *shortage);
   return cautions;
 }
 

@@ -80,7 +80,8 @@ double mean_size(const Rehearsal& rehearsal, const RankedRows& ranked, const Sum
   const std::size_t step = (ranked.labels.size() - 1) / most_rehearsed_rows + 1;
   double rows = 0;
   for (std::size_t i = 0; i < ranked.labels.size(); i += step, ++rows) {
-    rule_for(options.score).score(rehearsal.held_out.logits.row(i), rehearsal.draws[i], scores);
+    rule_for(options.chosen_score())
+        .score(rehearsal.held_out.logits.row(i), rehearsal.draws[i], scores);
     for (std::size_t y = 0; y < scores.size(); ++y) {
       Rank rank = sorted.rank(y, ranked.source(i), scores[y].value, 0);
       // A row must not count itself, but a new row would meet as many rows as this one does.

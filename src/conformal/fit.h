@@ -1,7 +1,8 @@
 #pragma once
 
 #include "conformal/fitted.h"
-#include "conformal/support.h"
+#include "conformal/resolve.h"
+#include "conformal/roles.h"
 #include "coverset/predictor.h"
 
 // The steps of `fit`, for ensembles, and for comparisons, which have no use for its estimates and

@@ -51,7 +51,7 @@ class Full final : public Engine {
       weights_.push_back(static_cast<std::int32_t>((numerator * unit - 1) / denominator + 1));
       draws_.push_back(score_draw(saved.training.features.row(i++), options_));
     }
-    const ScoreRule& score = rule_for(options_.score);
+    const ScoreRule& score = rule_for(options_.chosen_score());
     sweep_ = {.family = score.family,
               .rank_penalty = score.rank_penalty,
               .all_candidates = !is_by_class(options_.guarantee),

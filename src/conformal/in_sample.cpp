@@ -10,7 +10,7 @@ InSampleRanker::InSampleRanker(const RankedRows& rows, MatrixView<float> feature
                                std::size_t classes, const FitOptions& options)
     : labels_(rows.labels),
       reference_(rows, classes, options.guarantee, options.count),
-      score_(options.score) {
+      score_(options.chosen_score()) {
   for (std::size_t i = 0; i < features.rows; ++i) {
     draws_.push_back(score_draw(features.row(i), options));
   }

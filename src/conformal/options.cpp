@@ -91,13 +91,17 @@ void FitOptions::validate() const {
   }
   if (solver && rule_for(*solver).split_only && procedure == Procedure::full)
     fail<OptionError>("the procedure is full; {} takes only split", name_of(*solver));
+  if (ordered.size() > limits::grades)
+    fail<OptionError>("{} grades pass the limit of {}", ordered.size(), limits::grades);
   std::set<std::string> grades;
   for (const std::string& grade : ordered) {
     if (!grades.insert(folded(grade)).second)
       fail<OptionError>("--ordered repeats the class {:?}; name each once", grade);
   }
-  if (!randomised && !rule_for(score).takes_draw) {
-    fail<OptionError>("the {} score has no randomness to turn off", name_of(score));
+  if (score == Score::ordinal && ordered.empty())
+    fail<OptionError>("the ordinal score needs the classes' order, which fit takes as --ordered");
+  if (!randomised && !rule_for(chosen_score()).takes_draw) {
+    fail<OptionError>("the {} score has no randomness to turn off", name_of(chosen_score()));
   }
 }
 

@@ -9,7 +9,6 @@
 
 #include "conformal/fitted.h"
 #include "conformal/grades.h"
-#include "coverset/alarms.h"
 #include "coverset/threads.h"
 #include "data/classes.h"
 #include "data/fail.h"

@@ -22,7 +22,7 @@ Rehearsal::Rehearsal(HeldOut held, const Matrix<float>& values, std::span<const 
   std::vector<Strangeness> scores(saved.training.classes);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     draws.push_back(score_draw(values.row(rows[i]), options));
-    rule_for(options.score).score(held_out.logits.row(i), draws[i], scores);
+    rule_for(options.chosen_score()).score(held_out.logits.row(i), draws[i], scores);
     own_scores.push_back(scores[saved.ranked.labels[i]].value);
   }
 }
@@ -47,7 +47,7 @@ void run_trials(const Saved& saved, Rehearsal& rehearsal) {
     const Matrix<double> logits = fitted_logits(probe, rows, labels);
     std::vector<Strangeness> scores(training.classes);
     for (std::size_t i = 0; i < labels.size(); ++i) {
-      rule_for(options.score).score(logits.row(i), rehearsal.draws[i], scores);
+      rule_for(options.chosen_score()).score(logits.row(i), rehearsal.draws[i], scores);
       trial.scores(candidate, i) = scores[labels[i]].value;
     }
   });

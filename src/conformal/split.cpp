@@ -30,7 +30,7 @@ class Split final : public Engine {
     const double tolerance = classifier_.tolerance();
     std::vector<Strangeness> scores(answers->logits.cols());
     for (std::size_t t = 0; t < rows.rows; ++t) {
-      rule_for(options_.score)
+      rule_for(options_.chosen_score())
           .score(answers->logits.row(t), score_draw(rows.row(t), options_), scores);
       const double draw =
           options.smooth ? random_uniform(rows.row(t), options.seed, Purpose::smoothing) : 1;

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "coverset/limits.h"
-#include "data/classes.h"
 #include "data/fail.h"
 #include "data/text.h"
 #include "data/vectors.h"
@@ -40,6 +39,18 @@ std::string fault_in(std::span<const float> row, Content content) {
 
 std::string Rows::id(std::size_t row) const {
   return ids.empty() ? std::to_string(first + row) : ids[row];
+}
+
+DatasetSource::DatasetSource(const Dataset& dataset) : dataset_(dataset) {
+  check_shape(dataset.schema, dataset.rows);
+}
+
+Rows DatasetSource::read(std::size_t count) {
+  std::vector<std::size_t> indices(std::min(count, size() - next_));
+  std::iota(indices.begin(), indices.end(), next_);
+  Rows rows = select(dataset_.rows, indices);
+  rows.first = std::exchange(next_, next_ + indices.size());
+  return rows;
 }
 
 Dataset read_all(RowSource& source) {
@@ -78,45 +89,6 @@ void check_shape(const Schema& schema, const Rows& rows) {
   }
 }
 
-std::string describe(const EncoderIdentity& encoder) {
-  return encoder.views == 1 ? encoder.name
-                            : fmt::format("{}, with {} views", encoder.name, encoder.views);
-}
-
-void check_encoder(const std::string& origin, const std::optional<EncoderIdentity>& encoder,
-                   const std::optional<EncoderIdentity>& other, const std::string& whose) {
-  if (!encoder || !other || encoder->gives_same_features(*other)) return;
-  const bool same_weights = encoder->weights == other->weights;
-  if (same_weights && encoder->views != other->views) {
-    fail("{}: its features were made with --views {}, and those of {} with --views {}", origin,
-         encoder->views, whose, other->views);
-  }
-  fail(
-      "{}: its features are from another encoder: {} (weights {:.12}), where {} has {} (weights "
-      "{:.12}){}",
-      origin, describe(*encoder), encoder->weights, whose, describe(*other), other->weights,
-      same_weights ? ", with other preprocessing" : "");
-}
-
-void check_provenance(const Schema& schema, const Provenance& other, const std::string& whose) {
-  const auto& [columns, extractor, tiling] = schema.provenance;
-  if (!columns.empty() && !other.columns.empty() &&
-      !std::ranges::equal(columns, other.columns, {}, column_key, column_key)) {
-    fail(
-        "{}: its feature columns are {}, and those of {} are {}. --feature-columns picks and "
-        "orders them",
-        schema.origin, listed(columns), whose, listed(other.columns));
-  }
-  if (!extractor.empty() && !other.extractor.empty() && extractor != other.extractor) {
-    fail("{}: its features are from another encoder, {:?}, than those of {}, {:?}", schema.origin,
-         extractor, whose, other.extractor);
-  }
-  if (tiling && other.tiling && tiling != other.tiling) {
-    fail("{}: it is tiled with --mpp {} --tile {}, and {} with --mpp {} --tile {}", schema.origin,
-         tiling->mpp, tiling->pixels, whose, other.tiling->mpp, other.tiling->pixels);
-  }
-}
-
 std::optional<std::string> RepeatedIds::find(const Schema& schema, const Rows& rows) {
   const std::hash<std::string> hash;
   for (std::size_t i = 0; i < rows.ids.size() && !found_; ++i) {
@@ -133,6 +105,10 @@ std::optional<std::string> RepeatedIds::find(const Schema& schema, const Rows& r
            "--id-column none. If it is one image twice, remove one";
   }
   return std::nullopt;
+}
+
+void check_ids(const Schema& schema, const Rows& rows) {
+  if (const auto repeat = RepeatedIds().find(schema, rows)) throw InputError(*repeat);
 }
 
 std::string locate(const Schema& schema, const Rows& rows, std::size_t row) {

@@ -42,6 +42,7 @@ Slope slope_of(std::span<const Mixture> rows, const Matrix<double>& logits, std:
 Solution gather_experts(std::span<const Expert> experts, std::span<const std::string> classes,
                         std::span<const std::string> sources) {
   constexpr std::size_t units = Network::units;
+  static_assert(units == Committee::units);
   const std::size_t count = experts.size();
   Solution solution;
   auto& hidden = solution["hidden"] = {count * units, experts[0].summary.width};

@@ -18,9 +18,6 @@ struct Destination {
 };
 
 std::string text_of(const Json& json);
-/// Both are joined by |.
-std::string flags_text(const Prediction& prediction, std::size_t row, const LabelSet& set);
-std::string set_text(const LabelSet& set, std::span<const std::string> classes);
 
 std::unique_ptr<ResultWriter> open_geojson(Destination to);
 

@@ -54,7 +54,7 @@ void check_device(Device device) {
   }
   fail<Error>(
       "--device cuda needs an NVIDIA GPU and an ONNX Runtime with its CUDA provider, and this one "
-      "has none. Build coverset with `make build CUDA=1`, or leave out --device");
+      "has none. Build coverset with `make cuda`, or leave out --device");
 }
 
 Tower::Tower(const std::string& folder_or_hub_name, Device device)

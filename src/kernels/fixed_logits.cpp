@@ -124,7 +124,7 @@ FixedLogits::FixedLogits(const FixedParts& parts, const FitOptions& options)
       log_totals(labels.size()) {
   const std::size_t rows = labels.size();
   const std::size_t classes = parts.lengths.size();
-  if (options.score != Score::lac) {
+  if (options.chosen_score() != Score::lac) {
     dots = log_odds = odds = {rows, classes};
     if (has_text) text_dots = dots;
   }
@@ -136,7 +136,7 @@ FixedLogits::FixedLogits(const FixedParts& parts, const FitOptions& options)
     log_totals[i] = static_cast<float>(rivals.log_sum_without(labels[i]));
     if (!dots.empty()) tabulate_by_row(parts, rivals, i, *this);
   });
-  if (options.score != Score::lac || is_by_class(options.guarantee)) return;
+  if (options.chosen_score() != Score::lac || is_by_class(options.guarantee)) return;
 
   const std::size_t block =
       std::min(most_block_rows, (rows + max_lanes - 1) / max_lanes * max_lanes);

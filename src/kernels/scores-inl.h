@@ -11,6 +11,7 @@
 #include "kernels/aps-inl.h"
 #include "kernels/lac-inl.h"
 #include "kernels/order-inl.h"
+#include "kernels/ordinal-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace coverset::kernels::HWY_NAMESPACE {
@@ -30,6 +31,8 @@ HWY_INLINE void with_score(Sweep::Family family, const Run& run) {
       return run(std::type_identity<ByOrder<TopKForm>>{});
     case Sweep::Family::margin:
       return run(std::type_identity<ByOrder<MarginForm>>{});
+    case Sweep::Family::ordinal:
+      return run(std::type_identity<OrdinalByOdds>{});
   }
 }
 

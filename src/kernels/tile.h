@@ -95,7 +95,7 @@ struct Tile {
 
 /// How to compare a tile's images with the support rows, for each candidate label.
 struct Sweep {
-  enum class Family { lac, aps, saps, top_k, margin };
+  enum class Family { lac, aps, saps, top_k, margin, ordinal };
   Family family = Family::lac;
   float rank_penalty = 0;  ///< RAPS's addition to APS.
   /// Whether a row meets every candidate, or only its own label.

@@ -107,10 +107,8 @@ Markup warnings(const Run& run) {
   if (run.evaluation && !run.evaluation->shortfalls.empty())
     all += warning(describe(run.evaluation->shortfalls));
   if (run.shift && run.shift->alarm) all += warning(describe(*run.shift));
-  if (const auto shortage = describe_shortage(run.summary, run.options.alpha);
-      shortage && !run.options.predicting.smooth)
-    all += warning(*shortage);
-  for (const std::string& text : describe_cautions(run.summary, run.options.predicting))
+  for (const std::string& text :
+       describe_cautions(run.summary, run.options.predicting, run.options.alpha))
     all += warning(text);
   if (const std::size_t count = run.findings.from_new_sources; count > 0) {
     all += warning(fmt::format(

@@ -36,5 +36,6 @@ extern const ScoreRule raps_rule;
 extern const ScoreRule saps_rule;
 extern const ScoreRule top_k_rule;
 extern const ScoreRule margin_rule;
+extern const ScoreRule ordinal_rule;
 
 }  // namespace coverset

@@ -3,15 +3,12 @@
 
 #include <numbers>
 
-#include "coverset/expert.h"
 #include "data/fail.h"
 #include "data/vectors.h"
 #include "kernels/product.h"
 
 namespace coverset {
 namespace {
-
-constexpr std::size_t units = Network::units;
 
 MatrixView<float> part_of(const Training& training, const std::string& name) {
   const auto part = training.solution.find(name);

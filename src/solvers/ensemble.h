@@ -18,6 +18,8 @@ namespace coverset {
 /// The experts, before they are put together.
 class Committee {
  public:
+  static constexpr std::size_t units = 128;  ///< In each expert.
+
   explicit Committee(const Training& training);
 
   std::size_t size() const { return examples_.rows; }

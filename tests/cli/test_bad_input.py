@@ -123,14 +123,20 @@ def test_ridge_refuses_what_will_not_fit_in_memory():
         resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
 
     save("bad.npz", 19_000)
-    refused(*FIT, "--solver", "ridge", saying=["bad.npz", "4096 MB", "landmark-ridge"], preexec_fn=four_gigabytes)
+    refused(
+        *FIT,
+        "--solver",
+        "ridge",
+        saying=["bad.npz", "4096 MB", "landmark-ridge"],
+        preexec_fn=four_gigabytes,
+    )
 
 
 @pytest.mark.parametrize(
     ("member", "change", "cause"),
     [
         ("predictor.json", lambda text: text.replace(b'"class"', b'"marginal"'), "altered"),
-        ("predictor.json", lambda text: text.replace(b'version": 1', b'version": 2'), "newer"),
+        ("predictor.json", lambda text: text.replace(b'version": 1', b'version": 3'), "newer"),
         ("predictor.json", lambda text: text[:-20], "altered"),
         ("predictor.json", lambda text: b"[" * 1_000_000, "altered"),
         ("labels.npy", lambda array: array[:-4] + bytes(4), "altered"),

@@ -16,7 +16,7 @@ Shift shift_of(const Predictor& predictor, const Dataset& batch) {
 }
 
 Evaluation evaluated(const Predictor& predictor, const Dataset& test) {
-  MemorySource source(test);
+  DatasetSource source(test);
   return evaluate(predictor, source, {Alpha{}.resolve(predictor.classes())});
 }
 

@@ -29,7 +29,7 @@ TEST_F(BadInput, TheFirstRowThatIsNotFiniteOrIsZeroIsNamed) {
       const auto expected = AllOf(HasSubstr("row 300"), HasSubstr(cause));
       EXPECT_THAT(refusal([&] { fit(bad, options); }), AllOf(expected, HasSubstr("rows.npz")));
       EXPECT_THAT(refusal([&] { predictor.predict(bad.rows.values); }), expected);
-      MemorySource source(bad);
+      DatasetSource source(bad);
       EXPECT_THAT(refusal([&] { predictor.predict(source, {}, [](auto&, auto&) {}); }), expected);
     }
     EXPECT_EQ(predictor.predict(test).p_values, fit(support, options).predict(test).p_values);

@@ -110,7 +110,8 @@ TEST(Baselines, ARefittedHeadsEstimatedSizeAllowsForItsBendingToAWrongLabel) {
   World world({.classes = 4, .width = 64, .separation = 0.17F}, 9);
   const Predictor predictor =
       fit(world.balanced(12), full(Solver::lp_plus_plus, Guarantee::marginal));
-  MemorySource test(world.balanced(20));
+  const Dataset test_rows = world.balanced(20);
+  DatasetSource test(test_rows);
   const double size = evaluate(predictor, test, {std::vector<double>(4, 0.1)}).overall.size;
   // Sizes vary by about 1, over 48 and 80 rows.
   EXPECT_NEAR(predictor.summary().estimated_size, size, 3 * std::sqrt(1.0 / 48 + 1.0 / 80));

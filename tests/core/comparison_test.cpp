@@ -76,7 +76,7 @@ TEST(Compare, OnAFixedTestPartARunIsWhatFitAndEvaluateGive) {
                                                   .seeds = 1,
                                                   .seed = 5});
   const Result result = comparison.run()[0].results.at(0);
-  MemorySource source(test);
+  DatasetSource source(test);
   const Evaluation expected = evaluate(fit(support, {.solver = Solver::ss_text,
                                                      .score = Score::raps,
                                                      .guarantee = Guarantee::marginal,

@@ -222,16 +222,18 @@ TEST_F(Ensembles, RefuseExpertsThatCannotWorkTogether) {
               HasSubstr("both experts of the source"));
   EXPECT_THAT(refusal_of([](Many& e, Schema&) { e[1].summary.classes = {"a", "b", "c"}; }),
               AllOf(HasSubstr("s1.expert"), HasSubstr("share no name")));
-  EXPECT_THAT(refusal_of([&](Many& e, Schema&) {
-                e[0].summary.encoder = one;
-                e[2].summary.encoder = another;
-              }),
-              AllOf(HasSubstr("s0.expert: its features are from another encoder"), HasSubstr("s2.expert")));
-  EXPECT_THAT(refusal_of([&](Many& e, Schema& schema) {
-                e[1].summary.encoder = one;
-                schema.encoder = another;
-              }),
-              AllOf(HasSubstr("s1.expert: its features are from another encoder"), HasSubstr("the data")));
+  EXPECT_THAT(
+      refusal_of([&](Many& e, Schema&) {
+        e[0].summary.encoder = one;
+        e[2].summary.encoder = another;
+      }),
+      AllOf(HasSubstr("s0.expert: its features are from another encoder"), HasSubstr("s2.expert")));
+  EXPECT_THAT(
+      refusal_of([&](Many& e, Schema& schema) {
+        e[1].summary.encoder = one;
+        schema.encoder = another;
+      }),
+      AllOf(HasSubstr("s1.expert: its features are from another encoder"), HasSubstr("the data")));
 }
 
 TEST(Overlap, TheTrainingRowsAreRefusedAndAMixtureWithThemIsNoticed) {
@@ -252,7 +254,7 @@ TEST(Overlap, TheTrainingRowsAreRefusedAndAMixtureWithThemIsNoticed) {
   EXPECT_THAT(cautions(without(own, 0)), ElementsAre(HasSubstr("guarantee is void")));
   EXPECT_THAT(cautions(subset(own, held_back)), IsEmpty());
 
-  MemorySource source(own);
+  DatasetSource source(own);
   const Predictor predictor = fit_ensemble(subset(own, held_back), {&expert, 1});
   EXPECT_THAT(refusal([&] { evaluate(predictor, source, {std::vector<double>(4, 0.1)}); }),
               HasSubstr("the rows that trained"));

@@ -20,7 +20,8 @@ Dataset worked_rows() {
 }
 
 TEST(Evaluate, AWorkedExample) {
-  MemorySource source(worked_rows());
+  const Dataset source_rows = worked_rows();
+  DatasetSource source(source_rows);
   const Evaluation result = evaluate(threshold_predictor(), source, {{0.1, 0.1, 0.1}});
   EXPECT_EQ(result.overall.coverage, 0.75);
   EXPECT_EQ(result.overall.size, 1.5);
@@ -37,7 +38,8 @@ TEST(Evaluate, AWorkedExample) {
 TEST(Evaluate, CopiesOfAPatientDoNotNarrowTheInterval) {
   Dataset rows = worked_rows();
   rows.rows.groups = {"p", "q", "r", "s"};
-  MemorySource source(repeated(rows, 50));
+  const Dataset source_rows = repeated(rows, 50);
+  DatasetSource source(source_rows);
   const Evaluation result = evaluate(threshold_predictor(), source, {{0.1, 0.1, 0.1}});
   EXPECT_EQ(result.overall.groups, 4);
   EXPECT_EQ(result.coverage_by_group, 0.75);
@@ -55,11 +57,12 @@ TEST(Evaluate, LeavesOutSupportRowsEvenRescaledAndRounded) {
   for (float& value : stored.rows.values.flat()) value = std::round(value * 3000);
   for (const FitOptions& options : every_method()) {
     const Predictor predictor = fit(subset(all, labelled), options);
-    MemorySource source(stored);
+    DatasetSource source(stored);
     const Evaluation result = evaluate(predictor, source, {{0.1, 0.1, 0.1}});
     EXPECT_EQ(result.support_rows, 24);
     EXPECT_EQ(result.overall.rows, 36);
-    MemorySource only_support(subset(all, labelled));
+    const Dataset only_support_rows = subset(all, labelled);
+    DatasetSource only_support(only_support_rows);
     EXPECT_THAT(refusal([&] { evaluate(predictor, only_support, {{0.1, 0.1, 0.1}}); }),
                 HasSubstr("24 are in the support"));
   }

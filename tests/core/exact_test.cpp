@@ -114,7 +114,7 @@ TEST(Exact, ScoresAreTheTextbookOnesInAnotherScale) {
       for (std::size_t y = 0; y < logits.size(); ++y) {
         const double value = scores[y].value;
         const std::array plain{1 / (1 + std::exp(-value)), 1 + value, 1 + value, value, value,
-                               std::tanh(value / 2)};
+                               std::tanh(value / 2),       1 + value};
         EXPECT_NEAR(plain.at(static_cast<std::size_t>(score)),
                     textbook_score(logits, y, score, draw), 1e-9);
       }
@@ -138,11 +138,11 @@ TEST(Exact, SplitRanksAmongTheCalibrationRowsOfAFitThatNeverSawThem) {
   const Dataset test = world.balanced(4);
   for (const Solver solver : every<Solver>()) {
     if (solver == Solver::zero_shot || solver >= Solver::ensemble) continue;
-    const FitOptions options{
-        .solver = solver,
-        .procedure = Procedure::split,
-        .score = static_cast<Score>(static_cast<std::size_t>(solver) % names_of<Score>.size()),
-        .guarantee = Guarantee::marginal};
+    const FitOptions options{.solver = solver,
+                             .procedure = Procedure::split,
+                             .score = static_cast<Score>(static_cast<std::size_t>(solver) %
+                                                         (names_of<Score>.size() - 1)),
+                             .guarantee = Guarantee::marginal};
     SCOPED_TRACE(name_for(options));
     // With balanced classes, the point logits are the plain ones of the training rows' fit.
     const auto logits = [&](const Dataset& data, std::size_t i) {

@@ -34,6 +34,17 @@ Matrix<double> tabulate(const Refits& refits, const PValue& p_value) {
   return table;
 }
 
+Matrix<double> without_gaps(const Matrix<double>& p) {
+  Matrix<double> filled = p;
+  for (std::size_t i = 0; i < p.rows(); ++i) {
+    for (std::size_t y = 0; y < p.cols(); ++y) {
+      filled(i, y) =
+          std::min(std::ranges::max(p.row(i).first(y + 1)), std::ranges::max(p.row(i).subspan(y)));
+    }
+  }
+  return filled;
+}
+
 std::size_t differences(const Matrix<double>& a, const Matrix<double>& b) {
   std::size_t count = 0;
   for (std::size_t k = 0; k < a.flat().size(); ++k) {
@@ -49,12 +60,13 @@ void expect_p_values(const Refits& refits, const Dataset& support, const Dataset
   const double tolerance =
       options.solver == Solver::zero_shot || probe_of(options) ? tie_tolerance / 10 : tie_tolerance;
   const auto twin = [&](double with_tolerance, bool smooth) {
-    return tabulate(refits, [&](std::size_t i, std::size_t y) {
+    Matrix<double> table = tabulate(refits, [&](std::size_t i, std::size_t y) {
       const auto row = test.rows.values.row(i);
       return twin_p_value(refits[i][y], support, row, y, options, with_tolerance,
                           smooth ? random_uniform(row, 7, Purpose::smoothing) : 1,
                           test.rows.sources.empty() ? "" : test.rows.sources[i]);
     });
+    return options.ordered.empty() ? table : without_gaps(table);
   };
   const auto least = twin(0, false);
   const auto most = twin(2 * tolerance, false);
@@ -109,6 +121,8 @@ void expect_exact(const Dataset& support, const Dataset& test, FitOptions option
     for (const Guarantee guarantee : every<Guarantee>()) {
       if (is_by_source(guarantee) == support.rows.sources.empty()) continue;
       options.score = score;
+      options.ordered =
+          score == Score::ordinal ? support.schema.classes : std::vector<std::string>();
       options.guarantee = guarantee;
       expect_p_values(refits, support, test, options);
     }

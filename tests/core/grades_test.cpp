@@ -49,8 +49,9 @@ TEST(Grades, GiveTheShortestRunThatHoldsThePlainSet) {
   const Dataset support = world.balanced(12);
   const Dataset test = world.balanced(6);
   for (const Solver solver : {Solver::ridge, Solver::ss_text, Solver::zero_shot}) {
-    EXPECT_GT(expect_hulls(fit(support, {.solver = solver}),
-                           fit(support, {.solver = solver, .ordered = grades()}), test),
+    EXPECT_GT(expect_hulls(
+                  fit(support, {.solver = solver}),
+                  fit(support, {.solver = solver, .score = Score::lac, .ordered = grades()}), test),
               0);
   }
 }
@@ -66,7 +67,7 @@ TEST(Grades, LeaveAClassifiersColumnsWhereTheyAre) {
   const Dataset support = scored(world.balanced(20));
   Dataset test = scored(world.balanced(6));
   const TemporaryFolder folder;
-  fit(support, {.ordered = grades()}).save(folder.path / "a.cset");
+  fit(support, {.score = Score::lac, .ordered = grades()}).save(folder.path / "a.cset");
   const Predictor graded = Predictor::load(folder.path / "a.cset");
   EXPECT_GT(expect_hulls(fit(support), graded, test), 0);
   test.schema.classes = world.schema.classes;
@@ -94,8 +95,16 @@ TEST(Grades, AreEachCovered) {
 
 TEST(Grades, CountInTheEstimatedSize) {
   const Dataset support = World(five, 3).balanced(20);
-  EXPECT_GT(fit(support, {.ordered = grades()}).summary().estimated_size,
+  EXPECT_GT(fit(support, {.score = Score::lac, .ordered = grades()}).summary().estimated_size,
             fit(support).summary().estimated_size + 0.2);
+}
+
+TEST(Grades, TakeTheOrdinalScoreUnlessAnotherIsGiven) {
+  const Dataset support = World(five, 3).balanced(3);
+  EXPECT_EQ(fit(support, {.ordered = grades()}).summary().options.score, Score::ordinal);
+  EXPECT_EQ(fit(support).summary().options.score, Score::lac);
+  EXPECT_THAT(refusal<OptionError>([&] { fit(support, {.score = Score::ordinal}); }),
+              HasSubstr("--ordered"));
 }
 
 TEST(Grades, MustNameEachClassOnce) {

@@ -160,7 +160,8 @@ TEST(Groups, TooFewOfThemBringWaysOutWhoseEstimatesHold) {
   const auto way = std::ranges::find(summary.ways_out, Change::count_images, &WayOut::change);
   ASSERT_NE(way, summary.ways_out.end());
   const Predictor approximate = fit(support, {.count = Count::images});
-  MemorySource test(world.balanced(100));
+  const Dataset test_rows = world.balanced(100);
+  DatasetSource test(test_rows);
   EXPECT_NEAR(way->size, evaluate(approximate, test, {{0.1, 0.1, 0.1}}).overall.size, 0.1);
   EXPECT_THAT(describe_guarantee(approximate.summary(), 0.1), HasSubstr("only approximately"));
   EXPECT_THAT(approximate.summary().ways_out, IsEmpty());

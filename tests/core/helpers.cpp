@@ -124,14 +124,6 @@ double coverage_of(const Predictor& predictor, const Dataset& test, double alpha
   return covered / static_cast<double>(labels.size());
 }
 
-Rows MemorySource::read(std::size_t count) {
-  std::vector<std::size_t> indices(std::min(count, size() - next_));
-  std::iota(indices.begin(), indices.end(), next_);
-  Rows rows = select(dataset_.rows, indices);
-  rows.first = std::exchange(next_, next_ + indices.size());
-  return rows;
-}
-
 std::string bytes_of(const std::filesystem::path& path) {
   std::ostringstream bytes;
   bytes << std::ifstream(path, std::ios::binary).rdbuf();
@@ -186,8 +178,9 @@ std::vector<FitOptions> every_method() {
 
 std::string name_for(const FitOptions& options) {
   return fmt::format("{} {} {} {}, counting {}", name_of(options.solver.value_or(Solver::ridge)),
-                     name_of(options.procedure.value_or(Procedure::full)), name_of(options.score),
-                     name_of(options.guarantee), name_of(options.count));
+                     name_of(options.procedure.value_or(Procedure::full)),
+                     name_of(options.chosen_score()), name_of(options.guarantee),
+                     name_of(options.count));
 }
 
 }  // namespace coverset::testing

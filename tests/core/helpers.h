@@ -71,18 +71,6 @@ Matrix<float> matrix_of(const std::vector<std::vector<float>>& rows);
 double coverage_of(const Predictor& predictor, const Dataset& test, double alpha = 0.1,
                    const PredictOptions& options = {});
 
-class MemorySource final : public RowSource {
- public:
-  explicit MemorySource(Dataset dataset) : dataset_(std::move(dataset)) {}
-  const Schema& schema() const override { return dataset_.schema; }
-  std::size_t size() const override { return dataset_.rows.size(); }
-  Rows read(std::size_t count) override;
-
- private:
-  Dataset dataset_;
-  std::size_t next_ = 0;
-};
-
 std::string bytes_of(const std::filesystem::path& path);
 
 /// A new folder that is removed with this object.

@@ -86,7 +86,7 @@ TEST(Invariant, ToStreaming) {
   const Predictor predictor = fit(world.balanced(10));
   const Dataset test = world.balanced(300);
   const Prediction whole = predictor.predict(test);
-  MemorySource source(test);
+  DatasetSource source(test);
   std::size_t next = 0;
   predictor.predict(source, {}, [&](const Rows& rows, const Prediction& part) {
     EXPECT_EQ(rows.first, next);

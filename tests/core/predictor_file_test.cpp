@@ -105,13 +105,13 @@ TEST_F(PredictorFile, KeepsTheLinkAndPermissionsOfWhatItReplaces) {
   EXPECT_EQ(Predictor::load(target).classes().size(), 3);
 }
 
-fs::path released(const std::string& name) {
-  return fs::path(COVERSET_SOURCE_DIR) / "tests/fixtures/format-1" / name;
+fs::path released(const std::string& name, int format = 1) {
+  return fs::path(COVERSET_SOURCE_DIR) / ("tests/fixtures/format-" + std::to_string(format)) / name;
 }
 
-void expect_released_answers(const NpzReader& expected, const std::string& name) {
+void expect_released_answers(const NpzReader& expected, const std::string& name, int format = 1) {
   SCOPED_TRACE(name);
-  const Predictor predictor = Predictor::load(released(name + ".cset"));
+  const Predictor predictor = Predictor::load(released(name + ".cset", format));
   const bool features = predictor.summary().content == Content::features;
   const Prediction prediction =
       predictor.predict(expected.matrix(features ? "features" : "scores"));
@@ -135,6 +135,16 @@ TEST_F(PredictorFile, OfEveryReleasedFormatStillGivesItsAnswers) {
        {"simpleshot", "tip-adapter", "zs-lp", "lp-plus-plus", "lambda-class"}) {
     expect_released_answers(baselines, name);
   }
+}
+
+TEST_F(PredictorFile, OfEveryReleasedFormatStillKnowsItsGradesAndViews) {
+  const NpzReader expected(released("expected.npz", 2), "an .npz");
+  for (const std::string name : {"graded", "graded-logits", "landmarks"})
+    expect_released_answers(expected, name, 2);
+  const EncoderIdentity encoder =
+      Predictor::load(released("graded.cset", 2)).summary().encoder.value_or(EncoderIdentity{});
+  EXPECT_EQ(encoder.views, 4);
+  EXPECT_THAT(encoder.locations, ElementsAre("a/one", "b/two"));
 }
 
 TEST_F(PredictorFile, OfEveryReleasedFormatStillKnowsItsSourcesAndExperts) {

@@ -125,7 +125,7 @@ TEST(Sources, EvaluationBySourceIsThatOfEachSourceAlone) {
   const Predictor predictor = fit(world.sites({40, 40}), {.guarantee = Guarantee::per_source});
   const Dataset test = world.sites({50, 30, 4}, 2);
   const auto evaluated = [&](const Dataset& rows) {
-    MemorySource source(rows);
+    DatasetSource source(rows);
     return evaluate(predictor, source, {std::vector<double>(3, 0.1)});
   };
   const Evaluation all = evaluated(test);

@@ -86,6 +86,21 @@ struct Scored {
   double sensitivity;
 };
 
+/// Grows the run one grade at a time, and gives the mass that is outside it before the label joins.
+double ordinal_tail(const Logits& p, std::size_t label) {
+  auto low = static_cast<std::size_t>(std::ranges::max_element(p) - p.begin());
+  std::size_t high = low;
+  if (label == low) return 1 + p[label];
+  while (true) {
+    const bool leftwards = high + 1 == p.size() || (low > 0 && p[low - 1] > p[high + 1]);
+    if ((leftwards ? low - 1 : high + 1) == label) break;
+    leftwards ? --low : ++high;
+  }
+  double tail = 0;
+  for (std::size_t c = 0; c < p.size(); ++c) tail += c < low || c > high ? p[c] : 0;
+  return tail;
+}
+
 /// The score in a form that does not saturate; see textbook_score.
 Scored stable_score(const Logits& logits, std::size_t label, Score score, double draw) {
   const Logits p = softmax(logits);
@@ -101,6 +116,7 @@ Scored stable_score(const Logits& logits, std::size_t label, Score score, double
       tail += p[c];
     }
   }
+  if (score == Score::ordinal) return {-ordinal_tail(p, label), ordinal_tail(p, label)};
   if (score == Score::lac) return {std::log(others) - std::log(p[label]), 1};
   if (score == Score::saps)
     return {textbook_score(logits, label, score, draw), std::ranges::max(p)};
@@ -125,6 +141,7 @@ Logits softmax(const Logits& logits) {
 
 double textbook_score(const Logits& logits, std::size_t label, Score score, double draw) {
   const Logits p = softmax(logits);
+  if (score == Score::ordinal) return 1 - ordinal_tail(p, label);
   if (score == Score::lac) return 1 - p[label];
   Logits sorted = p;
   std::ranges::sort(sorted, std::greater{});
@@ -168,7 +185,7 @@ double twin_p_value(const Refit& fit, const Dataset& support, std::span<const fl
     }
   }
   const Scored own =
-      stable_score(fit.logits.back(), candidate, options.score, score_draw(row, options));
+      stable_score(fit.logits.back(), candidate, options.chosen_score(), score_draw(row, options));
   double count = draw;
   double total = 1;
   for (const std::size_t i : reference) {
@@ -177,7 +194,7 @@ double twin_p_value(const Refit& fit, const Dataset& support, std::span<const fl
         alone ? 1
               : std::ranges::count_if(reference, [&](auto j) { return same_group(support, i, j); });
     const double weight = options.count == Count::images ? 1 : 1 / static_cast<double>(mates);
-    const Scored other = stable_score(fit.logits[i], labels[i], options.score,
+    const Scored other = stable_score(fit.logits[i], labels[i], options.chosen_score(),
                                       score_draw(support.rows.values.row(i), options));
     const double slack = tolerance * (own.sensitivity + other.sensitivity) / 2;
     if (other.value >= own.value - slack)

@@ -61,7 +61,8 @@ TEST(Valid, EachClassGetsItsOwnAlpha) {
   const auto coverage = [](std::size_t label) {
     return simulate({}, [&](World& world) {
       const Predictor predictor = fit(world.balanced(19), {.alpha = Alpha::parse("0.2,c1=0.05")});
-      MemorySource test(world.balanced(30));
+      const Dataset test_rows = world.balanced(30);
+      DatasetSource test(test_rows);
       const SetRule rule{predictor.summary().options.alpha.resolve(predictor.classes())};
       return evaluate(predictor, test, rule).by_class[label].coverage;
     });
@@ -88,7 +89,7 @@ Estimate coverage_of_new_patients(const FitOptions& options, std::size_t largest
 
 TEST(Valid, SeveralImagesAPatient) {
   for (const FitOptions& options : every_method()) {
-    if (options.score != Score::lac) continue;
+    if (options.chosen_score() != Score::lac) continue;
     SCOPED_TRACE(name_for(options));
     expect_covers(coverage_of_new_patients(options, 0));
   }
@@ -137,7 +138,8 @@ TEST(Valid, TheEstimatedSizeIsCloseToTheSizeOnNewRows) {
         {.classes = 5, .separation = 0.25F},
         [&](World& world) {
           const Predictor predictor = fit(world.balanced(20), options);
-          MemorySource test(world.balanced(20));
+          const Dataset test_rows = world.balanced(20);
+          DatasetSource test(test_rows);
           return predictor.summary().estimated_size /
                  evaluate(predictor, test, {std::vector<double>(5, 0.1)}).overall.size;
         },

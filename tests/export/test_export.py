@@ -110,6 +110,22 @@ def test_features_and_prototypes_match_pytorch(kind):
         assert out["logit_scale"] == pytest.approx(model.logit_scale.exp().item())
 
 
+def test_int8_is_close_alike_in_any_batch_and_another_encoder():
+    save_tiny("clip")
+    images = write_class_folders("images", 3)
+    run("model", "-o", "float", **EXPORT)
+    run("model", "--int8", "-o", "int8", **EXPORT)
+    for name in ("float", "int8"):
+        run("embed", images, "--encoder", name, *write_prompts(), "-o", f"{name}.npz")
+    exact, rounded = np.load("float.npz"), np.load("int8.npz")
+    assert 0.9 < (exact["features"] * rounded["features"]).sum(1).min() < 0.99999
+    np.testing.assert_array_equal(exact["prototypes"], rounded["prototypes"])
+    run("embed", images / "nv/1.png", "--encoder", "int8", "--threads", 1, "-o", "one.npz")
+    np.testing.assert_array_equal(np.load("one.npz")["features"][0], rounded["features"][7])
+    run("fit", "float.npz", "-o", "m.cset")
+    refused("predict", "m.cset", "int8.npz", saying=["another encoder", "model:int8"])
+
+
 def test_prompts_embedded_at_export_need_no_model_and_others_need_the_same_one():
     model, _ = save_tiny("clip")
     run("model", "-o", "encoder", *write_prompts(), **EXPORT)

@@ -42,6 +42,34 @@ def test_embed_and_read():
         assert coverset.read("t.csv", group_column="who").groups[3] == "p1"
 
 
+def test_views_and_several_encoders_are_the_commands_and_reach_dask():
+    write_class_folders("images")
+    both = [write_encoder("a"), write_encoder("b", "b" * 64, side=5)]
+    run("embed", "images", "--encoder", "a", "--encoder", "b", "--views", 4, "-o", "command.npz")
+    data = coverset.embed("images", both, views=4, output="python.npz")
+    assert Path("python.npz").read_bytes() == Path("command.npz").read_bytes()
+    classifier = coverset.ConformalClassifier().fit(coverset.dask.embed("images", both, views=4))
+    frame = coverset.dask.predict(classifier, "images")
+    np.testing.assert_array_equal(frame.filter(like="pvalue"), classifier.predict_p(data))
+    with pytest.raises(ValueError, match="--views 1"):
+        classifier.predict_set(coverset.embed("images", both))
+    with pytest.raises(ValueError, match="views is 3"):
+        coverset.embed("images", both, views=3)
+
+
+def test_grades_order_the_classes_and_survive_saving():
+    stored = arrays()
+    classifier = coverset.ConformalClassifier(ordered=[2, 0, 1])
+    classifier.fit(stored["features"], stored["labels"]).save("m.cset")
+    assert classifier.classes_.tolist() == [2, 0, 1]
+    new = arrays(seed=1)
+    assert (classifier.predict(new["features"]) == new["labels"]).mean() > 0.8
+    loaded = coverset.load("m.cset")
+    assert (loaded.ordered, loaded.conformity_score) == (["2", "0", "1"], "ordinal")
+    sets = loaded.predict_set(new["features"], alpha=0.05)
+    assert sets[:, 1][sets[:, 0] & sets[:, 2]].all()
+
+
 def test_evaluate():
     run("fit", save("support.npz", 90), "-o", "model.cset")
     test = save("test.npz", 300, 1, group=np.arange(300) // 3, source=["a", "b"] * 150)

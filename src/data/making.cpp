@@ -1,0 +1,65 @@
+// How features were made, and whether two sets of them were made alike.
+#include <algorithm>
+
+#include "coverset/dataset.h"
+#include "data/classes.h"
+#include "data/fail.h"
+#include "data/schema_json.h"
+#include "data/text.h"
+
+namespace coverset {
+
+std::string describe(const EncoderIdentity& encoder) {
+  return encoder.views == 1 ? encoder.name
+                            : fmt::format("{}, with {} views", encoder.name, encoder.views);
+}
+
+void check_encoder(const std::string& origin, const std::optional<EncoderIdentity>& encoder,
+                   const std::optional<EncoderIdentity>& other, const std::string& whose) {
+  if (!encoder || !other || encoder->gives_same_features(*other)) return;
+  const bool same_weights = encoder->weights == other->weights;
+  if (same_weights && encoder->views != other->views) {
+    fail("{}: its features were made with --views {}, and those of {} with --views {}", origin,
+         encoder->views, whose, other->views);
+  }
+  fail(
+      "{}: its features are from another encoder: {} (weights {:.12}), where {} has {} (weights "
+      "{:.12}){}",
+      origin, describe(*encoder), encoder->weights, whose, describe(*other), other->weights,
+      same_weights ? ", with other preprocessing" : "");
+}
+
+void check_provenance(const Schema& schema, const Provenance& other, const std::string& whose) {
+  const auto& [columns, extractor, tiling] = schema.provenance;
+  if (!columns.empty() && !other.columns.empty() &&
+      !std::ranges::equal(columns, other.columns, {}, column_key, column_key)) {
+    fail(
+        "{}: its feature columns are {}, and those of {} are {}. --feature-columns picks and "
+        "orders them",
+        schema.origin, listed(columns), whose, listed(other.columns));
+  }
+  if (!extractor.empty() && !other.extractor.empty() && extractor != other.extractor) {
+    fail("{}: its features are from another encoder, {:?}, than those of {}, {:?}", schema.origin,
+         extractor, whose, other.extractor);
+  }
+  if (tiling && other.tiling && tiling != other.tiling) {
+    fail("{}: it is tiled with --mpp {} --tile {}, and {} with --mpp {} --tile {}", schema.origin,
+         tiling->mpp, tiling->pixels, whose, other.tiling->mpp, other.tiling->pixels);
+  }
+}
+
+std::string making_of(const Schema& schema) {
+  return nlohmann::json{schema.encoder, schema.provenance}.dump();
+}
+
+void set_making(Schema& schema, std::string_view text) {
+  try {
+    const auto json = nlohmann::json::parse(text);
+    json.at(0).get_to(schema.encoder);
+    json.at(1).get_to(schema.provenance);
+  } catch (const nlohmann::json::exception& error) {
+    fail("{}: the record of its encoder is damaged ({})", schema.origin, error.what());
+  }
+}
+
+}  // namespace coverset
