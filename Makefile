@@ -95,7 +95,8 @@ bench-python: build
 bench: build
 	@$(IN_ENV) cmake --build build --target bench_speed
 	build/bin/bench_speed
-	OPENBLAS_CORETYPE=Haswell build/bin/bench_speed avx2
+	@# OpenBLAS 0.3.34 crashes if this kernel gets the block sizes of a larger cache.
+	OPENBLAS_CORETYPE=Haswell OPENBLAS_L2_SIZE=512 build/bin/bench_speed avx2
 	$(PYTHON) bench/command.py $(COVERSET)
 
 bench-sets: build

@@ -23,7 +23,7 @@ dependencies:
   - libparquet
   - highfive >=3
   - dcmtk >=3.6.9
-  - onnxruntime-cpp >=1.22 *cpu*
+  - onnxruntime-cpp >=1.24 *cpu*
   - libvips >=8.16
   - glib
   - expat

@@ -134,6 +134,6 @@ void run() {
 }  // namespace coverset
 
 int main(int count, char** words) {
-  if (count > 1 && std::string_view(words[1]) == "avx2") hwy::DisableTargets(HWY_AVX2 - 1);
+  if (count > 1 && std::string_view(words[1]) == "avx2") hwy::SetSupportedTargetsForTest(HWY_AVX2);
   coverset::run();
 }

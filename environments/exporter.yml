@@ -9,7 +9,7 @@ dependencies:
   - timm
   - open-clip-torch >=3
   - onnx
-  - onnxruntime * *cpu*
+  - onnxruntime >=1.24 *cpu*
   - pillow
   - python-xxhash
   - protobuf

@@ -45,7 +45,7 @@ requirements:
     - highfive >=3
     - hdf5
     - dcmtk >=3.6.9
-    - onnxruntime-cpp >=1.22 *cpu*
+    - onnxruntime-cpp >=1.24 *cpu*
     - libvips >=8.16
     - glib
     - expat

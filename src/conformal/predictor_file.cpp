@@ -1,6 +1,7 @@
 // The predictor file's arrays, and the checks on loading one.
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "conformal/predictor_json.h"
 #include "coverset/limits.h"
@@ -30,6 +31,20 @@ void for_each_array(State& saved, const Visit& visit) {
   for (auto& [name, part] : saved.training.solution) visit(std::string(solved_prefix) + name, part);
 }
 
+bool is_finite(const Matrix<float>& matrix) {
+  return std::ranges::all_of(matrix.flat(), [](float x) { return std::isfinite(x); });
+}
+
+/// A NaN would leave the sweeps' tables with no order to be sorted in.
+bool is_sound(const Training& training) {
+  for (const Matrix<float>* const rows : {&training.features, &training.prototypes}) {
+    for (std::size_t i = 0; i < rows->rows(); ++i) {
+      if (squared_length(rows->row(i)) == 0) return false;
+    }
+  }
+  return std::ranges::all_of(training.solution | std::views::values, is_finite);
+}
+
 /// Whether the parts fit together, so that even a forged checksum cannot cause a stray access.
 bool is_consistent(const Saved& saved) {
   const auto& [summary, training, ranked, scores, novelty, sketches, suspects] = saved;
@@ -41,7 +56,7 @@ bool is_consistent(const Saved& saved) {
   };
   const auto has_shape = [](const Matrix<float>& matrix, std::size_t rows, std::size_t cols) {
     return matrix.rows() == rows && (matrix.cols() == cols || (rows == 0 && matrix.cols() == 0)) &&
-           std::ranges::all_of(matrix.flat(), [](float x) { return std::isfinite(x); });
+           is_finite(matrix);
   };
   const std::size_t classes = training.classes;
   const std::size_t stored = summary.stored_rows;
@@ -67,9 +82,9 @@ bool is_consistent(const Saved& saved) {
       summary.class_columns.empty() ||
       (!features && std::ranges::is_permutation(summary.class_columns, every_index(classes)));
   const bool sound_scale = training.logit_scale >= 0 && training.logit_scale <= limits::logit_scale;
-  return sound_columns && sound_scale && suits_solver && suits_sources && suits_ensemble &&
-         options.procedure && classes >= 2 && classes <= limits::classes && summary.width > 0 &&
-         summary.width <= limits::width && summary.rows <= limits::rows &&
+  return is_sound(training) && sound_columns && sound_scale && suits_solver && suits_sources &&
+         suits_ensemble && options.procedure && classes >= 2 && classes <= limits::classes &&
+         summary.width > 0 && summary.width <= limits::width && summary.rows <= limits::rows &&
          summary.by_class.size() == classes && count > 0 &&
          has_shape(training.features, stored, summary.width) &&
          has_shape(training.prototypes, summary.has_prototypes ? classes : 0, summary.width) &&

@@ -13,8 +13,8 @@
 namespace coverset {
 namespace {
 
-/// A JPEG that is shrunk to no less than this many times the model's input moves a feature by a
-/// tenth of what int8 does. It moves a float32 feature by more than an export may, so those are
+/// A JPEG that is shrunk to no less than this many times the model's input moves a feature by less
+/// than int8 does. It moves a float32 feature by more than an export may, so those are
 /// decoded whole.
 constexpr std::size_t int8_oversampling = 4;
 

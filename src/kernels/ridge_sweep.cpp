@@ -150,7 +150,8 @@ HWY_NOINLINE void sweep_with(const RidgeTables& tables, const Sweep& sweep, Tile
 void sweep_ridge(const RidgeTables& tables, const Sweep& sweep, Tile& tile,
                  Panels<std::int32_t>& counts) {
   if (sweep.family == Sweep::Family::lac) {
-    multiply(tables.slopes, tile.solved, tile.size, tile.drifts, tables.labels.size());
+    if (!sweep.all_candidates || tile.logits.rows() >= fewest_sifted_classes)
+      multiply(tables.slopes, tile.solved, tile.size, tile.drifts, tables.labels.size());
     for (std::size_t t = 0; t < tile.size; t += lanes) sweep_lac(tables, sweep, tile, counts, t);
     return;
   }

@@ -113,7 +113,7 @@ std::vector<Kind> load_samples(const fs::path& folder) {
   const Archive data = read_archive(folder / "sample.npz");
   std::vector<Kind> kinds{{".npy", {data}}, {".npz", {data}}, {".cset"}, {".expert"}};
   std::vector<fs::path> files(
-      fs::directory_iterator(fs::path(COVERSET_SOURCE_DIR) / "tests/fixtures/format-1"), {});
+      fs::recursive_directory_iterator(fs::path(COVERSET_SOURCE_DIR) / "tests/fixtures"), {});
   std::ranges::sort(files);
   for (const fs::path& file : files) {
     if (file.extension() != ".cset" && file.extension() != ".expert") continue;

@@ -1,18 +1,16 @@
 """Writes an encoder folder: the image tower in ONNX, and encoder.json to describe it."""
 
 import json
-import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import onnx
 import onnxruntime
 import torch
 import xxhash
-from onnxruntime.quantization import quantize_dynamic
 
 from coverset.export import ExportError, pixels
+from coverset.export.int8 import quantise
 from coverset.export.model import Model
 from coverset.export.prompts import write_embeddings
 
@@ -33,7 +31,8 @@ def write_folder(model: Model, prompts: Sequence[str], output: Path, int8: bool)
             write_embeddings(prompts, model.embed_texts(prompts), folder)
         width = write_onnx(model, folder / "model.onnx")
         if int8:
-            quantise(model, folder / "model.onnx")
+            quantise(folder / "model.onnx", model.name)
+            check_export(model, folder / "model.onnx", LEAST_INT8_COSINE)
         description = {
             # The earliest format that can say it all.
             "format_version": 3 if int8 else 2 if "place" in model.preprocessing else 1,
@@ -76,29 +75,6 @@ def write_onnx(model: Model, path: Path) -> int:
     program.save(path, external_data=True)
     check_export(model, path, LEAST_COSINE)
     return int(shape[1])
-
-
-def quantise(model: Model, path: Path) -> None:
-    """Weights of 7 bits, since with 8 a processor without VNNI overflows and gives other sums."""
-    graph = onnx.load(path)
-    weights = {tensor.name for tensor in graph.graph.initializer}
-    if not any(x.op_type == "MatMul" and x.input[1] in weights for x in graph.graph.node):
-        raise ExportError(f"{model.name}: int8 speeds up a transformer's layers, and it has none")
-    for part in path.parent.glob("model.*"):
-        part.unlink()
-    del graph.graph.value_info[
-        :
-    ]  # The quantiser transposes weights, and trips on their old shapes.
-    quantize_dynamic(
-        graph,
-        path,
-        op_types_to_quantize=["MatMul"],
-        per_channel=True,
-        reduce_range=True,
-        use_external_data_format=True,
-    )
-    shutil.copymode(path, f"{path}.data")  # It is written for its owner alone.
-    check_export(model, path, LEAST_INT8_COSINE)
 
 
 def random_pixels(model: Model, seed: int) -> torch.Tensor:
