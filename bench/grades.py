@@ -49,6 +49,7 @@ if __name__ == "__main__":
                 size, *covered = np.mean([x[name] for x in draws], 0)
                 gaps = np.array([x[name][0] - x["LAC, filled"][0] for x in draws])
                 print(
-                    f"{noise:<5} {guarantee:<9} {name:<15} {np.mean(covered):.3f} {min(covered):.3f}"
-                    f" {size:.2f} {gaps.mean():+.3f} ({gaps.std(ddof=1) / np.sqrt(DRAWS):.3f})"
+                    f"{noise:<5} {guarantee:<9} {name:<15} {np.mean(covered):.3f}"
+                    f" {min(covered):.3f} {size:.2f} {gaps.mean():+.3f}"
+                    f" ({gaps.std(ddof=1) / np.sqrt(DRAWS):.3f})"
                 )

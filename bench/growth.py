@@ -72,7 +72,8 @@ def main(program: str, folder: Path) -> None:
             print(
                 f"| `{solver}` | {n:,} | {c} | {rows:,} | {fit:.1f}"
                 f" | {growth[0]:.1f} ({growth[1]:.1f}) | {fit_peak:,.0f} | {loading:.1f}"
-                f" | {predict:.2f} | {growth[2]:.1f} ({growth[3]:.1f}) | {peak:,.0f} | {size:.2f} |",
+                f" | {predict:.2f} | {growth[2]:.1f} ({growth[3]:.1f}) | {peak:,.0f}"
+                f" | {size:.2f} |",
                 flush=True,
             )
 

@@ -3,8 +3,9 @@
 import warnings
 from typing import Any
 
-import coverset
 from draws import ALPHA, Draw, Method, Sets, main, seconds_a_synthetic_row
+
+import coverset
 
 
 def method(solver: str, guarantee: str, prompts: bool = False, **options: Any) -> Method:

@@ -143,12 +143,8 @@ HWY_INLINE std::int32_t count_block(const FixedLogits& fixed, const Sweep& sweep
                          HWY_ATTR { return load(entries + which * fixed.block_rows() + i); };
   const Vec scale = all(tile.scales(y, image));
   const float* const added = &block.added(image, 0);
-  const std::size_t ahead =
-      y + 2 < tile.scales.rows() ? 2 * fixed.entries() * fixed.block_rows() : 0;
   IntVec count = hn::Zero(Ints{});
   for (std::size_t i = 0; i < block.size; i += lanes) {
-    hwy::Prefetch(entries + ahead + i);
-    hwy::Prefetch(entries + ahead + fixed.block_rows() + i);
     Vec dot = entry(FixedLogits::dot, i) + load(added + i);
     IntVec weight = hn::LoadU(Ints{}, block.weights.data() + i);
     if (!Plain && fixed.has_text)
@@ -189,6 +185,7 @@ void count_others(const FixedLogits& fixed, const Sweep& sweep, Tile& tile,
   Block block(fixed.block_rows());
   for (std::size_t b = 0; b < blocks; ++b) {
     block.fill(fixed, sweep, tile, b);
+    std::size_t fetched = 0;
     for (const auto [y, image] : candidates) {
       const std::size_t band = fixed.band_of[y];
       if (band < bounded && thresholds(y, image) > tile.ceilings(band * blocks + b, image))
@@ -196,6 +193,13 @@ void count_others(const FixedLogits& fixed, const Sweep& sweep, Tile& tile,
       if (Plain && thresholds(y, image) < fixed.floors(b, y) - bound_slack) {
         counts(y, image) += block.others_weights[y];
         continue;
+      }
+      // Meanwhile the next labels' tables come from memory.
+      for (fetched = std::max<std::size_t>(fetched, y + 1);
+           fetched < std::min<std::size_t>(y + 3, classes); ++fetched) {
+        const float* const next = &fixed.by_label((b * classes + fetched) * fixed.entries(), 0);
+        for (std::size_t i = 0; blocks > 1 && i < 2 * fixed.block_rows(); i += max_lanes)
+          hwy::Prefetch(next + i);
       }
       const float* const entries = &fixed.by_label((b * classes + y) * fixed.entries(), 0);
       counts(y, image) +=

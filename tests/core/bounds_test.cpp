@@ -56,7 +56,7 @@ void expect_p_values_of(const std::vector<Refit>& refits, const Dataset& support
     const auto twin = [&](double tolerance) {
       return twin_p_value(refits[y], support, one.rows.values.row(0), y, options, tolerance);
     };
-    ranges.emplace_back(twin(0.7e-3), twin(1.3e-3));
+    ranges.emplace_back(twin(0.8e-3), twin(1.2e-3));
   }
   const Predictor predictor = quick_fit(support, options);
   on_every_target([&] {
@@ -71,10 +71,10 @@ void expect_p_values_of(const std::vector<Refit>& refits, const Dataset& support
 TEST(Bounds, LeaveRidgesPValuesAsTheyAre) {
   for (const std::size_t images : {1, 3}) {
     World world(
-        {.classes = 26, .width = 48, .separation = 0.5F, .patient = 0.2F, .prototypes = false},
+        {.classes = 26, .width = 20, .separation = 0.6F, .patient = 0.2F, .prototypes = false},
         images);
     const Dataset support = world.balanced(12 / images, images);
-    for (int trial = 0; trial < 2; ++trial) {
+    for (int trial = 0; trial < 6; ++trial) {
       const Dataset one = world.sample(1, std::vector<double>(26, 1));
       const auto refits = ridge_by_inverse(support, one.rows.values.row(0));
       for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal})
@@ -84,7 +84,7 @@ TEST(Bounds, LeaveRidgesPValuesAsTheyAre) {
 }
 
 TEST(Bounds, LeavePValuesAsTheyAreOverSeveralBlocks) {
-  World world({.classes = 7, .width = 16, .logit_scale = 40}, 4);
+  World world({.classes = 7, .width = 16, .logit_scale = 100}, 4);
   const Dataset support = world.balanced(230);
   const FitOptions options{.solver = Solver::ss_text, .guarantee = Guarantee::marginal};
   for (int trial = 0; trial < 3; ++trial) {
