@@ -53,8 +53,8 @@ def figures(program: str, file: Path, *options: str) -> str:
     usual = {"--shots": "16", "--guarantee": "marginal", "--methods": "ridge"}
     words = [word for key, value in usual.items() if key not in options for word in (key, value)]
     runs = file.with_suffix(".runs.csv")
-    command = [program, "compare", file, "--seeds", str(DRAWS), *words, *options, "-o", runs]
-    subprocess.run(command, check=True, capture_output=True)
+    words += ["--seeds", str(DRAWS), *options]
+    subprocess.run([program, "compare", file, *words, "-o", runs], check=True, capture_output=True)
     rows = csv.DictReader(runs.read_text().splitlines())
     table = np.array([[float(row["coverage"]), float(row["size"])] for row in rows])
     (coverage, size), error = table.mean(0), table[:, 1].std(ddof=1) / np.sqrt(DRAWS)

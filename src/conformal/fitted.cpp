@@ -1,5 +1,7 @@
 #include "conformal/fitted.h"
 
+#include <oneapi/tbb/task_arena.h>
+
 #include <algorithm>
 
 namespace coverset {
@@ -29,7 +31,8 @@ std::vector<double> Fitted::own_familiarity() const {
 
 const Engine& Fitted::engine() const {
   std::call_once(built_, [this] {
-    model_ = make_model(saved);
+    // Isolated, or a thread that waits for its tables could take up a task that waits for this one.
+    tbb::this_task_arena::isolate([this] { model_ = make_model(saved); });
     if (saved.summary.options.procedure != Procedure::full) {
       engine_ = make_split(saved, model_.get());
     } else if (const Probe* const probe = probe_of(saved.summary.options)) {

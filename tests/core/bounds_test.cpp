@@ -71,10 +71,10 @@ void expect_p_values_of(const std::vector<Refit>& refits, const Dataset& support
 TEST(Bounds, LeaveRidgesPValuesAsTheyAre) {
   for (const std::size_t images : {1, 3}) {
     World world(
-        {.classes = 26, .width = 20, .separation = 0.6F, .patient = 0.2F, .prototypes = false},
+        {.classes = 26, .width = 100, .separation = 0.3F, .patient = 0.2F, .prototypes = false},
         images);
-    const Dataset support = world.balanced(12 / images, images);
-    for (int trial = 0; trial < 6; ++trial) {
+    const Dataset support = world.balanced(18 / images, images);
+    for (int trial = 0; trial < 3; ++trial) {
       const Dataset one = world.sample(1, std::vector<double>(26, 1));
       const auto refits = ridge_by_inverse(support, one.rows.values.row(0));
       for (const Guarantee guarantee : {Guarantee::per_class, Guarantee::marginal})

@@ -44,7 +44,7 @@ TEST(Invariant, ToTheBatchThePositionAndTheThreads) {
   }
 }
 
-TEST(Invariant, AtShapesThatTakeTheBlasThroughItsBlockedKernels) {
+TEST(Invariant, AtShapesThatTakeSeveralBlocksOfTheProduct) {
   for (const std::size_t width : {130, 769}) {
     World world({.classes = 7, .width = width}, width);
     const Dataset support = world.balanced(width / 20);
