@@ -110,8 +110,11 @@ struct Block {
       weights(0, k) = sweep.weights[rows[k]];
       if (!sweep.sources.empty()) sources(0, k) = sweep.sources[rows[k]];
     }
-    others_weights.assign(tile.logits.rows(), std::reduce(weights.data(), weights.data() + size));
-    for (const std::size_t i : rows) others_weights[fixed.labels[i]] -= sweep.weights[i];
+    // Only one source's weights are sure to have a sum that fits.
+    if (sweep.sources.empty()) {
+      others_weights.assign(tile.logits.rows(), std::reduce(weights.data(), weights.data() + size));
+      for (const std::size_t i : rows) others_weights[fixed.labels[i]] -= sweep.weights[i];
+    }
     Square square;
     for (std::size_t t = 0; t < tile.size; t += lanes) {
       const Column products = column_of(tile.products, t);
