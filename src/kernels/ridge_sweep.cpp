@@ -1,5 +1,7 @@
 // A row's LAC score is first bounded, by one more product. Its exponentials are taken only if the
 // bounds leave a comparison open, so the counts are those of taking them all.
+#include <bit>
+
 #include "kernels/product.h"
 #include "kernels/ridge.h"
 
