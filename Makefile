@@ -174,9 +174,12 @@ endef
 .conda-cuda/.ready: build-cuda/environment.yml
 	$(create_environment)
 
+# ONNX Runtime's CUDA package loads NVIDIA's libraries, and does not ask for them.
 build-cuda/environment.yml: environment.yml
 	@mkdir -p $(@D)
 	@sed -e '/onnxruntime-cpp/s/cpu/cuda/' -e '/# Python/,/# tests and/d' -e '/gmock/q' $< > $@
+	@printf '  - %s\n' 'cuda-version 12.*' cuda-cudart cuda-nvrtc cudnn libcublas libcufft \
+		libcurand >> $@
 
 .conda-%/.ready: environments/%.yml
 	$(create_environment)
