@@ -48,9 +48,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             guarantee=self.guarantee,
             score=self.conformity_score,
             count=self.count,
-            ordered=None
-            if self.ordered is None
-            else [name_of(x) for x in as_list(self.ordered) or ()],
+            ordered=[name_of(x) for x in as_list(self.ordered) or ()],
             randomised=self.randomised,
             seed=self.random_state,
             **more,

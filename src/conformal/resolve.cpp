@@ -23,6 +23,12 @@ void check_prototypes(const Schema& schema) {
   check_values({.origin = schema.origin + ": prototypes"}, {.values = schema.prototypes});
 }
 
+Solver default_solver(const Schema& schema, std::size_t rows, const FitOptions& options) {
+  if (options.procedure == Procedure::full) return Solver::ridge;
+  const std::size_t training = options.procedure == Procedure::split ? (rows + 1) / 2 : rows;
+  return suits_ridge(training, schema.width) ? Solver::ridge : Solver::landmark_ridge;
+}
+
 }  // namespace
 
 FitOptions resolve_options(const Schema& schema, std::size_t rows, FitOptions options) {
@@ -36,9 +42,7 @@ FitOptions resolve_options(const Schema& schema, std::size_t rows, FitOptions op
     options.procedure = Procedure::split;
     return options;
   }
-  const bool exact = options.procedure == Procedure::full ||
-                     suits_ridge(options.procedure ? (rows + 1) / 2 : rows, schema.width);
-  const Solver solver = options.solver.value_or(exact ? Solver::ridge : Solver::landmark_ridge);
+  const Solver solver = options.solver ? *options.solver : default_solver(schema, rows, options);
   if (rule_for(solver).needs_prototypes && schema.prototypes.empty()) {
     fail(
         "{}: the {} solver needs text prototypes. Give --prompts or a `prototypes` array, or use "

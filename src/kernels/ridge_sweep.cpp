@@ -17,8 +17,11 @@ HWY_BEFORE_NAMESPACE();
 namespace coverset::kernels::HWY_NAMESPACE {
 namespace {
 
-/// With fewer, a row's score costs no more than finding the labels that it can meet.
-constexpr std::size_t fewest_sifted_classes = 24;
+/// With few classes, a row's score costs no more than finding the labels that it can meet.
+bool sifts_labels(const Sweep& sweep, const Tile& tile) {
+  constexpr std::size_t fewest_classes = 24;
+  return sweep.all_candidates && tile.logits.rows() >= fewest_classes;
+}
 
 /// The labels that are not hopeless. Slot s holds the s-th such label of each image.
 class Survivors {
@@ -106,7 +109,7 @@ HWY_NOINLINE void sweep_lac(const RidgeTables& tables, const Sweep& sweep, Tile&
   const LacByOdds score(images_at(tile, tile.logits, t), sweep, scratch, own);
   const Column thresholds = score.log_thresholds();
   Survivors survivors(classes, scratch);
-  const bool sifts = sweep.all_candidates && classes >= fewest_sifted_classes;
+  const bool sifts = sifts_labels(sweep, tile);
   const Vec cut =
       sifts ? hopeless_cut(rows, thresholds, scratch.take(tables.labels.size()), sweep, tile, t)
             : all(0);
@@ -152,7 +155,7 @@ HWY_NOINLINE void sweep_with(const RidgeTables& tables, const Sweep& sweep, Tile
 void sweep_ridge(const RidgeTables& tables, const Sweep& sweep, Tile& tile,
                  Panels<std::int32_t>& counts) {
   if (sweep.family == Sweep::Family::lac) {
-    if (!sweep.all_candidates || tile.logits.rows() >= fewest_sifted_classes)
+    if (!sweep.all_candidates || sifts_labels(sweep, tile))
       multiply(tables.slopes, tile.solved, tile.size, tile.drifts, tables.labels.size());
     for (std::size_t t = 0; t < tile.size; t += lanes) sweep_lac(tables, sweep, tile, counts, t);
     return;
