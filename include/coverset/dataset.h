@@ -15,7 +15,8 @@ namespace coverset {
 /// What a row's numbers are: an encoder's output, or a classifier's.
 enum class Content { features, probabilities, logits };
 
-/// The rules that bring DICOM and 16-bit pixels to 8 bits are numbered from 1; see docs/images.md.
+/// The rules that bring DICOM and 16-bit pixels to 8 bits are numbered from 1; see
+/// docs/reference/images.md.
 inline constexpr std::size_t latest_pixel_rules = 2;
 
 /// One encoder's stretch of a row. Its own feature comes first, and any inner layers' after it.

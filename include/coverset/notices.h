@@ -27,7 +27,8 @@ enum class Severity {
 };
 
 struct Notice {
-  std::string code = {};  ///< Says what it is about, and outlasts its wording. See docs/library.md.
+  std::string code =
+      {};  ///< Says what it is about, and outlasts its wording. See docs/reference/cpp.md.
   Severity severity = Severity::warning;
   std::string text = {};
 

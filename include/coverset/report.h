@@ -55,7 +55,7 @@ class RunReport {
 std::string comparison_html(const Comparison& comparison, std::span<const Report> reports,
                             const Speller& spell = {});
 
-// The same facts for programs, with the keys that docs/commands.md lists.
+// The same facts for programs, with the keys that docs/reference/commands.md lists.
 std::string json_of(const Summary& summary, const Speller& spell = {});
 std::string json_of(const ExpertSummary& summary);
 std::string json_of(const Evaluation& evaluation, const Summary& summary,

@@ -41,8 +41,8 @@ struct Given {
 
 /// Any input, and how to read it.
 struct Data {
-  /// A path to anything that docs/data.md lists, a list of files, images or rows in memory, or
-  /// some images that `divide` gave.
+  /// A path to anything that docs/reference/data.md lists, a list of files, images or rows in
+  /// memory, or some images that `divide` gave.
   std::variant<std::filesystem::path, std::vector<std::filesystem::path>, std::vector<Pixels>,
                Array, std::shared_ptr<const Dataset>, ImageList>
       input = {};

@@ -17,7 +17,7 @@ namespace coverset {
 namespace {
 
 /// In nats. It is above float32's rounding of the logits, so that rounding can only raise a
-/// p-value. docs/methods.md has the exception.
+/// p-value. docs/internals/methods.md has the exception.
 constexpr float tie_tolerance = 1e-3F;
 
 /// Where every p-value is wanted, labels below this are set apart only to save work.

@@ -9,7 +9,7 @@
 
 // Full conformal needs the new image to be exchangeable with the rows that it is ranked among, and
 // a patient's several rows are not. So a predictor is made of parts, each of which answers for some
-// pools from some rows. docs/methods.md has the proofs.
+// pools from some rows. docs/internals/methods.md has the proofs.
 namespace coverset {
 
 struct Part {

@@ -6,7 +6,8 @@
 
 #include "coverset/predictor.h"
 
-// Bounds the error among the answers that are given without review. docs/methods.md has the rule.
+// Bounds the error among the answers that are given without review. docs/internals/methods.md has
+// the rule.
 namespace coverset {
 
 /// A calibrating row that nothing else sends to review.

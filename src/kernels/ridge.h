@@ -8,7 +8,7 @@
 #include "coverset/matrix.h"
 #include "kernels/chunk.h"
 
-// The symbols are those of docs/methods.md.
+// The symbols are those of docs/internals/methods.md.
 namespace coverset::kernels {
 
 namespace ridge {

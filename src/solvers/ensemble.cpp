@@ -1,4 +1,5 @@
-// The Conformal Ensemble of Vision Transformers, and its site-aware form. docs/methods.md has both.
+// The Conformal Ensemble of Vision Transformers, and its site-aware form. docs/internals/methods.md
+// has both.
 #include "solvers/ensemble.h"
 
 #include <numbers>

@@ -1,5 +1,5 @@
 // Kernel ridge on one-hot labels, with k(a, b) = 2 - |a - b|. The symbols are those of
-// docs/methods.md. Everything here is in double, and is rounded once for the kernels.
+// docs/internals/methods.md. Everything here is in double, and is rounded once for the kernels.
 #include "kernels/ridge.h"
 
 #include <oneapi/tbb/enumerable_thread_specific.h>

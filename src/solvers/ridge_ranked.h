@@ -5,7 +5,7 @@
 #include "kernels/ridge.h"
 #include "solvers/solver.h"
 
-// What `ridge` compares images with. The symbols are those of docs/methods.md.
+// What `ridge` compares images with. The symbols are those of docs/internals/methods.md.
 namespace coverset {
 
 /// Row i's logit c in nats, from the fit without its group. `zero_shot` is z, or empty.

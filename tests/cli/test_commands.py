@@ -207,5 +207,5 @@ def test_help_has_examples_and_the_docs_have_every_option(command):
         words = shlex.split(example)
         assert " ".join(words).startswith(f"coverset {command} ")
         assert {word for word in words if word.startswith("--")} <= options
-    manual = (ROOT / "docs/commands.md").read_text()
+    manual = (ROOT / "docs/reference/commands.md").read_text()
     assert [option for option in options if f"`{option}" not in manual] == []

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/consortium.md, each site in a folder of its own."""
+"""Runs the commands of docs/guides/hospitals.md, each site in a folder of its own."""
 
 import os
 import re
@@ -24,7 +24,7 @@ def test_the_guide():
         "ENCODER": str(write_encoder("encoder").resolve()),
     }
 
-    guide = (ROOT / "docs/consortium.md").read_text()
+    guide = (ROOT / "docs/guides/hospitals.md").read_text()
     blocks = re.findall(r"In `(\w+)/`:\n\n```sh\n(.*?)```", guide, re.DOTALL)
     assert len(blocks) == guide.count("```sh")
     for site, commands in blocks:

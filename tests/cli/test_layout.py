@@ -1,11 +1,11 @@
-"""The source keeps to the layout that docs/architecture.md gives."""
+"""The source keeps to the layout that docs/internals/architecture.md gives."""
 
 import re
 
 from command_line import ROOT, run
 
 SOURCES = sorted(path for path in (ROOT / "src").rglob("*") if path.suffix in (".h", ".cpp"))
-LAYOUT = (ROOT / "docs/architecture.md").read_text().split("\n## ")[0]
+LAYOUT = (ROOT / "docs/internals/architecture.md").read_text().split("\n## ")[0]
 ROWS = re.findall(r"^\| `src/(\w+)/` \|(.*)\|$", LAYOUT, re.M)
 DEPTHS = {folder: depth for depth, (folder, _) in enumerate(ROWS)}
 HOMES = {

@@ -209,7 +209,7 @@ def test_midnight_joins_the_patches_mean_and_is_another_encoder_than_plain_dinov
 
 
 def test_the_recipe_in_the_docs():
-    code = (ROOT / "docs/encoders.md").read_text().split("```python")[1].split("```")[0]
+    code = (ROOT / "docs/reference/encoders.md").read_text().split("```python")[1].split("```")[0]
     Path("recipe.py").write_text(code)
     network = torchvision.models.resnet18().eval()
     network.fc = torch.nn.Identity()

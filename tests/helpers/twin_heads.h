@@ -4,7 +4,8 @@
 
 #include "coverset/options.h"
 
-// Every solver but ridge, as docs/methods.md defines it: in double, with plain weight vectors.
+// Every solver but ridge, as docs/internals/methods.md defines it: in double, with plain weight
+// vectors.
 namespace coverset::testing {
 
 Eigen::MatrixXd to_eigen(MatrixView<float> values);

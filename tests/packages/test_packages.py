@@ -155,7 +155,7 @@ def test_pip_from_git_with_conda_forges_libraries(clone):
 
 def test_pip_from_git_with_debians_libraries(clone):
     if not Path("/usr/include/hwy/highway.h").exists():
-        pytest.skip("needs the Debian packages that docs/install.md lists")
+        pytest.skip("needs the Debian packages that docs/reference/install.md lists")
     call(system_python(), "-m", "venv", "plain")
     call("plain/bin/pip", "install", "--quiet", f"git+{clone.as_uri()}")
     assert_main_job("plain", tables=Path("/usr/include/parquet").exists(), images=False)

@@ -118,7 +118,7 @@ def test_experts():
 
 def test_the_quick_start_runs():
     Path("examples").symlink_to(ROOT / "examples")
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/guides/python.md").read_text(), re.S)
     names = {}
     exec("\n".join(blocks), names)
     assert names["result"].coverage > 0.85

@@ -1,4 +1,4 @@
-// The program in docs/library.md, on the committed example.
+// The program in docs/reference/cpp.md, on the committed example.
 #include <gtest/gtest.h>
 
 #include "coverset/coverset.h"

@@ -20,7 +20,7 @@ Matrix<float> random_matrix(std::size_t rows, std::size_t cols, float spread,
 
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
-/// ConfTr's, as docs/methods.md defines it.
+/// ConfTr's, as docs/internals/methods.md defines it.
 double size_loss(const MatrixXd& log_p, std::span<const std::int32_t> labels, double alpha) {
   const Index half = log_p.rows() / 2;
   double theta = 0;
