@@ -85,7 +85,7 @@ struct Chunk {
   Panels<float> changes;
   Panels<float> moved;  ///< The image's own logit y when the candidate is y.
   Panels<float> thresholds;
-  Panels<float> ceilings;  ///< For each band and block: above the score of any row in it.
+  Panels<float> ceilings;  ///< So few rows pass this that a threshold above it is hopeless.
 
   // `ridge` only.
   Panels<float> drifts;                 ///< RidgeRanked::slopes x f.

@@ -15,27 +15,8 @@ constexpr float log_of_nothing = -1e20F;
 /// A chunk's products with so many rows stay in the second cache.
 constexpr std::size_t most_block_rows = 512;
 
-/// A bound costs about as much as sweeping 3 labels.
-constexpr std::size_t fewest_in_a_band = 6;
-
-/// An image adds up to scale x weight / length to a logit, and within a band that differs by at
-/// most 2 bits.
-std::vector<FixedLogits::Band> bands_of(const FixedParts& parts) {
-  constexpr float widest = 2;
-  std::vector<FixedLogits::Band> bands;
-  for (const std::size_t c : order_by(std::vector(parts.lengths.begin(), parts.lengths.end()))) {
-    const float length = parts.lengths[c];
-    if (bands.empty() ||
-        parts.scale * parts.weight * (1 / bands.back().lengths[0] - 1 / length) > widest) {
-      bands.emplace_back();
-    }
-    bands.back().labels.push_back(static_cast<std::int32_t>(c));
-    bands.back().lengths.push_back(length);
-  }
-  std::erase_if(bands, [](const auto& band) { return band.labels.size() < fewest_in_a_band; });
-  for (auto& band : bands) band.best_rivals.assign(parts.labels.size(), log_of_nothing);
-  return bands;
-}
+/// A smaller share would hide a move at which exp2 saturates.
+constexpr float least_share = 0x1p-50F;
 
 /// One row's log odds against its label, and their sums. The likeliest rival is kept apart, since
 /// taking it off a total would cancel.
@@ -90,6 +71,7 @@ void tabulate_by_label(const FixedParts& parts, std::size_t place, FixedLogits& 
   const std::size_t classes = parts.lengths.size();
   const std::size_t i = fixed.order[place];
   const Rivals rivals(parts, i);
+  const double log_total = rivals.log_sum_without(parts.labels[i]);
   const std::size_t block = place / fixed.block_rows();
   for (std::size_t c = 0; c < classes; ++c) {
     const auto set = [&](FixedLogits::Entry entry, double value) {
@@ -99,15 +81,28 @@ void tabulate_by_label(const FixedParts& parts, std::size_t place, FixedLogits& 
     // A row is counted for its own label elsewhere, so here it must never be strange.
     const bool own = std::cmp_equal(c, parts.labels[i]);
     set(FixedLogits::dot, own ? log_of_nothing : parts.dots.row(i)[c]);
-    const auto rest = own ? log_of_nothing : static_cast<float>(rivals.log_sum_without(c));
-    set(FixedLogits::log_rest, rest);
-    if (!own) fixed.floors(block, c) = std::min(fixed.floors(block, c), rest);
+    set(FixedLogits::log_rest, own ? log_of_nothing : rivals.log_sum_without(c));
     if (fixed.has_text) set(FixedLogits::text_dot, parts.text_dots.row(i)[c]);
+    if (own) continue;
+    const auto dot = static_cast<float>(parts.dots.row(i)[c]);
+    const float share = std::exp2(static_cast<float>(rivals.log_odds(c) - log_total));
+    for (const std::size_t s : {place % fixed.block_rows() / strip_rows, fixed.strips()}) {
+      FixedLogits::Strip& strip = fixed.by_strip(block * classes + c, s);
+      strip = {std::min(strip.least_dot, dot), std::max(strip.most_dot, dot),
+               std::max({strip.share, share, least_share})};
+    }
   }
-  for (auto& [labels, lengths, best_rivals] : fixed.bands) {
-    for (const std::int32_t c : labels) {
-      const auto rival = static_cast<float>(parts.dots.row(i)[c] / parts.lengths[c]);
-      if (c != parts.labels[i]) best_rivals[i] = std::max(best_rivals[i], rival);
+}
+
+/// For the room that the bounds leave.
+void find_magnitudes(const FixedParts& parts, FixedLogits& fixed) {
+  const auto raise = [](float& largest, double value) {
+    largest = std::max(largest, static_cast<float>(std::abs(value)));
+  };
+  for (std::size_t i = 0; i < parts.labels.size(); ++i) {
+    for (std::size_t c = 0; c < fixed.scales.size(); ++c) {
+      raise(fixed.largest_logit, fixed.scales[c] * parts.dots.row(i)[c]);
+      if (fixed.has_text) raise(fixed.largest_text_dot, parts.text_dots.row(i)[c]);
     }
   }
 }
@@ -142,23 +137,23 @@ FixedLogits::FixedLogits(const FixedParts& parts, const FitOptions& options)
       std::min(most_block_rows, (rows + max_lanes - 1) / max_lanes * max_lanes);
   by_label = {(rows + block - 1) / block * classes * entries(), block};
   order = order_by(log_totals);
-  if (!has_text) bands = bands_of(parts);
-  band_of.assign(classes, bands.size());
-  for (std::size_t b = 0; b < bands.size(); ++b) {
-    for (const std::int32_t c : bands[b].labels) band_of[c] = b;
-  }
-  floors = {blocks(), classes, HUGE_VALF};
+  by_strip = {blocks() * classes, strips() + 1};
+  for (const float length : parts.lengths) scales.push_back(parts.scale / length);
+  find_magnitudes(parts, *this);
   tbb::parallel_for(std::size_t{0}, rows, block, [&](std::size_t first) {
     for (std::size_t place = first; place < std::min(first + block, rows); ++place)
       tabulate_by_label(parts, place, *this);
   });
+  for (Strip& strip : by_strip.flat()) {
+    if (strip.share == 0) strip = {0, 0, 0};  // All of its rows have the candidate's label.
+  }
 }
 
 Chunk FixedLogits::make_chunk(std::size_t width, std::size_t vectors, std::size_t classes) const {
   Chunk chunk(width, vectors, classes);
   if (!labels.empty()) chunk.scales = chunk.moved = chunk.thresholds = Panels<float>(classes);
   if (has_text) chunk.changes = chunk.scales;
-  if (!bands.empty()) chunk.ceilings = Panels<float>(bands.size() * blocks());
+  if (!by_strip.empty()) chunk.ceilings = chunk.scales;
   return chunk;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -22,6 +24,9 @@ struct FixedParts {
   float weight = 1;
   MatrixView<double> text_dots = {};  ///< Optional.
 };
+
+/// So many neighbours in the order of the scores share one bound.
+inline constexpr std::size_t strip_rows = max_lanes;
 
 /// Those parts, tabulated as the options' score and guarantee read them, and in no other way.
 struct FixedLogits {
@@ -57,19 +62,27 @@ struct FixedLogits {
   std::size_t entries() const { return has_text ? 3 : 2; }
   std::size_t block_rows() const { return by_label.cols(); }
   Matrix<float> by_label;
-  /// The rows of the blocks, by their log total. So most blocks lie wholly to one side of a
+  /// The rows of the blocks, by their log total. So most strips lie wholly to one side of a
   /// threshold.
   std::vector<std::size_t> order;
-  Matrix<float> floors;  ///< Blocks x candidates: the least log_rest of a row of another class.
+  std::span<const std::size_t> rows_of(std::size_t block) const {
+    const auto rest = std::span(order).subspan(block * block_rows());
+    return rest.first(std::min(rest.size(), block_rows()));
+  }
 
-  /// Labels that an image moves alike, so that one bound serves them all.
-  struct Band {
-    std::vector<std::int32_t> labels;
-    std::vector<float> lengths;
-    std::vector<float> best_rivals;  ///< Each row's largest dot / length here, but for its own.
+  // For the bounds of strips-inl.h.
+  /// What a strip's rows of other classes have for one candidate.
+  struct Strip {
+    float least_dot = HUGE_VALF;
+    float most_dot = -HUGE_VALF;
+    float share = 0;  ///< The candidate's largest share of a row's total.
   };
-  std::vector<Band> bands;           ///< A label in none of them is never skipped.
-  std::vector<std::size_t> band_of;  ///< For each label; past the last if it has none.
+  /// Of a block. The whole block comes after them, as one more.
+  std::size_t strips() const { return block_rows() / strip_rows; }
+  Matrix<Strip> by_strip;     ///< A row for each block and then each candidate.
+  std::vector<float> scales;  ///< Each class's before an image moves it.
+  float largest_logit = 0;    ///< In magnitude, as is the next.
+  float largest_text_dot = 0;
 };
 
 /// Adds to `counts`. The chunk needs its `scales` and `moved` and, with text dots, its `changes`.

@@ -173,7 +173,10 @@ struct Range {
     low = hn::Min(low, value);
     high = hn::Max(high, value);
   }
-  HWY_INLINE Vec largest_product(Vec factor) const { return hn::Max(low * factor, high * factor); }
+  HWY_INLINE void include(const Range& other) {
+    low = hn::Min(low, other.low);
+    high = hn::Max(high, other.high);
+  }
 };
 
 HWY_INLINE Vec largest(Column values, std::size_t count) {
