@@ -89,6 +89,13 @@ std::unique_ptr<Backbone> open_backbone(const std::string& name, const EncoderOp
         "folder moved, give its new place with ‹encoder›",
         name);
   }
+  // The suffix may come from a predictor, whose user cannot just leave it out.
+  if (parsed.layers != Layers::own && options.device != Device::cpu) {
+    fail(
+        "{}: inner layers run only on the CPU. Leave out ‹device=cuda›, or fit the predictor on "
+        "features of this encoder without {}",
+        name, parsed.suffix);
+  }
   std::string reason = options.device == Device::cpu ? "it is an exported encoder"
                                                      : "a GPU runs only exported encoders";
   if (!takes_export(parsed, options)) {
