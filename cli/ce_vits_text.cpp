@@ -91,8 +91,8 @@ std::string uncertainty_table(const Report& report) {
       std::ranges::transform(outcome.histogram, std::back_inserter(row), whole_percent);
     }
   }
-  return "\nFigure 4: uncertainty, 1 - the top probability: its mean, and the percent in each "
-         "tenth from\n" +
+  return "\nFigure 4: uncertainty (1 - top probability): its mean, and the percent in each tenth "
+         "from\n" +
          table_text(table, 2);
 }
 
@@ -128,7 +128,7 @@ std::string sources_tables(const Report& report, std::span<const std::string> so
     add_sets(left_out.back(), result_of(report, "recalibrated", Guarantee::marginal, source));
   }
   return "\nsite-aware under the source guarantee, by source\n" + table_text(own) +
-         "\nWhat a new site should expect: coverage with no guarantee, and after calibrating on "
+         "\nWhat a new source should expect: coverage with no guarantee, and after calibrating on "
          "its own rows\n" +
          table_text(left_out);
 }

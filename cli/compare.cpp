@@ -11,7 +11,9 @@ void run_compare(const Arguments& arguments, const Listener& listener) {
   options.seed = arguments.seed;
   if (!arguments.reading.read.labels.empty() &&
       arguments.compared.size() + arguments.tests.size() > 1)
-    throw OptionError("--labels is for one data set, and there are several");
+    throw OptionError(
+        "--labels goes with one data set, and several were given. Put each one's labels in its own "
+        "file, or compare them one at a time");
   const Comparison::Sink write =
       arguments.output.empty()
           ? nullptr

@@ -14,7 +14,7 @@ namespace {
 std::string practitioner_text(const Report& report, const CompareOptions& options) {
   std::string text;
   for (const double alpha : options.alphas) {
-    text += fmt::format("\nSet size by labelled rows a class (shots), at alpha {}\n", alpha);
+    text += fmt::format("\nSet size by labelled rows per class (shots), at alpha {}\n", alpha);
     text += sets_table(report, options,
                        [&](const Setting&, const SetSetting& sets) { return sets.alpha == alpha; });
   }
@@ -24,18 +24,19 @@ std::string practitioner_text(const Report& report, const CompareOptions& option
 std::string heading(const TaskSummary& task) {
   std::string text = fmt::format("== {} ==\n", task.origin);
   if (!task.sources.empty()) {
-    return text + paragraph(fmt::format(
-                      "{} rows of {} classes, in {} groups, from {} sources{}. Each draw splits "
-                      "every source's groups 60/10/20/10, to train, validate, calibrate and test.",
-                      task.rows, task.classes.size(), task.groups, task.sources.size(),
-                      task.copies > 0 ? fmt::format(", with {} altered copies", task.copies) : ""));
+    return text +
+           paragraph(fmt::format(
+               "{} rows of {} classes, in {} groups, from {} sources{}. Each draw splits "
+               "every source's groups 60/10/20/10, to train, validate, calibrate and test.",
+               task.rows, task.classes.size(), task.groups, task.sources.size(),
+               task.copies > 0 ? fmt::format(", with {} augmented copies", task.copies) : ""));
   }
   const std::string test = task.test_origin
                                ? fmt::format("Every draw is tested on the {} rows of {}.",
                                              task.test_rows, *task.test_origin)
                                : fmt::format(
                                      "Each draw is tested on about {} rows of other groups, with "
-                                     "every class weighing the same.",
+                                     "every class weighted equally.",
                                      task.test_rows);
   return text + paragraph(fmt::format("{} rows of {} classes, in {} groups. {}", task.rows,
                                       task.classes.size(), task.groups, test));
@@ -61,13 +62,14 @@ std::string legend(const Comparison& comparison, std::span<const Report> reports
                                                  options.seeds));
   if (options.protocol == Protocol::ce_vits) {
     text += paragraph(fmt::format(
-        "Sets are by {} at alpha {}{}. The marginal guarantee is about all sources together, and "
-        "the source guarantee about each.",
+        "Sets use the {} score at alpha {}{}. The marginal guarantee covers all sources together, "
+        "and the source guarantee covers each one.",
         title_of(options.scores[0]), options.alphas[0], options.smooth ? ", smoothed" : ""));
   } else {
     text += paragraph(fmt::format(
-        "The {} guarantee is about {}{}. Accuracy is balanced, in percent. CCV is the mean gap "
-        "between a class's coverage and the target, in points.",
+        "The {} guarantee covers {}{}. Accuracy is the mean over classes, in percent. CCV "
+        "(class-conditional coverage violation) is the mean gap between a class's coverage and the "
+        "target, in percentage points.",
         by_class ? "class" : "marginal", by_class ? "each class" : "all classes together",
         options.smooth ? ", and p-values are smoothed" : ""));
   }
@@ -75,10 +77,10 @@ std::string legend(const Comparison& comparison, std::span<const Report> reports
     return std::ranges::any_of(report.results, &Result::falls_short);
   };
   if (std::ranges::any_of(reports, has_shortfall)) {
-    text +=
-        paragraph(fmt::format("SHORT: coverage{} is below 1 - alpha by more than chance{}.",
-                              by_class ? ", overall or of a class," : "",
-                              has_mean(options, reports) ? "; in the mean, on some data set" : ""));
+    text += paragraph(fmt::format(
+        "SHORT: coverage{} is too far below 1 - alpha to be explained by sampling variation{}.",
+        by_class ? ", overall or of a class," : "",
+        has_mean(options, reports) ? "; in the mean, on some data set" : ""));
   }
   text += paragraph(spelled(plain_sets_note, as_flag));
   if (const auto caveat = describe_balance(options)) text += paragraph(spelled(*caveat, as_flag));
@@ -89,8 +91,8 @@ std::string legend(const Comparison& comparison, std::span<const Report> reports
   }
   if (!options.protocol) {
     text += paragraph(
-        "A method that is chosen on some rows looks too good on them. To keep its "
-        "guarantee, fit it on other rows.");
+        "If you choose a method from these results, it will look too good on these rows. To keep "
+        "its guarantee, fit it on other rows.");
   }
   return text;
 }

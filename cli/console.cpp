@@ -61,17 +61,20 @@ class Bar {
 
 }  // namespace
 
-std::string as_flag(const Option& option) {
-  std::string flag = "--" + option.name;
-  std::ranges::replace(flag, '_', '-');
-  if (option.value.empty()) return flag;
+std::string quoted_for_shell(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::strchr("_+-.,:/=", c) != nullptr;
   };
-  if (std::ranges::all_of(option.value, is_plain)) return flag + ' ' + option.value;
-  flag += " '";
-  for (const char c : option.value) flag += c == '\'' ? R"('\'')" : std::string(1, c);
-  return flag + '\'';
+  if (std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + '\'';
+}
+
+std::string as_flag(const Option& option) {
+  std::string flag = "--" + option.name;
+  std::ranges::replace(flag, '_', '-');
+  return option.value.empty() ? flag : flag + ' ' + quoted_for_shell(option.value);
 }
 
 void report_error(std::string_view text) noexcept { print_line("error: ", text); }

@@ -11,6 +11,8 @@
 // Everything that goes to standard error.
 namespace coverset::cli {
 
+std::string quoted_for_shell(const std::string& word);
+
 /// As a flag, with its value quoted for a shell.
 std::string as_flag(const Option& option);
 

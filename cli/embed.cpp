@@ -10,7 +10,7 @@ void run_embed(const Arguments& arguments, const Listener& listener) {
                          {arguments.augment, arguments.seed}, listener);
   if (arguments.quiet) return;
   fmt::print("Wrote {} rows of {} features{} to {}\n", rows, width,
-             arguments.augment > 0 ? fmt::format(", and {} altered copies,", copies) : "",
+             arguments.augment > 0 ? fmt::format(", and {} augmented copies,", copies) : "",
              arguments.output.string());
   if (reused > 0)
     fmt::print("Encoded {}, and reused {} from an earlier run\n", rows + copies - reused, reused);

@@ -36,11 +36,11 @@ std::string sources_text(const Evaluation& result, const Summary& summary) {
       row.insert(row.begin(), printable(name));
     }
   }
-  return fmt::format(
-      "{}\n{}{}\n", table_text(sources), table_text(cells, 2),
-      is_by_source(summary.options.guarantee)
-          ? ""
-          : "\nNothing is guaranteed by source. --guarantee source would do that.\n");
+  return fmt::format("{}\n{}{}\n", table_text(sources), table_text(cells, 2),
+                     is_by_source(summary.options.guarantee)
+                         ? ""
+                         : "\nCoverage is not guaranteed for each source. For that, fit with "
+                           "--guarantee source.\n");
 }
 
 std::string rate_cell(const Rate& rate) {
@@ -51,9 +51,8 @@ std::string rate_cell(const Rate& rate) {
 
 std::string decision_figures_text(const DecisionFigures& figures, const Summary& summary) {
   std::string text = fmt::format(
-      "Decisions{}, with 95% intervals that count a group once:\n  In review: {}\n  Wrong, of "
-      "those "
-      "answered: {}\n",
+      "Decisions{}, with 95% intervals that count each group once:\n  Sent to review: {}\n  Wrong, "
+      "of those answered: {}\n",
       figures.reweighted ? " at the given prevalence" : "", rate_cell(figures.reviewed),
       rate_cell(figures.error));
   if (figures.by_outcome.empty()) return text;
@@ -68,7 +67,8 @@ std::string decision_figures_text(const DecisionFigures& figures, const Summary&
                          rate_cell(one.negative_value)});
   }
   return fmt::format(
-      "{}\n{}\n{}\nA row in review counts as positive for every {}, since it is cleared of none.\n",
+      "{}\n{}\n{}\nA row that goes to review counts as positive for every {}, since none was ruled "
+      "out for it.\n",
       text, table_text(by_truth), table_text(by_answer), kind);
 }
 
@@ -76,7 +76,7 @@ std::string findings_figures_text(const Evaluation& result, const Summary& summa
   std::vector<TextRow> table{
       {"finding", "positives", "sensitivity", "specificity", "present", "falsely"}};
   const bool repeats = result.overall.groups < result.overall.rows;
-  if (repeats) table[0].insert(table[0].end(), {"sens. by group", "falsely by group"});
+  if (repeats) table[0].insert(table[0].end(), {"sens. by group", "false by group"});
   for (std::size_t k = 0; const FindingFigures& one : result.by_finding) {
     const auto cell = [](const Rate& rate) {
       return std::isnan(rate.value) ? "-" : percent(rate.value);
@@ -91,21 +91,24 @@ std::string findings_figures_text(const Evaluation& result, const Summary& summa
   const Coverage& overall = result.overall;
   std::string text = '\n' + table_text(table) + '\n';
   text += paragraph(fmt::format(
-      "Sensitivity is how often a finding that is there stays in the set, and specificity how "
-      "often one that is not is ruled out. Present and falsely are how often each is called "
-      "present. Brackets hold 95% intervals that count a group once.{}",
-      repeats ? " The promise is for a random image of a new group, which is what the means by "
-                "group measure."
+      "Sensitivity is how often the set keeps a finding that the image has. Specificity is how "
+      "often the set rules out a finding that the image lacks. The next two columns show how often "
+      "a finding is called present when the image has it, and falsely when it does not. Brackets "
+      "hold 95% intervals that count each group once.{}",
+      repeats ? " The guarantee is for one random image from a new group, which is what the "
+                "columns by group measure."
               : ""));
   if (!result.shortfalls.empty())
-    text += "A rate is SHORT of the promise by more than chance; see the warning\n";
+    text +=
+        "A finding falls SHORT of its guarantee by more than sampling variation; see the warning\n";
   text += fmt::format("\nSet size: mean {:.2f} of {} findings, on {} rows\n", overall.size,
                       summary.findings.size(), overall.rows);
   text += fmt::format("Every finding is ruled out: {}\n", rate_cell(result.all_ruled_out));
-  return text +
-         fmt::format("The set holds all of a row's findings: {}{}\n",
-                     rate_cell({overall.coverage, overall.interval}),
-                     summary.options.all_findings ? "" : ". --all-findings would promise that");
+  return text + fmt::format("The set holds all of a row's findings: {}{}\n",
+                            rate_cell({overall.coverage, overall.interval}),
+                            summary.options.all_findings
+                                ? ""
+                                : ". To guarantee that, fit with --all-findings");
 }
 
 }  // namespace
@@ -121,14 +124,14 @@ std::string evaluation_text(const Evaluation& result, const Deployment& deployme
   text += fmt::format("\nCoverage: {} of {} rows (95% interval {})\n", percent(overall.coverage),
                       overall.rows, interval_text(overall.interval));
   if (!result.shortfalls.empty()) {
-    text += "Coverage is SHORT of the promise by more than chance; see the warning\n";
+    text += "Coverage is SHORT of the guarantee by more than sampling variation; see the warning\n";
   } else if (overall.interval.high < 1 - deployment.alpha().overall) {
     text +=
-        "That is below the target, though an unlucky support could explain it. More labels would "
-        "help\n";
+        "That is below the target, though an unlucky support set could explain it.\nFitting on "
+        "more labelled rows would bring it closer.\n";
   }
   if (overall.groups < overall.rows) {
-    text += fmt::format("Mean coverage of the {} groups: {}; intervals count a group once\n",
+    text += fmt::format("Mean coverage of the {} groups: {}; intervals count each group once\n",
                         overall.groups, percent(result.coverage_by_group));
   }
   text += fmt::format(
@@ -147,8 +150,9 @@ std::string evaluation_text(const Evaluation& result, const Deployment& deployme
   for (const auto& [size, part] : result.by_size)
     sizes.push_back(table_row(std::to_string(size), part));
   return fmt::format(
-      "{}\n{}\n{}{}\nNothing is guaranteed by set size: a one-label set can be wrong.\n\n{}", text,
-      table_text(classes), sources_text(result, summary), table_text(sizes),
+      "{}\n{}\n{}{}\nCoverage is not guaranteed for each set size: a set with one label can be "
+      "wrong.\n\n{}",
+      text, table_text(classes), sources_text(result, summary), table_text(sizes),
       decision_figures_text(result.decisions, summary));
 }
 

@@ -12,7 +12,7 @@ void run_expert_train(const Arguments& arguments, const Listener& listener) {
   options.seed = arguments.seed;
   const std::filesystem::path held_out = held_out_path(arguments);
   if (options.held_share == 0 && !held_out.empty())
-    throw OptionError("the held share is 0, so --held-out would have no rows");
+    throw OptionError("--held-share is 0, so --held-out would have no rows. Leave one of them out");
   const auto watch = [&](const Epoch& epoch) {
     if (!arguments.quiet) report_progress(epoch_text(epoch, options.epochs));
   };
@@ -23,13 +23,16 @@ void run_expert_train(const Arguments& arguments, const Listener& listener) {
   if (arguments.quiet) return;
   fmt::print("{}", expert_text(trained.expert.summary));
   if (held_out.empty()) {
-    fmt::print("It has seen all of these rows, so calibrate on others.\n");
+    fmt::print("The expert has seen all of these rows, so give fit other rows to calibrate on.\n");
   } else {
-    fmt::print("Wrote the {} rows that it has not seen to {}, to calibrate on.\n",
-               trained.held_back.size(), held_out.string());
+    fmt::print(
+        "Wrote the {} rows that it has not seen to {}. Give that file to fit, to calibrate on.\n",
+        trained.held_back.size(), held_out.string());
   }
-  fmt::print("Keep {} beside it, at this site: by that, fit knows the rows that it has seen.\n",
-             Expert::record_beside(arguments.output).string());
+  fmt::print(
+      "Keep {} beside the expert, and do not share it. It tells fit which rows the expert has "
+      "seen.\n",
+      Expert::record_beside(arguments.output).string());
 }
 
 }  // namespace coverset::cli

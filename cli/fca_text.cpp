@@ -70,7 +70,7 @@ std::string accuracy_text(const Report& report) {
     const auto& [solver, shots, sets, source] = result.setting;
     if (!sets) table.add(solver, shots, mean_text(result.balanced_accuracy, 1, 100));
   }
-  return "\nTable 2 and Figure 3a: accuracy, trained on the whole support\n" + table.text();
+  return "\nTable 2 and Figure 3a: accuracy, trained on the whole support set\n" + table.text();
 }
 
 std::string rates_text(const Report& report) {
@@ -82,8 +82,8 @@ std::string rates_text(const Report& report) {
               rounded < 10 ? fmt::format("{:.2g}", rounded)
                            : fmt::to_string(fmt::group_digits(std::llround(rounded))));
   }
-  return "\nFigure 3b: fits a second under full conformal, on one thread. A fit is an image and a "
-         "label\n" +
+  return "\nFigure 3b: fits per second under full conformal, on one thread. Each image and label "
+         "takes one fit\n" +
          table.text();
 }
 

@@ -26,11 +26,12 @@ void run_fit(const Arguments& arguments, const Listener& listener) {
   predictor.save(arguments.output);
   if (!arguments.suspects.empty()) write_suspects(predictor, support->rows, arguments.suspects);
   if (arguments.quiet) return;
-  fmt::print("{}", summary_text(predictor.summary()));
+  fmt::print("{}", fit_text(predictor.summary(), arguments.output.string()));
   if (const auto seconds = predictor.seconds_per_row()) {
-    report_progress(fmt::format(
-        "note: every new row is refitted once for each label, so 1,000 rows will take about {}",
-        duration_text(1000 * *seconds / static_cast<double>(ThreadLimit::current()))));
+    report_progress(
+        fmt::format("note: this solver is refitted for each new row and each label, so 1,000 rows "
+                    "will take about {}",
+                    duration_text(1000 * *seconds / static_cast<double>(ThreadLimit::current()))));
   }
 }
 

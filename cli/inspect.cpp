@@ -16,15 +16,15 @@ std::string as_text(const Summary& summary) {
   }
   const bool by_class = is_by_class(summary.options.guarantee);
   std::string text = summary_text(summary, by_class ? ranges : TextRow{});
-  text +=
-      paragraph(fmt::format("Likely coverage: one support can be luckier or less lucky than the "
-                            "average. For 9 supports in 10, coverage is {}.",
-                            by_class ? "in the range above" : ranges[1]));
+  text += paragraph(
+      fmt::format("Likely coverage: the guarantee is an average, and your support set may be "
+                  "luckier or less lucky than that. For 9 support sets in 10, coverage is {}.",
+                  by_class ? "in the range above" : ranges[1]));
   text += fmt::format("Input: {} of width {}", name_of(summary.content), summary.width);
   if (const auto& encoder = summary.encoder) {
     text += fmt::format(", or images through {} (weights {:.12}){}",
                         fmt::join(encoder->locations, " and "), encoder->weights,
-                        encoder->rounded ? ", in faithful int8" : "");
+                        encoder->rounded ? ", run in int8" : "");
   }
   if (summary.encoder && summary.encoder->pixel_rules > 0)
     text += fmt::format("\nPixel rules: {}", summary.encoder->pixel_rules);

@@ -1,6 +1,7 @@
 #include "summary_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -17,7 +18,7 @@ std::size_t columns_of(const std::string& text) {
 
 std::string sources_table(const Summary& summary) {
   const bool ranks = summary.options.guarantee == Guarantee::per_source;
-  std::vector<TextRow> table{{"source", "rows", "groups", ranks ? "calibrating" : ""}};
+  std::vector<TextRow> table{{"source", "rows", "groups", ranks ? "calibration rows" : ""}};
   for (const auto& [name, rows, groups, ranked] : summary.sources) {
     table.push_back({name, std::to_string(rows), std::to_string(groups),
                      ranks ? std::to_string(ranked[0]) : ""});
@@ -32,8 +33,36 @@ std::string experts_table(const EnsembleSummary& ensemble) {
                      std::to_string(member.classes.size()), fmt::format("{:.2f}", member.weight)});
   }
   if (ensemble.own_weight)
-    table.push_back({"more for a row's own", "", "", fmt::format("{:.2f}", *ensemble.own_weight)});
+    table.push_back(
+        {"extra for a row's own source", "", "", fmt::format("{:.2f}", *ensemble.own_weight)});
   return table_text(table) + '\n';
+}
+
+std::string method_text(const Summary& summary) {
+  std::string text = fmt::format("Method: {}\n", describe_method(summary));
+  if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(describe(*summary.encoder)));
+  const auto& [columns, extractor, tiling] = summary.provenance;
+  if (!extractor.empty()) text += fmt::format("Features from: {}\n", printable(extractor));
+  if (tiling)
+    text += fmt::format("Tiles: {} pixels a side, at {} micrometres a pixel\n", tiling->pixels,
+                        tiling->mpp);
+  return text;
+}
+
+std::string support_text(const Summary& summary) {
+  constexpr std::size_t most_named = 12;
+  const std::vector<std::string>& names = summary.named_classes();
+  return fmt::format(
+      "a support set of {} labelled {}{}, with {} {}{}", summary.rows,
+      summary.options.per ? fmt::format("{}s", name_of(*summary.options.per)) : "rows",
+      summary.groups < summary.rows ? fmt::format(" in {} groups", summary.groups) : "",
+      names.size(), summary.findings.empty() ? "classes" : "findings",
+      names.size() <= most_named ? fmt::format(": {}", fmt::join(names, ", ")) : "");
+}
+
+std::string size_text(const Summary& summary) {
+  return fmt::format("Estimated set size: {:.2f} of {} labels, at a miss rate (alpha) of {}\n",
+                     summary.estimated_size, summary.labels().size(), summary.options.alpha.text());
 }
 
 }  // namespace
@@ -80,6 +109,29 @@ std::string guarantee_text(const Summary& summary, const Alpha& alpha) {
   return text;
 }
 
+std::string fit_text(const Summary& summary, const std::string& path) {
+  std::string text =
+      paragraph(fmt::format("Fitted {} on {}.", printable(path), support_text(summary)));
+  text += method_text(summary);
+  if (!summary.outcomes.empty())
+    text += paragraph(fmt::format("Outcomes: {}", fmt::join(summary.outcomes.names, ", ")));
+  text += guarantee_text(summary, summary.options.alpha) + size_text(summary);
+  // How repeated groups are calibrated calls for no action, so that note is left to `inspect`.
+  Summary brief = summary;
+  brief.thinned_pools = brief.jackknifed_pools = 0;
+  for (const std::string& note : describe_rows(brief))
+    text += paragraph("Note: " + spelled(note, as_flag));
+  const std::string file = printable(quoted_for_shell(path));
+  return text + "\nNext:\n" +
+         table_text(
+             {{fmt::format("coverset evaluate {} TEST", file),
+               "# measure it on labelled rows that fit has not seen"},
+              {fmt::format("coverset predict {} NEW", file), "# get prediction sets for new rows"},
+              {fmt::format("coverset inspect {}", file),
+               "# see its accuracy and each class's details"}},
+             2);
+}
+
 std::string summary_text(const Summary& summary, const TextRow& extra) {
   std::vector<TextRow> table{{summary.findings.empty() ? "class" : "finding",
                               summary.options.per == Per::slide ? "slides" : "rows", "groups"}};
@@ -90,13 +142,7 @@ std::string summary_text(const Summary& summary, const TextRow& extra) {
   for (std::size_t r = 0; r < extra.size(); ++r) table[r].push_back(extra[r]);
   table.push_back({"all", std::to_string(summary.rows), std::to_string(summary.groups)});
 
-  std::string text = fmt::format("Method: {}\n", describe_method(summary));
-  if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(describe(*summary.encoder)));
-  const auto& [columns, extractor, tiling] = summary.provenance;
-  if (!extractor.empty()) text += fmt::format("Features from: {}\n", printable(extractor));
-  if (tiling)
-    text += fmt::format("Tiles: {} pixels a side, at {} micrometres a pixel\n", tiling->pixels,
-                        tiling->mpp);
+  std::string text = method_text(summary);
   const Outcomes& outcomes = summary.outcomes;
   for (std::size_t r = 0; !outcomes.empty() && r < table.size(); ++r) {
     const bool is_class = r > 0 && r + 1 < table.size();
@@ -108,18 +154,20 @@ std::string summary_text(const Summary& summary, const TextRow& extra) {
   if (!summary.sources.empty()) text += sources_table(summary);
   if (summary.ensemble) text += experts_table(*summary.ensemble);
   for (const std::string& note : describe_rows(summary)) text += paragraph(spelled(note, as_flag));
-  text +=
-      summary.findings.empty()
-          ? fmt::format("Left-out accuracy: {:.1f}% (mean over {})\n",
-                        100 * summary.left_out_accuracy, outcomes.empty() ? "classes" : "outcomes")
-          : fmt::format("Left-out AUC: {:.3f} (mean over findings)\n", summary.left_out_accuracy);
+  text += summary.findings.empty()
+              ? fmt::format(
+                    "Left-out accuracy: {:.1f}% (mean over {}; each row is predicted by a fit "
+                    "without it)\n",
+                    100 * summary.left_out_accuracy, outcomes.empty() ? "classes" : "outcomes")
+              : fmt::format(
+                    "Left-out AUC: {:.3f} (mean over findings; each row is predicted by a fit "
+                    "without it)\n",
+                    summary.left_out_accuracy);
   if (summary.zero_shot_accuracy) {
-    text += fmt::format("Zero-shot accuracy: {:.1f}%\n", 100 * *summary.zero_shot_accuracy);
+    text += fmt::format("Zero-shot accuracy: {:.1f}% (from the prompts alone)\n",
+                        100 * *summary.zero_shot_accuracy);
   }
-  text +=
-      fmt::format("Estimated set size: {:.2f} of {} labels at alpha {}\n", summary.estimated_size,
-                  summary.labels().size(), summary.options.alpha.text());
-  return text + guarantee_text(summary, summary.options.alpha);
+  return text + size_text(summary) + guarantee_text(summary, summary.options.alpha);
 }
 
 }  // namespace coverset::cli

@@ -19,6 +19,9 @@ std::string printable(std::string text);
 /// Broken at spaces, to fit a terminal.
 std::string paragraph(const std::string& text);
 
+/// The few lines that follow a fit: what it made, what that guarantees, and what to run next.
+std::string fit_text(const Summary& summary, const std::string& path);
+
 /// `extra`, if not empty, is one more column of the table of classes, with its heading first.
 std::string summary_text(const Summary& summary, const TextRow& extra = {});
 

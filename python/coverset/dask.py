@@ -111,7 +111,7 @@ def _run(tasks: list[tuple[Any, ...]], output: PathLike | None) -> tuple[Part, .
     if not tasks:
         raise _native.InputError("there are no rows")
     if output and os.path.lexists(output):
-        raise FileExistsError(f"{output}: it exists; give a new folder")
+        raise FileExistsError(f"{output}: it already exists; give a new folder")
     folder = Path(f"{os.path.abspath(output)}.{uuid.uuid4().hex[:8]}.partial") if output else None
     if folder:
         folder.mkdir(0o700, parents=True)

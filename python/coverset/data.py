@@ -39,7 +39,7 @@ def floats_of(values: Any, name: str) -> NDArray[np.float32]:
     array = np.asarray(values.detach().float() if hasattr(values, "detach") else values)
     if array.ndim != 2 or array.dtype.kind == "c":
         raise _native.InputError(
-            f"{name} is {array.dtype} of shape {array.shape}; it must be real, and rows x width"
+            f"{name} is {array.dtype} of shape {array.shape}; it must be a 2-D array of reals"
         )
     return np.ascontiguousarray(array, np.float32)
 

@@ -6,7 +6,7 @@
 namespace coverset::vit {
 namespace {
 
-[[noreturn]] void lacks_onednn() { lacks("these packed weights", "oneDNN"); }
+[[noreturn]] void lacks_onednn() { lacks("these cached encoder weights", "oneDNN"); }
 
 }  // namespace
 

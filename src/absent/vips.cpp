@@ -7,7 +7,7 @@
 namespace coverset {
 namespace {
 
-[[noreturn]] void lacks_vips() { lacks("DICOM, slides or altered copies", "libvips and DCMTK"); }
+[[noreturn]] void lacks_vips() { lacks("DICOM, slides or augmented copies", "libvips and DCMTK"); }
 
 }  // namespace
 

@@ -102,7 +102,7 @@ class FileBytes final : public ByteStream {
 }  // namespace
 
 void ByteStream::read(std::span<std::byte> bytes) {
-  if (bytes.size() > remaining_) fail("{} is cut short", where_);
+  if (bytes.size() > remaining_) fail("{} is truncated. Copy or save the file again", where_);
   remaining_ -= bytes.size();
   fill(bytes);
 }
@@ -124,7 +124,7 @@ ArrayReader::ArrayReader(std::unique_ptr<ByteStream> bytes) : bytes_(std::move(b
   std::uint32_t length = 0;
   bytes_->read(std::as_writable_bytes(std::span(&length, 1)).first(version_one ? 2 : 4));
   if (!start.starts_with(NpyHeader::magic) || length > std::numeric_limits<std::uint16_t>::max()) {
-    fail("{} is altered, or is not a NumPy array", where());
+    fail("{} is damaged, or is not a NumPy array", where());
   }
   header_ = NpyHeader::parse(bytes_->read_text(length), where());
   // A batch of one, as a model gives it.
@@ -136,12 +136,12 @@ ArrayReader::ArrayReader(std::unique_ptr<ByteStream> bytes) : bytes_(std::move(b
   constexpr std::size_t most_wide_bytes = 1'000'000'000;
   if (header_.item_size > wide_item && bytes_->remaining() > most_wide_bytes) {
     fail(
-        "{} holds text of {} bytes a row, which passes the limit of {} bytes in all. Shorten its "
+        "{} holds text of {} bytes a row, which exceeds the limit of {} bytes in all. Shorten its "
         "longest entries",
         where(), header_.item_size, most_wide_bytes);
   }
   if (header_.count() * header_.item_size != bytes_->remaining()) {
-    fail("{} is cut or altered: its shape {} needs {} bytes, and it has {}", where(),
+    fail("{} is truncated or damaged: its shape {} needs {} bytes, and it has {}", where(),
          header_.shape_text(), header_.count() * header_.item_size, bytes_->remaining());
   }
 }
@@ -223,7 +223,7 @@ std::vector<std::string> ArrayReader::read_texts(std::size_t count) {
         texts.push_back(text_of(std::span(chunk).subspan(i * item, item), header_));
       }
     } catch (const utf8::invalid_code_point&) {
-      fail("{} is altered, or holds text that is not Unicode", where());
+      fail("{} is damaged, or holds text that is not Unicode", where());
     }
   }
   return texts;

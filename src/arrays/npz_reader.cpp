@@ -29,7 +29,7 @@ class ZipMember final : public ByteStream {
   }
 
   void require(bool intact) const {
-    if (!intact) fail("{} is cut or altered ({})", where(), zip_file_strerror(file_.get()));
+    if (!intact) fail("{} is truncated or damaged ({})", where(), zip_file_strerror(file_.get()));
   }
 
   void take(std::span<std::byte> bytes) {
@@ -47,7 +47,8 @@ class ZipMember final : public ByteStream {
       require(zip_fseek(file_.get(), 1, SEEK_SET) == 0);
     }
     take(bytes);
-    if (remaining() == 0 && crc_ != status_.crc) fail("{} is cut or altered (CRC error)", where());
+    if (remaining() == 0 && crc_ != status_.crc)
+      fail("{} is truncated or damaged (its checksum does not match)", where());
   }
 
   std::shared_ptr<zip> archive_;
@@ -68,7 +69,7 @@ NpzReader::NpzReader(const std::filesystem::path& path, std::string_view kind) :
     zip_error_init_with_code(&error, code);
     const std::string reason = zip_error_strerror(&error);
     zip_error_fini(&error);
-    fail("{}: it is cut or altered, or is not {} ({})", path_, kind, reason);
+    fail("{}: it is truncated or damaged, or is not {} ({})", path_, kind, reason);
   }
   archive_.reset(archive, zip_discard);
 }
@@ -93,7 +94,7 @@ std::unique_ptr<ByteStream> NpzReader::open(const std::string& name, std::string
     fail("{} cannot be opened: {}", where, zip_strerror(archive_.get()));
   const std::size_t ratio = status.comp_method == ZIP_CM_STORE ? 1 : largest_ratio;
   if (status.comp_size > size_ || status.size / ratio > status.comp_size) {
-    fail("{} is cut or altered: it claims {} bytes, which a file of {} cannot hold", where,
+    fail("{} is truncated or damaged: it claims {} bytes, which a file of {} cannot hold", where,
          status.size, size_);
   }
   return std::make_unique<ZipMember>(archive_, status, std::move(where));

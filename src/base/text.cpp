@@ -12,6 +12,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "coverset/spelling.h"
+
 namespace coverset {
 
 std::string_view trimmed(std::string_view text) {
@@ -67,6 +69,11 @@ std::string listed(std::span<const std::string> items) {
   std::string text = fmt::to_string(fmt::join(items.first(shown), ", "));
   if (shown < items.size()) text += fmt::format(" and {} more", items.size() - shown);
   return text;
+}
+
+std::string listed_for(std::string_view unknown, std::span<const std::string> known) {
+  const std::string nearest = suggestion(unknown, known);
+  return listed(known) + (nearest.empty() ? "" : "." + nearest);
 }
 
 }  // namespace coverset

@@ -35,4 +35,8 @@ std::optional<double> parse_number(std::string_view text);
 /// Joined by commas, and cut short if there are many.
 std::string listed(std::span<const std::string> items);
 
+/// `listed`, and then the nearest of them to a name that is not among them, if one is near. It ends
+/// a message.
+std::string listed_for(std::string_view unknown, std::span<const std::string> known);
+
 }  // namespace coverset

@@ -125,7 +125,9 @@ HeldOut hold_out(const Model* model, const Dataset& dataset, std::span<const std
     const auto answers =
         classifier.answer({pick(dataset.rows.values, chunk), dataset.schema.content,
                            sources.empty() ? sources : sources.subspan(first, chunk.size())});
-    if (!answers) fail("{}: a row's features have no direction", dataset.schema.origin);
+    if (!answers)
+      fail("{}: a row's features are all zero or not finite. Correct or remove that row",
+           dataset.schema.origin);
     std::ranges::copy(answers->logits.flat(), &held.logits(first, 0));
     std::ranges::copy(answers->best, &held.best[first]);
     if (!novelty.empty()) std::ranges::copy(answers->novelty, &novelty[first]);

@@ -11,7 +11,7 @@
 // What a rank among n rows means, on average over supports or with a confidence for this one.
 namespace coverset {
 
-/// The least alpha at which that rank, from 1 for the strangest, rules a label out.
+/// The least alpha at which that rank, from 1 for the highest score, rules a label out.
 double p_value_of_rank(std::size_t rank, std::size_t n, std::optional<double> confidence);
 
 /// How many of the n + 1 ranks do.

@@ -8,7 +8,7 @@
 
 namespace coverset {
 
-/// Counts, for one part of a predictor, the rows that are as strange as each image.
+/// Counts, for one part of a predictor, the rows that score at least as high as each image.
 class PartCounter {
  public:
   /// Of the part, by the quickest way that the model has. The arguments must outlive it.

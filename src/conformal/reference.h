@@ -61,7 +61,7 @@ struct Reference {
   std::vector<std::size_t> sizes;     ///< For each pool.
 };
 
-/// Weighted counts of the reference rows that are as strange as a new row.
+/// Weighted counts of the reference rows that score at least as high as a new row.
 struct Rank {
   double at_least = 0;
   double above = 0;  ///< Without the ties. Only smoothing needs it.
@@ -78,7 +78,7 @@ struct Rank {
   double p_value(std::span<const float> row, const PredictOptions& options) const;
 };
 
-/// All that ranking needs of fixed scores, with the strangest first. Nothing else in it ties a
+/// All that ranking needs of fixed scores, with the highest first. Nothing else in it ties a
 /// score to a row, a group, or a label that is not its pool's.
 struct PooledScores {
   static PooledScores of(std::span<const double> scores, const Reference& reference);
@@ -100,7 +100,7 @@ class SortedScores {
 
  private:
   struct Sorted {
-    std::vector<double> scores;  // Strangest first.
+    std::vector<double> scores;  // Highest first.
     std::vector<double> weight_before;
     double total = 0;
   };

@@ -124,15 +124,17 @@ class Pooler {
     const auto [found, is_new] = places_.try_emplace(group_key(name), bags_.size());
     if (is_new) bags_.push_back({std::string(name)});
     if (bags_.size() * schema_.width > limits::values || bags_.size() > limits::rows)
-      fail("{}: its bags pass the limits of {} bags and {} values", schema_.origin, limits::rows,
-           limits::values);
+      fail(
+          "{}: with one row for each group or slide, it exceeds the limits of {} rows and {} "
+          "values",
+          schema_.origin, limits::rows, limits::values);
     Bag& bag = bags_[found->second];
     if (!label.empty()) bag.labels.emplace(label);
     if (bag.source.empty()) bag.source = source;
     if (!source.empty() && bag.source != source && folded(bag.source) != folded(source)) {
       fail(
-          "{}: the {} {:?} is at two sources, {:?} and {:?}. If those are two, give each a name of "
-          "its own. If they are one, give ‹source_column=none›",
+          "{}: the {} {:?} is at two sources, {:?} and {:?}. If it is really two that share a "
+          "name, give each a name of its own. If it is the same one, give ‹source_column=none›",
           schema_.origin, name_of(per_), name, bag.source, source);
     }
     if (bag.group.empty()) bag.group = group;
@@ -184,8 +186,8 @@ class Pooler {
     if (may_join)
       return std::accumulate(bag.labels.begin(), bag.labels.end(), std::string(), joined_findings);
     fail(
-        "{}: the {} {:?} has the labels {}, and ‹per› needs one. If they are grades, give "
-        "‹ordered›, and it takes the highest",
+        "{}: the {} {:?} has the labels {}, and ‹per› needs one label for each. If the labels are "
+        "grades, give ‹ordered› to use the highest",
         schema_.origin, name_of(per_), bag.name,
         listed(std::vector(bag.labels.begin(), bag.labels.end())));
   }

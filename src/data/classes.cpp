@@ -134,7 +134,7 @@ std::vector<std::string> class_names(const Schema& schema, const Rows& rows) {
     std::erase_if(classes, means_no_finding);
   if (!declared && columns > 0) classes = name_columns(schema, std::move(classes), columns);
   if (classes.size() > limits::classes) {
-    fail("{}: {} classes pass the limit of {}", schema.origin, classes.size(), limits::classes);
+    fail("{}: {} classes exceed the limit of {}", schema.origin, classes.size(), limits::classes);
   }
   if (columns > 0 && classes.size() != columns) {
     fail("{}: it names {} classes, but has {} {}", schema.origin, classes.size(), columns,
@@ -147,8 +147,8 @@ std::vector<std::string> class_names(const Schema& schema, const Rows& rows) {
 void check_has_labels(const Schema& schema, const Rows& rows) {
   if (rows.labels.empty()) {
     fail(
-        "{}: it has no labels. Give one subfolder a class, a `label` column or a `labels` array; "
-        "or give ‹label_column=NAME› or ‹labels=FILE›",
+        "{}: it has no labels. Put each class's images in its own subfolder, add a `label` column "
+        "or a `labels` array, or give ‹label_column=NAME› or ‹labels=FILE›",
         schema.origin);
   }
 }
@@ -166,10 +166,10 @@ std::vector<std::int32_t> label_indices(const Schema& schema, const Rows& rows,
       if (trimmed(label).empty()) fail("{}: it has no label", where);
       if (lists_findings(rows.labels))
         fail(
-            "{}: its label is {:?}, and this job takes one class a row, not findings. "
+            "{}: its label is {:?}, and this needs exactly one class for each row, not findings. "
             "‹single_label› leaves out the rows with several or none",
             where, label);
-      fail("{}: unknown label {:?}; the classes are {}", where, label, listed(classes));
+      fail("{}: unknown label {:?}; the classes are {}", where, label, listed_for(label, classes));
     }
     indices.push_back(*found);
   }

@@ -47,7 +47,10 @@ std::vector<std::string> findings_texts(MatrixView<float> marks, std::span<const
       if (std::isnan(value)) continue;
       any = true;
       if (value != mark::present && value != mark::absent && value != mark::uncertain)
-        fail("{} holds {}; a matrix of labels has only 1, 0 and -1", origin, value);
+        fail(
+            "{} holds {}; a matrix of labels may hold only 1 (present), 0 (absent) and -1 "
+            "(uncertain)",
+            origin, value);
     }
     if (any) labels[i] = findings_text(marks.row(i), names);
   }
@@ -60,11 +63,15 @@ bool lists_findings(std::span<const std::string> labels) {
 
 bool means_no_finding(std::string_view name) {
   const std::string key = column_key(name);
-  return key == no_findings_text || key == "none" || key == "nofinding" || key == "nofindings";
+  return key == no_findings_text || key == "none" || key == "nofinding" || key == "nofindings" ||
+         key == "normal";
 }
 
-std::optional<std::size_t> no_finding_column(Content content, std::span<const std::string> names) {
-  const auto found = std::ranges::find_if(names, means_no_finding);
+std::optional<std::size_t> no_finding_column(Content content, std::span<const std::string> names,
+                                             std::span<const std::string> findings) {
+  const auto found = std::ranges::find_if(names, [&](const std::string& name) {
+    return means_no_finding(name) && !NameIndex(findings).find(name);
+  });
   if (content == Content::features || found == names.end()) return std::nullopt;
   return found - names.begin();
 }
@@ -141,7 +148,7 @@ Matrix<float> marks_of(const Schema& schema, const Rows& rows,
       if (!k && means_no_finding(finding_in(part))) continue;
       if (!k) {
         fail("{}: unknown finding {:?}; the findings are {}", locate(schema, rows, i),
-             finding_in(part), listed(findings));
+             finding_in(part), listed_for(finding_in(part), findings));
       }
       if (marks(i, *k) != mark::present)
         marks(i, *k) = is_uncertain(part) ? mark::uncertain : mark::present;

@@ -31,11 +31,13 @@ void for_classes_in(std::span<const float> marks, const Visit& visit) {
 /// Whether some label is not one class.
 bool lists_findings(std::span<const std::string> labels);
 
-/// Whether it is a way to say that there is none, such as "No Finding".
+/// Whether it is a way to say that there is none, such as "No Finding" or "Normal".
 bool means_no_finding(std::string_view name);
 
-/// A classifier's output for "No Finding", which is no finding itself.
-std::optional<std::size_t> no_finding_column(Content content, std::span<const std::string> names);
+/// A classifier's output for "No Finding", which is no finding itself, unless it is among the
+/// `findings` of a predictor that was saved with it.
+std::optional<std::size_t> no_finding_column(Content content, std::span<const std::string> names,
+                                             std::span<const std::string> findings = {});
 
 /// `names` are those of all its columns.
 Dataset without_column(Dataset outputs, std::vector<std::string> names, std::size_t column);

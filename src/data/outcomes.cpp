@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "coverset/spelling.h"
 
 namespace coverset {
 namespace {
@@ -26,8 +27,9 @@ std::vector<std::size_t> members_of(const OutcomeOption& outcome, const std::str
     }
   }
   if (!name.empty()) {
+    name.erase(name.find(','));
     fail("{}: the outcome {} names the unknown class {:?}; the classes are {}", origin,
-         outcome.name, name.substr(0, name.find(',')), listed(classes));
+         outcome.name, name, listed_for(name, classes));
   }
   return members;
 }
@@ -72,7 +74,7 @@ void check_outcomes(std::span<const OutcomeOption> outcomes) {
       fail<OptionError>("an outcome is named {:?}; a name must be printable text with no |", name);
     if (folded(name) == review_name) {
       fail<OptionError>(
-          "an outcome is named {}, which is the decision for a row that has no answer. Give it "
+          "an outcome is named {}, which is the decision that sends a row to review. Give it "
           "another name",
           name);
     }
@@ -142,8 +144,15 @@ ClassFinder::Found ClassFinder::find(const std::string& name, std::string_view a
     return found;
   }
   if (const auto c = class_index_.find(name)) return {{static_cast<std::size_t>(*c)}};
-  fail("{} names the unknown class '{}'; the classes are {}{}", asker, name, listed(classes_),
-       outcomes_.empty() ? "" : ", and the outcomes are " + listed(outcomes_.names));
+  if (name.starts_with(class_prefix)) {
+    if (const auto c = class_index_.find(name.substr(class_prefix.size())))
+      return {{static_cast<std::size_t>(*c)}};
+  }
+  std::vector<std::string> known(classes_.begin(), classes_.end());
+  known.insert(known.end(), outcomes_.names.begin(), outcomes_.names.end());
+  fail("{} names the unknown class '{}'; the classes are {}{}.{}", asker, name, listed(classes_),
+       outcomes_.empty() ? "" : ", and the outcomes are " + listed(outcomes_.names),
+       suggestion(name, known));
 }
 
 }  // namespace coverset

@@ -21,6 +21,9 @@ Outcomes find_outcomes(const std::string& origin, std::span<const std::string> c
 std::vector<std::int32_t> labels_for(std::span<const std::int32_t> classes,
                                      const Outcomes& outcomes);
 
+/// A name that an outcome and a class share means the outcome, unless this stands before it.
+inline constexpr std::string_view class_prefix = "class:";
+
 /// Finds the classes that a user means by the name of a class or of an outcome.
 class ClassFinder {
  public:

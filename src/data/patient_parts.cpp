@@ -194,7 +194,7 @@ PatientPart counted(NamePart part) {
 }
 
 /// The likeliest is least. Other things being equal, a name starts with its widest part.
-auto unlikeliness(const Names& names, const PatientPart& found, bool is_folder) {
+auto likelihood_order(const Names& names, const PatientPart& found, bool is_folder) {
   constexpr std::size_t few = 5;
   const std::string_view value = found.part.values[found.example];
   const bool announced = names.is_announced(found.part);
@@ -216,14 +216,14 @@ std::vector<PatientPart> patient_parts(std::span<const std::string> paths, const
   for (std::vector<NamePart>& words : file_name_parts(paths))
     std::ranges::move(names.patient_words(std::move(words)), std::back_inserter(parts));
 
-  std::multimap<decltype(unlikeliness(names, {}, false)), PatientPart> ranked;
+  std::multimap<decltype(likelihood_order(names, {}, false)), PatientPart> ranked;
   for (std::size_t k = 0; k < parts.size(); ++k) {
     if (sought == Sought::named_so &&
         !(has_digits(parts[k]) &&
           is_one_of(names.word_before(parts[k]), {"patient", "subject", "case"})))
       continue;
     PatientPart found = counted(std::move(parts[k]));
-    const auto key = unlikeliness(names, found, k < folders);
+    const auto key = likelihood_order(names, found, k < folders);
     ranked.emplace(key, std::move(found));
   }
   std::vector<PatientPart> found;

@@ -22,14 +22,16 @@ void check_encoder(const std::string& origin, const std::optional<EncoderIdentit
     if (own == other->pixel_rules || own == 0 || other->pixel_rules == 0) return;
     fail(
         "{0}: its features were made with ‹pixel_rules={1}›, and those of {2} with "
-        "‹pixel_rules={3}›, so DICOM and 16-bit images had other pixels. Embed these with "
-        "‹pixel_rules={3}›, or make both anew",
+        "‹pixel_rules={3}›, so DICOM and 16-bit images were converted differently. Embed these "
+        "with ‹pixel_rules={3}›, or embed both again",
         origin, own, whose, other->pixel_rules);
   }
   const bool same_weights = encoder->weights == other->weights;
   if (same_weights && encoder->views != other->views) {
-    fail("{}: its features were made with ‹views={}›, and those of {} with ‹views={}›", origin,
-         encoder->views, whose, other->views);
+    fail(
+        "{}: its features were made with ‹views={}›, and those of {} with ‹views={}›. Embed both "
+        "with the same ‹views›",
+        origin, encoder->views, whose, other->views);
   }
   fail(
       "{}: its features are from another encoder: {} (weights {:.12}), where {} has {} (weights "

@@ -19,8 +19,10 @@ bool names_a_source(const Rows& rows) {
 
 Sources::Sources(const Schema& schema, const Rows& rows) {
   if (!names_a_source(rows)) {
-    fail("{}: it does not say where its rows are from. Give a `source` column, or ‹source=NAME›",
-         schema.origin);
+    fail(
+        "{}: it does not say which source (hospital, site or scanner) its rows are from. Give a "
+        "`source` column, or ‹source=NAME›",
+        schema.origin);
   }
   std::map<std::string, std::string> spellings;
   for (std::size_t i = 0; i < rows.sources.size(); ++i) {
@@ -32,7 +34,7 @@ Sources::Sources(const Schema& schema, const Rows& rows) {
     spelling = std::min(spelling, name);
     if (spellings.size() > limits::sources) {
       fail(
-          "{}: it passes the limit of {} sources. A source is a site or scanner; a patient is a "
+          "{}: it exceeds the limit of {} sources. A source is a site or scanner; a patient is a "
           "`group`",
           schema.origin, limits::sources);
     }
@@ -62,7 +64,7 @@ std::vector<std::size_t> rows_of_source(const Schema& schema, const Rows& rows,
   const auto wanted = NameIndex(sources.names).find(source);
   if (!wanted)
     fail("{}: no row is from {:?}; its sources are {}", schema.origin, source,
-         listed(sources.names));
+         listed_for(source, sources.names));
   auto chosen = every_index(rows.size());
   std::erase_if(chosen, [&](std::size_t i) { return sources.of_row[i] != *wanted; });
   return chosen;

@@ -41,11 +41,9 @@ std::optional<std::string> describe(const Schema& schema, const Rows& details,
                           one.count, option_for(one));
   }
   return fmt::format(
-      "{}: a part of the names repeats as a patient or slide would: {} in {} has {} values for {} "
-      "{}. "
-      "The guarantee needs each patient's rows to be one group.\n"
-      "  If it is the patient or slide: {}{}\n"
-      "  If no two {} share one: ‹group_by=none›",
+      "{}: part of each name repeats, as the id of a patient or slide would: {} in {} has {} "
+      "values for {} {}. The guarantee needs each patient's rows to be one group.\n  If it is the "
+      "patient or slide: {}{}\n  If no two {} share one: ‹group_by=none›",
       schema.origin, example(found[0]), paths[found[0].example], found[0].count, paths.size(),
       sought == Sought::any ? "files" : "groups", option_for(found[0]), others,
       sought == Sought::any ? "rows" : "groups");

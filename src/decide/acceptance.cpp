@@ -12,7 +12,7 @@
 namespace coverset {
 namespace {
 
-/// A calibrating row meets itself in its pool, so it looks less strange than a new one would.
+/// A calibrating row meets itself in its pool, so it ranks better than a new one would.
 class OwnRankRemover {
  public:
   OwnRankRemover(const Fitted& fitted, std::span<const double> rates)
@@ -98,8 +98,8 @@ Acceptance calibrate_acceptance(const Predictor& predictor, const Rows& rows,
 void check_smoothing(const Summary& summary, bool smooth) {
   if (!smooth || !summary.options.confidence) return;
   fail<OptionError>(
-      "‹smooth› keeps the rate only on average, and this predictor was fitted with ‹{}›. Leave it "
-      "out",
+      "‹smooth› keeps to the miss rate only on average, so it cannot be used with a predictor that "
+      "was fitted with ‹{}›. Leave it out",
       summary.options.max_error ? "max_error" : "confidence");
 }
 
@@ -107,8 +107,8 @@ void check_rates(const Summary& summary, std::span<const double> rates) {
   if (!summary.acceptance || std::ranges::equal(rates, summary.rates(summary.options.alpha)))
     return;
   fail<OptionError>(
-      "another ‹alpha› would change which rows go to review, and void the bound of ‹max_error›. It "
-      "was fitted at {}; for another rate, fit it again",
+      "another ‹alpha› would change which rows go to review, so the bound of ‹max_error› would not "
+      "hold. The predictor was fitted at {}; for another miss rate, fit it again",
       summary.options.alpha.text());
 }
 

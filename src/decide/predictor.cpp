@@ -49,7 +49,7 @@ std::vector<std::size_t> column_order(const Schema& schema, const Summary& summa
 
 std::optional<std::size_t> spare_column(const Schema& schema, const Summary& summary) {
   if (summary.findings.empty() || schema.classes.size() != schema.width) return std::nullopt;
-  return no_finding_column(schema.content, schema.classes);
+  return no_finding_column(schema.content, schema.classes, summary.findings);
 }
 
 /// The rows with their columns in `order`, and a harmless stand-in for each unreadable one.
@@ -188,8 +188,8 @@ std::optional<std::string> Predictor::check(const Schema& schema) const {
   }
   if (own.options.per && !schema.pooled) {
     fail(
-        "{}: the predictor gives one answer for each {}, so its rows must go through pool_rows "
-        "first",
+        "{}: the predictor gives one answer for each {}, so its rows must be pooled first, with "
+        "coverset::pool_rows",
         schema.origin, name_of(*own.options.per));
   }
   check_encoder(schema.origin, schema.encoder, own.encoder, "the predictor");
@@ -200,7 +200,7 @@ std::optional<std::string> Predictor::check(const Schema& schema) const {
   }
   if (schema.encoder.has_value() == own.encoder.has_value()) return std::nullopt;
   return fmt::format(
-      "{} does not say which encoder made its features. The sets mean nothing unless that was {}, "
+      "{} does not say which encoder made its features. The guarantee holds only if that was {}, "
       "with the same preprocessing.",
       own.encoder ? schema.origin : "the predictor",
       describe((own.encoder ? own.encoder : schema.encoder).value_or(EncoderIdentity{})));
@@ -228,7 +228,8 @@ Prediction Predictor::predict(const Schema& schema, const Rows& rows,
   auto prediction = run(*fitted_, as_given ? rows.values : copy, schema.content, sources, options);
   if (!prediction) {
     check_values(schema, rows);
-    fail("{}: a row's features have no direction", schema.origin);
+    fail("{}: a row's features are all zero or not finite. Correct or remove that row",
+         schema.origin);
   }
   flag_new_sources(summary(), sources, *prediction);
   for (std::size_t i = 0; i < rows.problems.size(); ++i) {

@@ -74,7 +74,7 @@ void append_mean(const Matrix<float>& by_view, std::size_t columns, double share
     for (std::size_t k = 0; k < columns; ++k) sum[k] += by_view(view, joined.size() + k);
   }
   const double length = std::sqrt(squared_length(std::span(sum)) * shares);
-  if (length == 0) fail("the features of its views cancel");
+  if (length == 0) fail("the features of its views average to zero. Try ‹views=1›");
   for (const double value : sum) joined.push_back(static_cast<float>(value / length));
 }
 
@@ -96,8 +96,8 @@ Encoder::Encoder(std::span<const std::string> folders_or_hub_names, const Encode
   parts_->identity = joined_identity(parts_->towers, options.views);
   for (const Tower& tower : parts_->towers) parts_->width += tower->facts.width();
   if (width() > limits::width) {
-    fail("{}: together their features have width {}, past the limit of {}", identity().name,
-         width(), limits::width);
+    fail("{}: together their features have width {}, which exceeds the limit of {}",
+         identity().name, width(), limits::width);
   }
 }
 
@@ -159,8 +159,10 @@ void Encoder::add_prototypes(const Prompts& prompts, Schema& schema) const {
   std::vector<const ModelFacts*> folders;
   for (const Tower& tower : parts_->towers) folders.push_back(&tower->facts);
   if (std::ranges::none_of(folders, [](auto one) { return one->logit_scale.has_value(); })) {
-    fail("{}: {} no text tower, so prompts cannot be embedded", identity().name,
-         folders.size() == 1 ? "this encoder has" : "these encoders have");
+    fail(
+        "{}: {} no text tower, so prompts cannot be embedded. Leave out ‹prompts›, or use an "
+        "image-text encoder",
+        identity().name, folders.size() == 1 ? "this encoder has" : "these encoders have");
   }
   set_prototypes(folders, prompts, schema);
 }

@@ -35,9 +35,10 @@ void check_not_stale(const fs::path& cached, const std::string& hub_name, int re
   const auto is_this = [&](std::string_view start) { return name.starts_with(start); };
   if (revision > 1 || std::ranges::none_of(corrected, is_this)) return;
   fail(
-      "{}: an earlier coverset exported it to {}, and did not run it as its authors do. Move that "
-      "folder elsewhere, and the model will be exported again as another encoder. For a predictor "
-      "that was fitted on the old one, give the old folder with ‹encoder›",
+      "{}: an earlier version of coverset exported it to {}, with preprocessing or settings that "
+      "differ from its authors'. Move that folder elsewhere, and the model will be exported again "
+      "as another encoder. For a predictor that was fitted on the old one, give the old folder "
+      "with ‹encoder›",
       hub_name, cached.string());
 }
 
@@ -58,7 +59,7 @@ ModelFacts read_folder(const fs::path& folder, const std::optional<std::string>&
   // The identity describes the exported weights, so it is only true while these files are intact.
   for (const auto& [name, checksum] : json.at("checksums").items()) {
     if (file_checksum(folder / name) == checksum.get<std::string>()) continue;
-    fail("{}: it is cut or altered. Delete the folder and export it again",
+    fail("{}: it is truncated or damaged. Delete the folder and export it again",
          (folder / name).string());
   }
   ModelFacts encoder{.path = folder,
@@ -105,7 +106,10 @@ ModelFacts read_export(const fs::path& folder, const std::optional<std::string>&
   } catch (const Json::exception& error) {
     fail("{}: its encoder.json is damaged ({})", folder.string(), error.what());
   } catch (const std::out_of_range&) {
-    fail("{}: its encoder.json names an unknown filter or place", folder.string());
+    fail(
+        "{}: its encoder.json names a resampling filter or crop position that coverset does not "
+        "know. Export it again",
+        folder.string());
   }
 }
 

@@ -83,7 +83,9 @@ FeatureStore::FeatureStore(const fs::path& output, std::size_t width)
   try {
     // Some network disks have no locks, and there it goes without.
     if (::flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-      fail<Error>("{}: another embed is writing it", output.string());
+      fail<Error>(
+          "{}: another run of embed is writing it. Wait for that to end, or give another output",
+          output.string());
     read_output(output);
     read_journal();
   } catch (...) {

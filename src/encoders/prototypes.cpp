@@ -77,9 +77,9 @@ Prompts joined_by_class(const ModelFacts& encoder, Prompts prompts) {
     texts = {fmt::to_string(fmt::join(texts, "\n"))};
     if (fs::exists(stored_at(encoder, texts[0]))) continue;
     fail(
-        "{0}: it embeds a class's prompts together, and has not embedded these of '{1}'. Its "
-        "recipe is run only when you ask, so run coverset-export on {0} with its recipe and these "
-        "prompts",
+        "{0}: this encoder embeds a class's prompts together, and has not embedded these prompts "
+        "for '{1}'. coverset never runs its recipe unasked, so run coverset-export on {0} with its "
+        "recipe and these prompts",
         encoder.path.string(), prompts.classes[c]);
   }
   return prompts;
@@ -97,7 +97,8 @@ Matrix<float> embed_prompts(const ModelFacts& encoder, const Prompts& given) {
       const auto is_number = [](const nlohmann::json& value) { return value.is_number(); };
       if (!embedding.is_array() || embedding.size() != encoder.widths.own ||
           !std::all_of(embedding.begin(), embedding.end(), is_number)) {
-        fail("{}: this embedding of the prompt {:?} is damaged. Delete it", path.string(), text);
+        fail("{}: these cached features of the prompt {:?} are damaged. Delete the file",
+             path.string(), text);
       }
       for (std::size_t k = 0; k < encoder.widths.own; ++k) {
         prototypes(c, k) += embedding[k].get<float>() / static_cast<float>(prompts.texts[c].size());

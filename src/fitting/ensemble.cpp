@@ -70,8 +70,8 @@ void leave_out_seen(const Dataset& dataset, std::span<const Expert> experts,
                               known);
     } else if (digests.include(expert.summary.digests)) {
       fail(
-          "{}: it holds the rows that trained {}. An expert looks too good on those, so the sets "
-          "would be too small. {}",
+          "{}: it holds the rows that trained {}. An expert is more accurate on those than on new "
+          "rows, so the sets would be too small. {}",
           dataset.schema.origin, expert.origin, remedy);
     }
   }
@@ -81,9 +81,9 @@ void leave_out_seen(const Dataset& dataset, std::span<const Expert> experts,
       "{}: {} of its {} rows trained an expert, or share a group with a row that did, so too few "
       "are left. {}{}",
       dataset.schema.origin, known.size() - support.order.size(), known.size(), remedy,
-      dataset.rows.groups.empty()
-          ? ""
-          : ". If it numbers its patients independently of those, give ‹independent_groups›");
+      dataset.rows.groups.empty() ? ""
+                                  : ". If the same ids mean different patients in the two files, "
+                                    "give ‹independent_groups›");
 }
 
 /// So that `evaluate` also leaves out the rows and patients that trained the expert.
@@ -100,7 +100,7 @@ Predictor calibrate_ensemble(const Dataset& dataset, const Support& support,
                              const FitOptions& options, Estimates estimates) {
   if (support.classes.size() > limits::classes ||
       experts.size() * support.classes.size() > limits::experts_by_classes) {
-    fail("{}: {} experts and {} classes pass the limits of {} classes and {} experts x classes",
+    fail("{}: {} experts and {} classes exceed the limits of {} classes and {} experts x classes",
          dataset.schema.origin, experts.size(), support.classes.size(), limits::classes,
          limits::experts_by_classes);
   }
@@ -179,26 +179,30 @@ Predictor train_ensemble(const Dataset& dataset, const FitOptions& options) {
   const Sources sources(dataset.schema, dataset.rows);
   const Support support(dataset, options);
   const auto turns = group_turns(support, options);
-  std::vector<Lesson> lessons(sources.names.size(), {dataset, support.classes, support.labels});
+  std::vector<ExpertRows> rows_by_expert(sources.names.size(),
+                                         {dataset, support.classes, support.labels});
   EnsembleRoles roles;
   for (const std::size_t i : support.order) {
-    Lesson& lesson = lessons[sources.of_row[i]];
+    ExpertRows& expert_rows = rows_by_expert[sources.of_row[i]];
     const char part = parts[turns[i] % parts.size()];
-    (part == 'c' ? roles.ranked : part == 'v' ? lesson.validation : lesson.training).push_back(i);
+    (part == 'c'   ? roles.ranked
+     : part == 'v' ? expert_rows.validation
+                   : expert_rows.training)
+        .push_back(i);
     if (part == 'v') roles.weighing.push_back(i);
   }
 
   std::vector<std::size_t> taught;
-  for (std::size_t s = 0; s < lessons.size(); ++s) {
-    if (!lessons[s].has_two_classes()) continue;
+  for (std::size_t s = 0; s < rows_by_expert.size(); ++s) {
+    if (!rows_by_expert[s].has_two_classes()) continue;
     taught.push_back(s);
-    roles.trained_rows += lessons[s].training.size();
+    roles.trained_rows += rows_by_expert[s].training.size();
   }
   if (taught.empty())
     fail("{}: no source has enough rows of two classes to train an expert", dataset.schema.origin);
   std::vector<Expert> experts(taught.size());
   tbb::parallel_for(std::size_t{0}, taught.size(), [&](std::size_t e) {
-    experts[e] = train(lessons[taught[e]], sources.names[taught[e]], {.seed = options.seed});
+    experts[e] = train(rows_by_expert[taught[e]], sources.names[taught[e]], {.seed = options.seed});
   });
   return calibrate_ensemble(dataset, support, experts, roles, options, Estimates::made);
 }

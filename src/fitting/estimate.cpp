@@ -32,7 +32,8 @@ double chance_kept(const Rank& rank, double alpha, Change change) {
 }
 
 /// The trial's row among the others, as if there were as many of them as a new row would meet.
-Rank rank_in(const Trial& trial, std::size_t label, std::size_t pool, const Reference& reference) {
+Rank rank_in(const CandidateRefits& trial, std::size_t label, std::size_t pool,
+             const Reference& reference) {
   const auto scores = trial.scores.row(label);
   Rank rank{.total = static_cast<double>(reference.sizes[pool])};
   double met = 0;
@@ -80,7 +81,7 @@ double mean_size(const LeftOutScores& left_out, const RankedRows& ranked, const 
     return std::accumulate(chances.begin(), chances.end(), 0.0);
   };
   double labels = 0;
-  for (const Trial& trial : left_out.trials) {
+  for (const CandidateRefits& trial : left_out.trials) {
     labels += size_of_set(trial.row, [&](std::size_t c, std::size_t pool) {
       return rank_in(trial, outcomes.of(c), pool, reference);
     });

@@ -8,12 +8,15 @@ namespace coverset {
 
 void check_options_for_labels(const Schema& schema, bool findings, const FitOptions& options) {
   if (!findings && options.all_findings)
-    fail("{}: each of its rows has one label, and ‹all_findings› is for findings", schema.origin);
+    fail(
+        "{}: each of its rows has one label, and ‹all_findings› is for rows that can have several. "
+        "Leave it out",
+        schema.origin);
   const auto refuse = [&](bool given, std::string_view option) {
     if (!findings || !given) return;
     fail(
-        "{}: some of its rows have several labels or none, so they are findings, which cannot go "
-        "with ‹{}›. To leave those rows out, give ‹single_label›",
+        "{}: some of its rows have several labels or none, so they are read as findings, which "
+        "cannot be used with ‹{}›. To leave those rows out, give ‹single_label›",
         schema.origin, option);
   };
   refuse(!rule_for(options).takes_findings, fmt::format("solver={}", rule_for(options).name));

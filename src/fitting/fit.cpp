@@ -276,8 +276,9 @@ Predictor fit(const Dataset& support, const FitOptions& options, const Forecast&
   if (!has_room(saved)) {
     if (options.procedure) {
       fail(
-          "{}: its groups repeat, so full conformal takes a fit for each class, and those do not "
-          "fit in {} MB. Use ‹procedure=split›, which loses little with so many groups",
+          "{}: some groups have several rows, so full conformal needs one fit for each class, and "
+          "those do not fit in {} MB. Use ‹procedure=split›, which loses little with so many "
+          "groups",
           support.schema.origin, memory_limit() >> 20);
     }
     resolved.procedure = Procedure::split;

@@ -44,7 +44,7 @@ void run_trials(const Saved& saved, LeftOutScores& left_out) {
         {(2 * t + 1) * rows.size() / (2 * count), {training.classes, rows.size()}});
   }
   tbb::parallel_for(std::size_t{0}, trial_fits(training), [&](std::size_t fit) {
-    Trial& trial = left_out.trials[fit / training.classes];
+    CandidateRefits& trial = left_out.trials[fit / training.classes];
     const std::size_t candidate = fit % training.classes;
     std::vector<std::int32_t> labels = training.labels;
     labels[trial.row] = static_cast<std::int32_t>(candidate);

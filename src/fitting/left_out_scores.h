@@ -8,7 +8,7 @@
 namespace coverset {
 
 /// A support row, taken for a new one and refitted with each candidate label.
-struct Trial {
+struct CandidateRefits {
   std::size_t row = 0;
   Matrix<double> scores;  ///< Candidates x rows: each row's score for its label in that fit.
 };
@@ -23,7 +23,7 @@ struct LeftOutScores {
   std::vector<float> draws;        ///< Each row's U.
   std::vector<double> own_scores;  ///< For the true label of each of `RankedRows::by_class`.
   /// A refitted head can bend to a wrong label, so held-out logits understate its sets.
-  std::vector<Trial> trials;
+  std::vector<CandidateRefits> trials;
 };
 
 /// Fills `trials`, for a solver that is refitted under full conformal.

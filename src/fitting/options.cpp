@@ -93,10 +93,10 @@ void Alpha::validate(Guarantee guarantee) const {
   const auto is_rate = [](double rate) { return rate > 0 && rate < 1; };
   bool valid = is_rate(overall);
   for (const auto& [name, rate] : by_class) valid = valid && is_rate(rate);
-  if (!valid) fail<OptionError>("alpha is {}; a rate must be above 0 and below 1", text());
+  if (!valid) fail<OptionError>("alpha is {}; a miss rate must be above 0 and below 1", text());
   if (!by_class.empty() && !is_by_class(guarantee)) {
-    fail<OptionError>("alpha is {}; a rate for one class needs the class guarantee, not {}", text(),
-                      name_of(guarantee));
+    fail<OptionError>("alpha is {}; a miss rate for one class needs the class guarantee, not {}",
+                      text(), name_of(guarantee));
   }
 }
 
@@ -122,7 +122,8 @@ void FitOptions::validate() const {
   check_outcomes(outcomes);
   check_confidence(*this);
   if (pool != Pooling::mean && !per)
-    fail<OptionError>("‹pool› says how rows become one, and needs ‹per›");
+    fail<OptionError>(
+        "‹pool› says how the rows of a group or slide are combined, so it needs ‹per›");
   if (!(visual_weight >= 0 && visual_weight <= limits::visual_weight)) {
     fail<OptionError>("the visual weight is {}; it must be from 0 to {}", visual_weight,
                       limits::visual_weight);
@@ -137,12 +138,13 @@ void FitOptions::validate() const {
   }
   if (rule.combines_experts && procedure == Procedure::full) {
     fail<OptionError>(
-        "the procedure is full; an ensemble's experts cannot be refitted, so it takes split");
+        "the procedure is full; an ensemble's experts cannot be refitted, so it needs "
+        "‹procedure=split›");
   }
   if (rule.split_only && procedure == Procedure::full)
-    fail<OptionError>("the procedure is full; {} takes only split", rule.name);
+    fail<OptionError>("the procedure is full; {} works only with ‹procedure=split›", rule.name);
   if (ordered.size() > limits::grades)
-    fail<OptionError>("{} grades pass the limit of {}", ordered.size(), limits::grades);
+    fail<OptionError>("{} grades exceed the limit of {}", ordered.size(), limits::grades);
   std::set<std::string> grades;
   for (const std::string& grade : ordered) {
     if (!grades.insert(folded(grade)).second)

@@ -34,8 +34,10 @@ FitOptions resolve_options(const Schema& schema, std::size_t rows, FitOptions op
   if (options.confidence) options.procedure = Procedure::split;
   if (schema.content != Content::features) {
     if (options.solver || options.procedure == Procedure::full) {
-      fail("{}: it holds {}, which take split conformal and no solver; solvers need features",
-           schema.origin, name_of(schema.content));
+      fail(
+          "{}: it holds {}, which are calibrated as they are, by split conformal with no solver. "
+          "Leave out ‹solver› and ‹procedure›, or give features",
+          schema.origin, name_of(schema.content));
     }
     options.procedure = Procedure::split;
     return options;
@@ -92,7 +94,8 @@ void check_support(const Schema& schema, std::size_t rows, const FitOptions& giv
   const std::size_t most = rule_for(options).most_rows;
   if (rows > most) {
     fail(
-        "{}: {} rows pass the limit of {} for a support of {}. Use {}a random sample of the groups",
+        "{}: {} rows exceed the limit of {} for a support set of {}. Use {}a random sample of the "
+        "groups",
         schema.origin, rows, most, name_of(schema.content),
         rows <= limits::landmark_ridge_rows ? "‹solver=landmark-ridge›, or " : "");
   }

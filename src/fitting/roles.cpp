@@ -97,8 +97,9 @@ Roles roles_as_given(const Dataset& dataset, const Support& support, std::size_t
   for (std::size_t i = training_rows; i < group_of.size(); ++i) {
     if (!trained.contains(group_of[i])) continue;
     fail(
-        "{}: calibration row {} (counting from 0) is, copies or shares a group with a training "
-        "row. A model looks too good on rows that it was fitted on, so the sets would be too small",
+        "{}: calibration row {} (counting from 0) is also a training row, is a copy of one, or "
+        "shares a group with one. A classifier is more accurate on those than on new rows, so the "
+        "sets would be too small",
         dataset.schema.origin, i - training_rows);
   }
   return parted(support, [&](std::size_t i) { return i < training_rows; });

@@ -40,7 +40,7 @@ TrainedExpert train_expert(const Dataset& labelled, const std::string& source,
                                    .combine = Combine::mean});
 
   const std::vector<bool> held = held_groups(support.groups.count, options);
-  Lesson lesson{labelled, support.classes, support.labels};
+  ExpertRows expert_rows{labelled, support.classes, support.labels};
   TrainedExpert result;
   std::vector<std::size_t> seen;
   std::size_t turn = 0;
@@ -51,18 +51,20 @@ TrainedExpert train_expert(const Dataset& labelled, const std::string& source,
       continue;
     }
     if (!seen.empty() && group != support.groups.of_row[seen.back()]) ++turn;
-    (turn % validation_period == validation_period - 1 ? lesson.validation : lesson.training)
+    (turn % validation_period == validation_period - 1 ? expert_rows.validation
+                                                       : expert_rows.training)
         .push_back(i);
     seen.push_back(i);
   }
   std::ranges::sort(result.held_back);
 
-  if (lesson.training.size() < least_rows) {
+  if (expert_rows.training.size() < least_rows) {
     fail(
-        "{}: {} rows are left to train on, and an expert needs {}. Its weights could reveal so few",
-        labelled.schema.origin, lesson.training.size(), least_rows);
+        "{}: {} rows are left to train on, and an expert needs {}. With so few, its weights could "
+        "reveal them",
+        labelled.schema.origin, expert_rows.training.size(), least_rows);
   }
-  result.expert = train(lesson, std::string(trimmed(source)), options, watch);
+  result.expert = train(expert_rows, std::string(trimmed(source)), options, watch);
   auto& digests = result.expert.summary.digests = {digest_of(labelled.rows.values, seen)};
   if (!result.held_back.empty()) digests.push_back(digest_of(labelled.rows.values, support.order));
   result.expert.seen =

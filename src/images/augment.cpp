@@ -39,8 +39,10 @@ std::vector<CopyPlan> plan_copies(const ImageList& images, std::size_t target, s
   std::set<std::string> ids;
   for (std::size_t i = 0; i < images.paths.size(); ++i) {
     if (!ids.insert(rows.id(i)).second) {
-      fail("{}: an earlier row has the same id, so a copy could not name its parent",
-           locate(schema, rows, i));
+      fail(
+          "{}: an earlier row has the same id, so an augmented copy could not be traced to its "
+          "original",
+          locate(schema, rows, i));
     }
     const std::string source = rows.sources.empty() ? "" : folded(rows.sources[i]);
     cells[{source, labels[i]}].emplace(random_bits(rows.id(i), seed, Purpose::alteration), i);

@@ -23,7 +23,7 @@ Picture decode(const std::filesystem::path& path, std::optional<std::size_t> fra
                std::optional<std::size_t> sufficient_side, std::size_t pixel_rules) {
   if (const auto reason = why_unreadable(path)) throw InputError(*reason);
   if (extension_of(path) == ".npz") {
-    if (!frame) throw InputError("it holds many pictures, so it must be given alone");
+    if (!frame) throw InputError("it holds many images, so it must be given on its own");
     auto [width, height, rgb] = read_array_picture(path, *frame);
     return {{width, height}, std::move(rgb)};
   }

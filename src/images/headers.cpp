@@ -99,7 +99,7 @@ void choose_frames(ImageList& images, const Headers& headers, const std::string&
       images.frames.emplace_back(frame);
     }
     if (parents.size() > limits::rows)
-      fail("{}: it passes the limit of {} frames", images.schema.origin, limits::rows);
+      fail("{}: it exceeds the limit of {} frames", images.schema.origin, limits::rows);
   }
   if (parents.size() == headers.size()) return;
   images.rows = select(images.rows, parents);
@@ -160,7 +160,8 @@ void skip_non_images(ImageList& images) {
   }
   if (skipped.empty()) return;
   constexpr std::string_view what =
-      "reports, masks, dose grids or the like, and not images, or a slide's lesser parts";
+      "reports, masks, dose grids or the like, and not images, or are a slide's overviews and "
+      "smaller levels";
   if (kept.empty()) fail("{}: all its DICOM files are {}", images.schema.origin, what);
   warn(images, fmt::format("{} DICOM files are skipped, since they are {}: {}", skipped.size(),
                            what, listed(skipped)));
@@ -172,7 +173,7 @@ void skip_non_images(ImageList& images) {
 bool holds_slides(const ImageList& images, Slides choice) {
   if (!images.pixels.empty()) {
     if (choice != Slides::always) return false;
-    fail("{}: only files can be tiled, so ‹slides=always› cannot go with pixels",
+    fail("{}: only files can be tiled, so ‹slides=always› cannot be used with images in memory",
          images.schema.origin);
   }
   if (choice != Slides::automatic) return choice == Slides::always;

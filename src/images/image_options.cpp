@@ -19,7 +19,7 @@ void ImageOptions::validate() const {
     fail<OptionError>("the frame is {:?}; it must be middle, all, or a number from 1", frame);
   }
   if (pixel_rules > latest_pixel_rules) {
-    fail<OptionError>("the pixel rules are {}; this coverset knows 1 to {}", pixel_rules,
+    fail<OptionError>("the pixel rules are {}; this version of coverset knows 1 to {}", pixel_rules,
                       latest_pixel_rules);
   }
   for (const double mpp : {tiling.mpp, slide_mpp.value_or(1)}) {

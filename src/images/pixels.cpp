@@ -56,7 +56,7 @@ std::vector<Sample> in_rgb(const Pixels& image) {
 
 void check_pixels(std::int64_t width, std::int64_t height) {
   if (std::cmp_less_equal(width * height, limits::pixels)) return;
-  fail("its {} x {} pixels pass the limit of {}", width, height, limits::pixels);
+  fail("its {} x {} pixels exceed the limit of {}", width, height, limits::pixels);
 }
 
 Picture picture_of(const Pixels& image, std::size_t pixel_rules) {

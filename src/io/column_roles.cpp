@@ -68,7 +68,8 @@ class RoleFinder {
   std::size_t named(const std::string& name, std::string_view option) const {
     const auto found = find_column(names_, Names{column_key(name)}, origin_);
     if (!found) {
-      fail("{}: it has no `{}`, which {} names. It has: {}", origin_, name, option, listed(names_));
+      fail("{}: it has no `{}`, which {} names. It has: {}", origin_, name, option,
+           listed_for(name, names_));
     }
     return *found;
   }
@@ -103,7 +104,7 @@ void warn_of_assumptions(std::span<const std::string> names, const ReadOptions& 
     if (column == roles.label || std::ranges::count(roles.one_hot, column) > 0) continue;
     if (!is_like_a_patient(name) && (roles.group || !is_like_a_group(name))) continue;
     schema.warnings.push_back(
-        fmt::format("{0}: `{1}` looks like an id that rows share, and is not the group. If it is a "
+        fmt::format("{0}: `{1}` looks like an id that rows share, but is not the group. If it is a "
                     "patient, study or slide, the guarantee needs ‹group_column={1}›",
                     schema.origin, name));
   }
@@ -176,7 +177,7 @@ std::vector<std::string> header_keys() {
 
 bool is_label_name(const std::string& name) { return contains(well_known().labels, name); }
 
-bool is_stray(const std::string& name) {
+bool is_metadata_name(const std::string& name) {
   // Row numbers, as pandas and R name them, and then what tables often say of a row.
   static const Names strays{"",       "index",      "idx",    "level0",        "indexlevel0",
                             "...1",   "row",        "age",    "ageapprox",     "patientage",
@@ -189,7 +190,7 @@ bool is_stray(const std::string& name) {
 
 void refuse_feature_columns(const ReadOptions& options, const std::string& origin) {
   if (options.feature_columns.empty() && options.path_column.empty()) return;
-  fail("{}: it is not a table, so ‹feature_columns› and ‹path_column› have nothing to name",
+  fail("{}: it is not a table, so ‹feature_columns› and ‹path_column› do not apply. Leave them out",
        origin);
 }
 

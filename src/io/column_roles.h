@@ -45,7 +45,7 @@ std::vector<std::string> header_keys();
 bool is_label_name(const std::string& name);
 
 /// Whether a numeric column is an index, an age or the like.
-bool is_stray(const std::string& name);
+bool is_metadata_name(const std::string& name);
 
 // For input that has no such columns. An option that was dropped in silence could void the
 // guarantee.

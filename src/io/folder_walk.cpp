@@ -36,7 +36,7 @@ void walk(const fs::path& root, const fs::path& folder, std::vector<fs::path>& a
       (is_image(entry.path()) ? found.images : found.other_files).push_back(folder / name);
     }
     if (found.images.size() + found.h5_files.size() + found.other_files.size() > limits::rows) {
-      fail("{}: it passes the limit of {} files", root.string(), limits::rows);
+      fail("{}: it exceeds the limit of {} files", root.string(), limits::rows);
     }
   }
   ancestors.pop_back();

@@ -102,7 +102,10 @@ std::string GroupRule::asked_group(const Schema& schema, const Rows& rows, std::
     fail<OptionError>(
         "‹group_by={}› {}. It must be folder, none, or a regular expression with brackets round "
         "the patient in a name such as {}",
-        rule_, pattern_->ok() ? "has no capture" : "does not compile: " + pattern_->error(), name);
+        rule_,
+        pattern_->ok() ? "has no capture group in brackets"
+                       : "is not a valid regular expression: " + pattern_->error(),
+        name);
   }
   std::string group = find(rows, row);
   // Under `folder`, a file that lies loose in its class's folder is a group of its own.

@@ -29,8 +29,8 @@ struct Shape {
         header.count() == 0 ||
         !(shape.size() == 3 || (shape.size() == 4 && (shape[3] == 1 || shape[3] == 3)))) {
       fail(
-          "{} has the shape {}; pictures must be uint8 in C order, and rows x height x width, with "
-          "1 or 3 channels last if any",
+          "{} has the shape {}; images must be uint8 in C order, and rows x height x width, with 1 "
+          "or 3 channels last if any",
           array.where(), header.shape_text());
     }
     count = shape[0];
@@ -38,7 +38,7 @@ struct Shape {
     width = shape[2];
     channels = shape.size() == 4 ? shape[3] : 1;
     if (count > limits::rows || height * width > limits::pixels)
-      fail("{} passes the limit of {} pictures or {} pixels in each", array.where(), limits::rows,
+      fail("{} exceeds the limit of {} images or {} pixels in each", array.where(), limits::rows,
            limits::pixels);
   }
 
@@ -98,8 +98,8 @@ std::optional<ImageList> list_image_arrays(const fs::path& path, const ReadOptio
   const auto read_column = [&](const std::string& name) {
     ArrayReader column = file.array(name);
     if (column.header().count() != shape.count) {
-      fail("{} has the shape {}; it must have one entry for each of the {} pictures",
-           column.where(), column.header().shape_text(), shape.count);
+      fail("{} has the shape {}; it must have one entry for each of the {} images", column.where(),
+           column.header().shape_text(), shape.count);
     }
     return column.read_texts(shape.count);
   };

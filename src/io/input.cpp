@@ -109,7 +109,8 @@ Input open_input(const fs::path& path, const ReadOptions& options) {
 ImageList list_images(const fs::path& path, const ReadOptions& options) {
   Input input = find(path, options, Sought::files);
   if (input.values || lists_h5(input.images))
-    fail("{}: it holds stored values, and not images", path.string());
+    fail("{}: it holds features or probabilities, not images, so there is nothing to encode",
+         path.string());
   return std::move(input.images);
 }
 
@@ -128,7 +129,8 @@ ImageList list_files(std::vector<fs::path> paths, const ReadOptions& options) {
 
 std::unique_ptr<RowSource> open_dataset(const fs::path& path, const ReadOptions& options) {
   Input input = open_input(path, options);
-  if (!input.values) fail("{}: it names images, which need an encoder", path.string());
+  if (!input.values)
+    fail("{}: it lists images, which need an encoder to turn them into features", path.string());
   return std::move(input.values);
 }
 

@@ -30,11 +30,12 @@ std::string describe_unknown(const Column& column) {
     return key == "unknown" || key == "?" || key == "missing" || key.starts_with("unlabel");
   });
   if (found == column.sample.end()) return {};
-  return fmt::format("`{}` has `{}`, which looks like a missing label, and would be a class",
-                     column.name, *found);
+  return fmt::format(
+      "`{}` has `{}`, which looks like a missing label, and would be read as a class", column.name,
+      *found);
 }
 
-struct LeftOut {
+struct UnlabelledRows {
   /// Gives the rows to keep.
   std::vector<std::size_t> sift(std::vector<std::string>& labels, bool single) {
     std::vector<std::size_t> kept;
@@ -48,7 +49,7 @@ struct LeftOut {
   }
 
   void tell(Schema& schema, std::size_t all) const {
-    const std::string_view unit = schema.pooled ? "bags" : "rows";
+    const std::string_view unit = schema.pooled ? "groups or slides" : "rows";
     if (unlabelled + not_single == all && all > 0)
       fail("{}: none of its {} {} has {} label", schema.origin, all, unit,
            not_single > 0 ? "exactly one" : "a");
@@ -89,7 +90,7 @@ class Labelled final : public ChangedRows {
   }
 
   bool single_;
-  LeftOut left_out_;
+  UnlabelledRows left_out_;
 };
 
 }  // namespace
@@ -147,7 +148,7 @@ std::unique_ptr<RowSource> without_unlabelled(std::unique_ptr<RowSource> source,
 }
 
 void leave_out_unlabelled(ImageList& list, bool single) {
-  LeftOut left_out;
+  UnlabelledRows left_out;
   const std::vector<std::size_t> kept = left_out.sift(list.rows.labels, single);
   if (kept.size() == list.rows.labels.size()) return;
   left_out.tell(list.schema, list.paths.size());
@@ -159,7 +160,7 @@ void leave_out_unlabelled(ImageList& list, bool single) {
 Rows labelled_rows(const ImageList& list, const ReadOptions& options) {
   Rows rows = list.rows;
   if (!options.per || rows.labels.empty()) return rows;
-  const std::vector<std::size_t> kept = LeftOut().sift(rows.labels, options.single_label);
+  const std::vector<std::size_t> kept = UnlabelledRows().sift(rows.labels, options.single_label);
   return select(rows, kept);
 }
 

@@ -74,8 +74,10 @@ class NpzDataset final : public RowSource {
   Augmented read_augmented() override {
     if (!file_.has("augmented_features")) return {};
     if (!file_.has("augmented_ids") || !ids_) {
-      fail("{}: its `augmented_features` need `augmented_ids` and `ids`, to find their parents",
-           schema_.origin);
+      fail(
+          "{}: its `augmented_features` need `augmented_ids` and `ids`, to trace each copy to its "
+          "original",
+          schema_.origin);
     }
     Augmented augmented{file_.matrix("augmented_features")};
     ArrayReader parents = file_.array("augmented_ids");
@@ -179,7 +181,7 @@ class NpzDataset final : public RowSource {
     auto classes = open("classes");
     if (!classes) return;
     if (classes->header().count() > limits::classes) {
-      fail("{} has {} entries, past the limit of {} classes", classes->where(),
+      fail("{} has {} entries, which exceeds the limit of {} classes", classes->where(),
            classes->header().count(), limits::classes);
     }
     schema_.classes = classes->read_texts(classes->header().count());
@@ -213,7 +215,7 @@ class NpzDataset final : public RowSource {
   void read_json(const std::string& name, Value& value) {
     auto text = open(name);
     if (!text) return;
-    if (text->header().count() != 1) fail("{} must be one text", text->where());
+    if (text->header().count() != 1) fail("{} must be a single string", text->where());
     try {
       value = nlohmann::json::parse(text->read_texts(1)[0]).get<Value>();
     } catch (const nlohmann::json::exception&) {

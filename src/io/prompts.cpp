@@ -38,7 +38,7 @@ Prompts read_prompts(const std::filesystem::path& path, std::span<const std::str
   for (std::size_t c = 0; c < prompts.classes.size(); ++c) {
     if (!prompts.texts[c].empty()) continue;
     fail("{}: it has no prompt for the class '{}'; its labels are {}", origin, prompts.classes[c],
-         listed(sorted_distinct(labels)));
+         listed_for(prompts.classes[c], sorted_distinct(labels)));
   }
   if (!unused.empty()) {
     prompts.warnings.push_back(

@@ -20,17 +20,28 @@ Mark mark_of(const std::string& cell) {
   const CellNumber number(cell);
   if (!number.valid) {
     const std::string word = folded(cell);
-    if (word == "true") return Mark::yes;
-    return word == "false" ? Mark::no : Mark::other;
+    if (word == "true" || word == "yes") return Mark::yes;
+    return word == "false" || word == "no" ? Mark::no : Mark::other;
   }
   if (number.value == 0) return Mark::no;
   if (number.value == 1) return Mark::yes;
   return number.value == -1 ? Mark::uncertain : Mark::other;
 }
 
+std::ptrdiff_t count_non_marks(const Column& column) {
+  return std::ranges::count(column.sample, Mark::other, mark_of);
+}
+
 /// Nearly all, so that one bad cell is an error, and does not hide a class.
-bool holds_marks(const std::vector<std::string>& cells) {
-  return 10 * std::ranges::count(cells, Mark::other, mark_of) < std::ssize(cells);
+bool holds_mostly_marks(const Column& column) {
+  return 10 * count_non_marks(column) < std::ssize(column.sample);
+}
+
+bool says_yes_or_no(const Column& column) {
+  return std::ranges::any_of(column.sample, [](const std::string& cell) {
+    const std::string word = folded(cell);
+    return word == "yes" || word == "no";
+  });
 }
 
 /// The one-hot columns come first.
@@ -72,8 +83,9 @@ void label_from_marks(const Table& table, std::span<const std::size_t> columns, 
       const Mark found = mark_of(cells.texts[k][i]);
       if (found == Mark::other) {
         fail(
-            "{}, row {}: its `{}` is {:?}, and one-hot labels are 1, 0, -1 or empty. If that is "
-            "not a label, name those that are with ‹label_column›",
+            "{}, row {}: its `{}` is {:?}, and a column of labels like this may hold only 1, 0, "
+            "-1, yes, no, true, false or nothing. If that column is not a label, name those that "
+            "are with ‹label_column›",
             table.origin(), rows.table_rows[i], names[k], cells.texts[k][i]);
       }
       marks[k] = found == Mark::yes  ? mark::present
@@ -117,13 +129,14 @@ void keep_single_labels(Listing& listing, Schema& schema) {
   }
 }
 
-std::vector<std::size_t> find_one_hot(const Table& table, const ColumnRoles& roles) {
+std::vector<std::size_t> find_one_hot(const Table& table, const ColumnRoles& roles,
+                                      bool with_yes_or_no) {
   std::vector<std::size_t> found;
   bool any_positive = false;
   for (std::size_t c = 0; c < table.columns().size(); ++c) {
     const Column& column = table.columns()[c];
-    if (roles.reserved.contains(c) || is_stray(column.name) || column.list_length > 0 ||
-        !holds_marks(column.sample))
+    if (roles.reserved.contains(c) || is_metadata_name(column.name) || column.list_length > 0 ||
+        !holds_mostly_marks(column) || (!with_yes_or_no && says_yes_or_no(column)))
       continue;
     found.push_back(c);
     any_positive = any_positive || std::ranges::count(column.sample, Mark::yes, mark_of) > 0;
@@ -133,6 +146,8 @@ std::vector<std::size_t> find_one_hot(const Table& table, const ColumnRoles& rol
 }
 
 }  // namespace
+
+bool holds_only_marks(const Column& column) { return count_non_marks(column) == 0; }
 
 Rows read_rows(Table& table, const ColumnRoles& roles, std::span<const std::size_t> values,
                std::size_t count) {
@@ -148,10 +163,12 @@ void seek_one_hot(const Table& table, ColumnRoles& roles, const ReadOptions& opt
                   Schema& schema) {
   if (!roles.label && options.label_columns.empty() &&
       (options.labelled || options.expects_findings)) {
-    roles.one_hot = find_one_hot(table, roles);
+    // Beside columns of 1 and 0, those of yes and no are likelier to describe the patient.
+    roles.one_hot = find_one_hot(table, roles, false);
+    if (roles.one_hot.empty() && options.labelled) roles.one_hot = find_one_hot(table, roles, true);
     if (!roles.one_hot.empty() && options.labelled) {
       schema.warnings.push_back(
-          fmt::format("{}: these columns of 1 and 0 are taken as the labels: {}. ‹label_column› "
+          fmt::format("{}: these yes-or-no columns are taken as the labels: {}. ‹label_column› "
                       "names others, or none",
                       table.origin(), listed(pick(table.names(), roles.one_hot))));
     }

@@ -10,6 +10,9 @@
 
 namespace coverset {
 
+/// Whether every cell of its sample says yes, no or uncertain, as in a column for one finding.
+bool holds_only_marks(const Column& column);
+
 /// The next rows of a table of values.
 Rows read_rows(Table& table, const ColumnRoles& roles, std::span<const std::size_t> values,
                std::size_t count);
@@ -22,8 +25,8 @@ struct Listing {
   std::optional<std::vector<std::size_t>> labelled;
 };
 
-/// With no label column, it looks for columns of 1 and 0 that have no role, and warns of what it
-/// found.
+/// With no label column, it looks for columns of 1 and 0, true and false, or yes and no that have
+/// no role, and warns of what it found.
 void seek_one_hot(const Table& table, ColumnRoles& roles, const ReadOptions& options,
                   Schema& schema);
 

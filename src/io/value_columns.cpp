@@ -16,6 +16,7 @@
 #include "io/bare_numbers.h"
 #include "io/column_names.h"
 #include "io/find_files.h"
+#include "io/table_rows.h"
 
 namespace coverset {
 namespace {
@@ -39,7 +40,7 @@ class ValueFinder {
     for (std::size_t c = 0; c < columns_.size(); ++c) {
       if (roles.reserved.contains(c)) continue;
       if (columns_[c].is_numeric()) numeric_.push_back(c);
-      if (!is_stray(names_[c])) free_.push_back(c);
+      if (!is_metadata_name(names_[c])) free_.push_back(c);
     }
   }
 
@@ -69,7 +70,7 @@ class ValueFinder {
     if (family.size() > 1 && 2 * family.size() + outputs.size() > plain.size()) return family;
     if (beside_paths) return family;
     if (Indices named = named_as_findings(plain); !named.empty()) return named;
-    on_trust_ = true;
+    guessed_ = true;
     if (plain.size() > 1 && plain.size() < fewest_beside_paths && !options_.content &&
         wanted != Content::logits) {
       fail(
@@ -108,7 +109,7 @@ class ValueFinder {
       schema.provenance.columns = names;
     }
     if (!options_.feature_columns.empty()) return;
-    if (on_trust_) {
+    if (guessed_) {
       warn(fmt::format(
           "these {} numeric columns are taken as {}: {}. ‹feature_columns› picks others",
           names.size(), name_of(schema.content), listed(names)));
@@ -187,15 +188,10 @@ class ValueFinder {
   Indices named_as_findings(Indices plain) const {
     if (!options_.expects_findings || options_.expected_content == Content::features) return {};
     const NameIndex findings(options_.expected_classes);
-    std::erase_if(plain,
-                  [&](std::size_t c) { return !findings.find(names_[c]) || holds_marks(c); });
+    std::erase_if(plain, [&](std::size_t c) {
+      return !findings.find(names_[c]) || holds_only_marks(columns_[c]);
+    });
     return plain;
-  }
-
-  bool holds_marks(std::size_t column) const {
-    const auto sample = sample_of({column});
-    return std::ranges::none_of(
-        sample.flat(), [](float x) { return x != 0 && std::abs(x) != 1 && !std::isnan(x); });
   }
 
   Indices as_expected() const {
@@ -236,11 +232,11 @@ class ValueFinder {
         }
       }
       if (chosen.size() > limits::table_columns)
-        fail("{}: ‹feature_columns› passes the limit of {} columns", table_.origin(),
+        fail("{}: ‹feature_columns› exceeds the limit of {} columns", table_.origin(),
              limits::table_columns);
       if (chosen.size() == before) {
         fail("{}: no column matches {:?} of ‹feature_columns›. It has: {}", table_.origin(),
-             pattern, listed(names_));
+             pattern, listed_for(pattern, names_));
       }
     }
     for (const std::size_t c : chosen) {
@@ -298,7 +294,9 @@ class ValueFinder {
     std::vector<std::string> names;
     for (const std::size_t c : numeric_) {
       // Those are named when they are taken as the labels.
-      if (taken.contains(c) || (!roles_.label && !is_stray(names_[c]) && holds_marks(c))) continue;
+      if (taken.contains(c) ||
+          (!roles_.label && !is_metadata_name(names_[c]) && holds_only_marks(columns_[c])))
+        continue;
       names.push_back(names_[c].empty() ? "the unnamed index" : names_[c]);
     }
     return names;
@@ -312,7 +310,7 @@ class ValueFinder {
   const ReadOptions& options_;
   Indices numeric_;  // Without a role.
   Indices free_;     // Without a role, and not stray.
-  bool on_trust_ = false;
+  bool guessed_ = false;
 };
 
 }  // namespace

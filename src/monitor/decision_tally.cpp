@@ -153,8 +153,8 @@ DecisionFigures DecisionTally::figures(const Evaluation& measured, std::vector<d
 std::string describe_excess_error(const Rate& error, const Summary& summary) {
   return fmt::format(
       "Of the answers given without review, {:.1f}% are wrong (95% interval {:.1f}% to {:.1f}%), "
-      "and the bound is {:.6g}%. These rows are not like the labelled ones, or the support was an "
-      "unlucky one. Do not rely on the bound.",
+      "and the bound is {:.6g}%. Either these rows are not like the support set, or that was an "
+      "unlucky sample. Do not rely on the bound.",
       100 * error.value, 100 * error.interval.low, 100 * error.interval.high,
       100 * summary.options.max_error.value_or(0));
 }

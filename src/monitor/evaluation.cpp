@@ -12,8 +12,8 @@
 #include "monitor/decision_tally.h"
 #include "monitor/finding_tally.h"
 #include "monitor/prevalence.h"
+#include "monitor/row_filter.h"
 #include "monitor/shortfall.h"
-#include "monitor/sieve.h"
 #include "solvers/experts/digest.h"
 
 namespace coverset {
@@ -131,7 +131,7 @@ Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRu
   check_rates(summary, rule.alpha);
   check_prevalence(prevalence, summary);
   Evaluation result;
-  Sieve sieve(predictor, schema, names);
+  TestRowFilter row_filter(predictor, schema, names);
   Measures measures(summary, rule);
   const auto& ensemble = summary.ensemble;
   Digests digests;
@@ -151,7 +151,7 @@ Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRu
     mix.add(rows, prediction);
     if (ensemble) digests.add(rows);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (!sieve.passes(rows, i, result)) {
+      if (!row_filter.passes(rows, i, result)) {
         labels[i] = -1;
         continue;
       }
@@ -163,7 +163,7 @@ Evaluation evaluate(const Predictor& predictor, RowSource& labelled, const SetRu
 
   if (ensemble) check_unseen(digests, *ensemble, schema);
   result.overall = measures.overall();
-  sieve.finish(labelled.size(), result);
+  row_filter.finish(labelled.size(), result);
   measures.finish(prevalence, schema.origin, result);
   result.shift = monitor.result();
   result.mix = mix.result();

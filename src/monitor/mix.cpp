@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t remembered_groups = std::size_t{1} << 20;
 
 /// Anscombe's transform, whose variance is 1 / (4 n + 2) whatever the share.
-double steadied(double share, double n) {
+double anscombe_transform(double share, double n) {
   return std::asin(std::sqrt((share * n + 0.375) / (n + 0.75)));
 }
 
@@ -54,8 +54,8 @@ std::optional<Mix> MixMonitor::result() const {
   for (std::size_t c = 0; c < predicted_.size(); ++c) {
     const double share = predicted_[c] / rows;
     const double expected = static_cast<double>(summary.acceptance->predicted[c]) / n;
-    const double z =
-        (steadied(share, m) - steadied(expected, n)) / std::sqrt(1 / (4 * m + 2) + 1 / (4 * n + 2));
+    const double z = (anscombe_transform(share, m) - anscombe_transform(expected, n)) /
+                     std::sqrt(1 / (4 * m + 2) + 1 / (4 * n + 2));
     // With two labels the gaps are equal, and the one that grew says more.
     const double gap = std::abs(z) + (z > 0 ? 1e-9 : 0);
     if (gap <= largest) continue;
@@ -69,8 +69,8 @@ std::optional<Mix> MixMonitor::result() const {
 
 std::string describe(const Mix& mix) {
   return fmt::format(
-      "The mix of predictions has {}moved: {} is {:.1f}% of these, and was {:.1f}% of the labelled "
-      "rows.{}",
+      "The mix of predictions has {}shifted: {} is {:.1f}% of these, and was {:.1f}% of the "
+      "labelled rows.{}",
       mix.alarm ? "" : "not clearly ", mix.label, 100 * mix.share, 100 * mix.expected,
       mix.alarm ? " The bound on wrong answers holds only at the labelled rows' prevalence, so do "
                   "not rely on it here. Fit on a random sample of cases like these."

@@ -46,7 +46,8 @@ std::vector<double> class_shares(const Prevalence& prevalence, const Summary& su
     double rows = 0;
     for (const std::size_t c : classes) rows += rows_of(c);
     if (rows == 0)
-      fail("{}: it has no rows of {}, so that cannot be measured at ‹prevalence›", origin, name);
+      fail("{}: it has no rows of {}, so the figures cannot be estimated at that ‹prevalence›",
+           origin, name);
     for (const std::size_t c : classes) shares[c] = share * rows_of(c) / rows;
   }
   const double total = std::accumulate(shares.begin(), shares.end(), 0.0);

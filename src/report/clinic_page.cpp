@@ -91,8 +91,8 @@ class ClinicPage {
           "the test images are unlike the labelled ones, so the promise may not hold for them.");
     if (result_.mix && result_.mix->alarm)
       return warning(
-          "the test has another mix of diagnoses than the labelled images, so the promise may not "
-          "hold for it.");
+          "the test has a different mix of diagnoses from the labelled images, so the promise may "
+          "not hold for it.");
     if (!describe_cautions(run_.summary, run_.options.predicting, run_.options.alpha).empty() ||
         result_.new_source_rows > 0)
       return warning(
@@ -109,7 +109,7 @@ class ClinicPage {
     if (!untested.empty())
       return warning(fmt::format("the test has no patient with {}, so it says nothing about them.",
                                  in_words(untested, "or")));
-    return paragraph("The test found nothing against the promise.");
+    return paragraph("The test found no sign that the promise is broken.");
   }
 
   Markup outcome_table() const {
@@ -134,13 +134,13 @@ class ClinicPage {
                       rate_text(one.sensitivity), rate_text(one.specificity),
                       rate_text(one.positive_value), rate_text(one.negative_value)});
     }
-    return table(rows, 1) + markup(
-                                "<p class=\"aside\">Counts are of 1,000, and brackets hold 95% "
-                                "intervals that count a patient once. "
-                                "A case in review is not missed, and not cleared. PPV is how many "
-                                "have it among those not cleared "
-                                "of it, and NPV how many lack it among those cleared.{}</p>\n",
-                                cut ? " These are the diagnoses that were missed most." : "");
+    return table(rows, 1) +
+           markup(
+               "<p class=\"aside\">Counts are per 1,000. Brackets hold 95% intervals that count "
+               "each patient once. A case in review is neither missed nor cleared. PPV is the "
+               "share who have the diagnosis among those not cleared of it. NPV is the share who "
+               "lack it among those cleared.{}</p>\n",
+               cut ? " These are the diagnoses that were missed most." : "");
   }
 
   Markup tradeoff() const {

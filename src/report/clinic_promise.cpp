@@ -42,7 +42,7 @@ std::string promised_rates(const Run& run) {
 std::string people(std::size_t rows, std::size_t groups, bool known, std::optional<Per> per) {
   if (per == Per::group) return count_text(rows) + " patients";
   const std::string counted = count_text(rows) + (per ? " slides" : " images");
-  if (!known || groups == rows) return counted + (known ? " of as many patients" : "");
+  if (!known || groups == rows) return counted + (known ? ", each of a different patient" : "");
   return fmt::format("{} of {} patients", counted, count_text(groups));
 }
 
@@ -63,18 +63,17 @@ Markup promise_in_plain_words(const Run& run) {
   const FitOptions& options = run.summary.options;
   const std::string sure = share_text(options.confidence.value_or(0));
   if (options.max_error) {
-    return paragraph(fmt::format(
-        "Of the answers given without review, at most {} are wrong, counting one image of each "
-        "patient. We are {} confident of that "
-        "for this very tool. It is over all answers together, so a rare diagnosis may be missed "
-        "far more often.",
-        in_100(*options.max_error), sure));
+    return paragraph(
+        fmt::format("Of the answers given without review, at most {} are wrong, counting one image "
+                    "of each patient. We are {} confident of that for this particular tool. It is "
+                    "over all answers together, so a rare diagnosis may be missed far more often.",
+                    in_100(*options.max_error), sure));
   }
   std::string certainty =
-      "It is an average over the labelled images that might have been collected, so this very tool "
-      "may do somewhat better or worse.";
+      "It is an average over the labelled images that might have been collected, so this "
+      "particular tool may do somewhat better or worse.";
   if (options.confidence) {
-    certainty = fmt::format("We are {} confident of that for this very tool", sure);
+    certainty = fmt::format("We are {} confident of that for this particular tool", sure);
     certainty += options.guarantee == Guarantee::marginal
                      ? "."
                      : fmt::format(", and at least {} confident of all its promises at once.",
@@ -100,11 +99,13 @@ Markup measurement_in_plain_words(const Run& run, const Evaluation& result) {
     const std::size_t sought = result.overall.rows - result.decisions.by_outcome[*cleared].rows;
     text += fmt::format(" Of those, {} should not be cleared.", count_text(sought));
   }
-  if (!uses_groups(summary)) text += " Each labelled image was taken to be of another patient.";
-  text += result.decisions.reweighted ? " The counts above are estimates for a population with the "
-                                        "mix of diagnoses that was asked for, and no promise."
-                                      : " The counts above have the test's own mix of diagnoses, "
-                                        "which may not be your clinic's.";
+  if (!uses_groups(summary))
+    text += " Each labelled image was assumed to be of a different patient.";
+  text += result.decisions.reweighted
+              ? " The counts above are estimates for a population with the mix of diagnoses that "
+                "was asked for. They are not a promise."
+              : " The counts above have the test's own mix of diagnoses, "
+                "which may not be your clinic's.";
   return paragraph(text);
 }
 

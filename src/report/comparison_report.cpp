@@ -71,7 +71,7 @@ Markup accuracy_against_shots(const Report& report, const CompareOptions& option
   std::vector<Series> series;
   for (const auto& [result, sets] : with_sets(report))
     series_for(result->setting.method, Series::Kind::marked_line, series);
-  Axis shots{.title = "labelled images a class"};
+  Axis shots{.title = "labelled images per class"};
   for (const std::size_t count : options.shots) {
     const auto x = static_cast<double>(shots.names.size());
     shots.names.push_back(std::to_string(count));
@@ -83,7 +83,7 @@ Markup accuracy_against_shots(const Report& report, const CompareOptions& option
     }
   }
   return figure("Accuracy against labelled images",
-                "Of the predicted label, as a mean over classes.",
+                "The accuracy of the predicted label, as a mean over classes.",
                 xy_plot(shots, {.title = "balanced accuracy", .percent = true}, series));
 }
 
@@ -95,7 +95,7 @@ std::string mean_text(const Mean& mean, int decimals, double factor = 1) {
 
 Markup results_table(const Report& report, bool by_shots) {
   std::vector<std::vector<std::string>> rows{{"method", "guaranteed", "score", "alpha",
-                                              by_shots ? "images a class" : "for", "coverage, %",
+                                              by_shots ? "images per class" : "for", "coverage, %",
                                               "", "size", "accuracy, %"}};
   auto all = with_sets(report);
   std::ranges::stable_sort(all, {}, [](const Measured& x) {
@@ -110,8 +110,8 @@ Markup results_table(const Report& report, bool by_shots) {
          mean_text(result->size, 2), mean_text(result->balanced_accuracy, 1, 100)});
   }
   return figure("Every result",
-                "Means and standard errors over the draws. SHORT is below the target by more than "
-                "chance, overall or for a class that was promised it.",
+                "Means and standard errors over the draws. SHORT marks coverage too low to be "
+                "explained by sampling variation, overall or for a class with a guarantee.",
                 table(rows, 3));
 }
 
@@ -128,7 +128,7 @@ Markup contents_figures(const SetContents& contents, std::span<const std::string
       shares.mean_sizes[c] += static_cast<double>(size) * contents.sizes(c, size);
     }
   }
-  return paragraph(fmt::format("The next figures are for {}, with {} labelled images a class.",
+  return paragraph(fmt::format("The next figures are for {}, with {} labelled images per class.",
                                contents.setting.method, contents.setting.shots)) +
          set_figures(shares);
 }
@@ -157,12 +157,12 @@ Markup site_figures(const Report& report) {
                "Bars are two standard errors. The line is the target.", coverage_plot(rows));
   Markup histograms;
   for (const Profile& one : report.profiles) {
-    histograms += figure(
-        "Uncertainty: " + short_name(one.method), "1 less the probability of the likeliest label.",
-        histogram_plot(
-            "uncertainty",
-            std::array{NamedHistogram{"prediction right", one.by_outcome[0].histogram},
-                       NamedHistogram{"prediction wrong", one.by_outcome[1].histogram}}));
+    histograms +=
+        figure("Uncertainty: " + short_name(one.method), "Uncertainty is 1 - the top probability.",
+               histogram_plot(
+                   "uncertainty",
+                   std::array{NamedHistogram{"prediction right", one.by_outcome[0].histogram},
+                              NamedHistogram{"prediction wrong", one.by_outcome[1].histogram}}));
   }
   return columns(histograms) + coverages;
 }
@@ -194,20 +194,21 @@ std::pair<Verdict, std::string> sentence_of(const CompareOptions& options,
   }
   if (coverages.empty())
     return {Verdict::unknown, fmt::format("The target was to hold the true label {} of the time, "
-                                          "but none of these methods promises that.",
+                                          "but none of these methods guarantees that.",
                                           coverage_text(alpha))};
   const auto [low, high] = std::ranges::minmax(coverages);
   const std::string start = fmt::format(
-      "The methods with a guarantee were promised to hold the true label at least {} of the "
-      "time{}; over {} draw{} they held it {}{} of the time",
+      "The methods with a guarantee should hold the true label at least {} of the time{}; over {} "
+      "draw{} they held it {}{} of the time",
       coverage_text(alpha), options.guarantee == Guarantee::per_class ? " for each class" : "",
       options.seeds, options.seeds == 1 ? "" : "s", percent(low),
       percent(low) == percent(high) ? "" : " to " + percent(high));
   if (options.seeds == 1)
     return {Verdict::unknown, start + ", and one draw cannot show whether that agrees."};
-  if (short_methods.empty()) return {Verdict::agrees, start + ", which agrees with the promise."};
-  return {Verdict::alarm, fmt::format("{}, and {} fell short of the promise by more than chance.",
-                                      start, listed(sorted_distinct(short_methods)))};
+  if (short_methods.empty()) return {Verdict::agrees, start + ", which agrees with the guarantee."};
+  return {Verdict::alarm,
+          fmt::format("{}, and {} fell short of the guarantee by more than sampling variation.",
+                      start, listed(sorted_distinct(short_methods)))};
 }
 
 }  // namespace
@@ -240,9 +241,10 @@ std::string comparison_html(const Comparison& comparison, std::span<const Report
   if (const auto caveat = describe_balance(options)) methods += paragraph(spelled(*caveat, spell));
   for (const MethodSummary& method : comparison.methods())
     methods += markup("<p><b>{}:</b> {}.</p>", method.name, method.description);
-  body += section("Methods",
-                  methods + paragraph("A method that is chosen on some images looks too good on "
-                                      "them. To keep its guarantee, fit it on others."));
+  body += section(
+      "Methods",
+      methods + paragraph("If you choose a method from these results, it will look too good on "
+                          "these images. To keep its guarantee, fit it on other images."));
   const auto [verdict, sentence] = sentence_of(options, reports);
   return page("Methods for prediction sets, side by side", verdict, sentence, body);
 }

@@ -16,8 +16,8 @@ std::string with_interval(const Rate& rate) {
 
 Markup measured_findings(const Run& run, const Evaluation& result) {
   std::vector<CoverageRow> kept;
-  std::vector<std::vector<std::string>> rows{{"Finding", "Positives", "Sensitivity", "Specificity",
-                                              "Called present, if there", "If not there"}};
+  std::vector<std::vector<std::string>> rows{
+      {"Finding", "Positives", "Sensitivity", "Specificity", "Called present, rightly", "Falsely"}};
   for (std::size_t k = 0; const FindingFigures& one : result.by_finding) {
     const std::string& name = run.summary.findings[k];
     const double alpha = run.counts.rule.alpha[k++];
@@ -32,15 +32,18 @@ Markup measured_findings(const Run& run, const Evaluation& result) {
                     with_interval(one.falsely_present)});
   }
   return figure("Sensitivity",
-                "How often a finding that is there was not ruled out. The line is the promise.",
+                "How often the set kept a finding that the image has. The line is the guaranteed "
+                "coverage.",
                 coverage_plot(kept)) +
-         figure("Each finding",
-                "Specificity is how often a finding that is not there was ruled out. Brackets hold "
-                "95% intervals that count a patient once.",
-                table(rows, 1)) +
+         figure(
+             "Each finding",
+             "Specificity is how often the set ruled out a finding that the image lacks. The last "
+             "two columns show how often the finding was called present in images that have it, "
+             "and in images that do not. Brackets hold 95% intervals that count each patient once.",
+             table(rows, 1)) +
          (result.overall.groups < result.overall.rows
               ? paragraph(
-                    "These figures count images. The promise is for a random image of a new "
+                    "These figures count images. The guarantee is for one random image of a new "
                     "patient, so they can differ from it where sicker patients have more images.")
               : Markup());
 }
@@ -49,24 +52,24 @@ Markup measured_findings(const Run& run, const Evaluation& result) {
 
 std::pair<Verdict, std::string> findings_sentence(const Run& run) {
   const std::string promise = fmt::format(
-      "The sets are promised to hold {} at least {} of the time{}",
+      "The sets are guaranteed to hold {} at least {} of the time{}",
       run.summary.options.all_findings ? "all of an image's findings"
-                                       : "each finding that is there",
+                                       : "each finding that an image has",
       coverage_text(run.options.alpha.overall),
-      run.options.alpha.by_class.empty() ? "" : " (some findings have their own rates)");
+      run.options.alpha.by_class.empty() ? "" : " (some findings have their own miss rates)");
   if (run.evaluation && !run.evaluation->shortfalls.empty()) {
     return {Verdict::alarm,
-            fmt::format("{}; on {}, {} is short of its promise by more than chance.", promise,
-                        rows_text(run), run.evaluation->shortfalls[0].what())};
+            fmt::format("{}; on {}, {} is short of its guarantee by more than sampling variation.",
+                        promise, rows_text(run), run.evaluation->shortfalls[0].what())};
   }
   if (run.shift && run.shift->alarm)
     return {Verdict::alarm,
-            fmt::format("{}; these {} are unlike the labelled ones, so the promise may not hold.",
+            fmt::format("{}; these {} are unlike the labelled ones, so the guarantee may not hold.",
                         promise, rows_text(run))};
   if (run.evaluation)
     return {Verdict::agrees,
-            fmt::format("{}; on {}, no finding is short of that by more than chance.", promise,
-                        rows_text(run))};
+            fmt::format("{}; on {}, no finding is short of that by more than sampling variation.",
+                        promise, rows_text(run))};
   return {Verdict::unknown, fmt::format("{}; without labels that could not be measured on {}.",
                                         promise, rows_text(run))};
 }

@@ -42,10 +42,11 @@ Markup by_source(const Run& run, const Evaluation& result) {
   }
   return figure("By source",
                 is_by_source(guarantee)
-                    ? "The line is the promise."
-                    : "Nothing is promised by source. The line is the overall target.",
+                    ? "The line is the guaranteed coverage."
+                    : "Coverage is not guaranteed for each source. The line is the overall target.",
                 coverage_plot(sources)) +
-         figure("By class and source", "The line is the promise.", coverage_plot(cells));
+         figure("By class and source", "The line is the guaranteed coverage.",
+                coverage_plot(cells));
 }
 
 Markup by_size(const Run& run, const Evaluation& result) {
@@ -61,11 +62,13 @@ Markup by_size(const Run& run, const Evaluation& result) {
   for (const auto& [size, part] : sizes)
     rows.push_back(coverage_row(fmt::format("{} label{}", size, size == 1 ? "" : "s"), part,
                                 run.options.alpha.overall));
-  return figure("By set size",
-                fmt::format("Nothing is promised by set size. The line is the overall target.{}{}",
-                            result.empty_rate > 0 ? " An empty set always misses." : "",
-                            cut ? " These are the commonest sizes." : ""),
-                coverage_plot(rows));
+  return figure(
+      "By set size",
+      fmt::format(
+          "Coverage is not guaranteed for each set size. The line is the overall target.{}{}",
+          result.empty_rate > 0 ? " An empty set always misses." : "",
+          cut ? " These are the commonest sizes." : ""),
+      coverage_plot(rows));
 }
 
 Histogram shares_of(Histogram counts) {
@@ -116,12 +119,14 @@ Markup coverage_section(const Run& run) {
   const bool promised = is_by_class(run.summary.options.guarantee);
   return section(
       "How often the set held the true label",
-      paragraph("Bars are 95% intervals for the luck of the test images, and count a patient, "
-                "slide or other group once. A row is marked short only if the luck of the labelled "
-                "images cannot explain it either.") +
+      paragraph("Coverage is the share of sets that hold the true label. Bars are 95% confidence "
+                "intervals, and count each patient, slide or other group once. The word short "
+                "marks coverage too low to be explained by sampling variation in the test images "
+                "and the support set.") +
           figure("By class",
-                 promised ? "The line is the promise."
-                          : "Nothing is promised by class. The line is the overall target.",
+                 promised
+                     ? "The line is the guaranteed coverage."
+                     : "Coverage is not guaranteed for each class. The line is the overall target.",
                  coverage_plot(classes)) +
           by_source(run, result) + by_size(run, result));
 }
@@ -147,7 +152,7 @@ Markup alpha_section(const Run& run) {
       static_cast<std::size_t>(std::ceil(1.5 * used * RunCounts::alpha_steps)), 30,
       RunCounts::alpha_steps - 1);
   Series coverage{"measured, with its 95% interval"};
-  Series promise{"promised", Series::Kind::dashes};
+  Series promise{"guaranteed", Series::Kind::dashes};
   Series size{""};
   for (std::size_t step = 1; step <= last; ++step) {
     const double alpha = static_cast<double>(step) / RunCounts::alpha_steps;
@@ -166,8 +171,8 @@ Markup alpha_section(const Run& run) {
   const Axis alpha{.title = "miss rate allowed (alpha)", .percent = true, .from = 0, .mark = used};
   return section(
       "Other miss rates",
-      paragraph(fmt::format("Allowing more misses gives smaller sets. The upright line is the rate "
-                            "in use. These curves give every class the same rate{}.",
+      paragraph(fmt::format("Allowing more misses gives smaller sets. The vertical line is the "
+                            "miss rate in use. These curves give every class the same miss rate{}.",
                             run.options.plain_sets && !run.options.never_empty
                                 ? ""
                                 : ", and do not add the predicted label to a set")) +
@@ -184,11 +189,13 @@ Markup confidence_section(const Run& run) {
       {run.evaluation ? "prediction right" : "", shares_of(found.uncertainty[0])}};
   if (run.evaluation) outcomes.push_back({"prediction wrong", shares_of(found.uncertainty[1])});
   Markup figures =
-      figure("Uncertainty", "1 less the probability of the likeliest label. It has no guarantee.",
+      figure("Uncertainty", "Uncertainty is 1 - the top probability. It has no guarantee.",
              histogram_plot("uncertainty", outcomes));
   if (run.shift) {
     figures +=
-        figure("Familiarity", "A pile at the left means images unlike the labelled ones.",
+        figure("Familiarity",
+               "Familiarity is a p-value of how like the support set an image is. A peak at the "
+               "left means that many images are unlike it.",
                histogram_plot(
                    "familiarity",
                    std::array{NamedHistogram{"these images", shares_of(found.familiarity)}}, true));

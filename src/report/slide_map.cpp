@@ -92,9 +92,10 @@ Markup slide_maps(const SlideTiles& slide, std::span<const std::string> classes)
 
   const Grid grid(slide);
   const std::string cells =
-      grid.tiles_a_cell == 1 ? fmt::format("{} tiles.", count_text(slide.tiles.size()))
-                             : fmt::format("{0} tiles. A square shows the commonest of {1} × {1}.",
-                                           count_text(slide.tiles.size()), grid.tiles_a_cell);
+      grid.tiles_a_cell == 1
+          ? fmt::format("{} tiles.", count_text(slide.tiles.size()))
+          : fmt::format("{0} tiles. Each square shows the commonest value among {1} × {1} tiles.",
+                        count_text(slide.tiles.size()), grid.tiles_a_cell);
   const std::string name = short_name(slide.name);
   return columns(
       figure(name + ": predicted label", cells + " The label alone has no guarantee.",
@@ -123,10 +124,11 @@ Markup pull_maps(const TileMap& map, std::span<const std::int32_t> set,
     for (std::size_t i = 0; Answer& tile : slide.tiles)
       tile.band = static_cast<std::uint16_t>(
           std::clamp(std::round(1.5 * map.pulls(i++, c) / deviation), -2.0, 2.0) + 2);
-    figures += figure(
-        fmt::format("{}: pull towards {}", short_name(slide.name), short_name(labels[c])),
-        fmt::format("{} tiles, each against the slide's mean.", count_text(slide.tiles.size())),
-        map_of(slide, grid, keys, [](const Answer& tile) { return tile.band; }));
+    figures +=
+        figure(fmt::format("{}: pull towards {}", short_name(slide.name), short_name(labels[c])),
+               fmt::format("{} tiles, each compared with the slide's mean.",
+                           count_text(slide.tiles.size())),
+               map_of(slide, grid, keys, [](const Answer& tile) { return tile.band; }));
   }
   return columns(figures);
 }

@@ -1,5 +1,5 @@
 // Ordinal APS, for classes in the order of their grades. A run starts at the likeliest grade and
-// grows by its likelier neighbour. A grade is as strange as the mass that the run has before it.
+// grows by its likelier neighbour. A grade's score is the mass that the run has before it.
 #include <algorithm>
 #include <cmath>
 #include <vector>
@@ -11,7 +11,7 @@ namespace coverset {
 namespace {
 
 /// The score less 1, summed from the last grade to join, so that it does not round to 1. The
-/// likeliest grade is less strange the likelier it is, so that those do not all tie.
+/// likeliest grade scores lower the likelier it is, so that those do not all tie.
 void ordinal(std::span<const double> logits, double /*draw*/, std::span<Strangeness> out) {
   const auto top = static_cast<std::size_t>(index_of_largest(logits));
   std::vector<double> masses(logits.size());

@@ -13,7 +13,8 @@ namespace {
 
 MatrixView<float> part_of(const Training& training, const std::string& name) {
   const auto part = training.solution.find(name);
-  if (part == training.solution.end()) fail("the predictor is altered: it has no solved_{}", name);
+  if (part == training.solution.end())
+    fail("the predictor is damaged: its array `solved_{}` is missing. Fit it again", name);
   return part->second;
 }
 
@@ -27,24 +28,24 @@ void to_log_frequencies(std::span<double> counts) {
 class Ensemble final : public Model {
  public:
   Ensemble(const Training& training, const FitOptions& options)
-      : committee_(training),
+      : networks_(training),
         combine_(options.combine),
-        weights_(training.solved("weights", 2, committee_.size() + 1)) {
+        weights_(training.solved("weights", 2, networks_.size() + 1)) {
     const MatrixView<float> own = part_of(training, "own");
     for (const float expert : std::span(own.data, own.rows * own.cols)) {
-      own_.push_back(expert >= 0 && expert < static_cast<float>(committee_.size())
+      own_.push_back(expert >= 0 && expert < static_cast<float>(networks_.size())
                          ? static_cast<std::int32_t>(expert)
                          : -1);
     }
   }
 
-  kernels::Chunk make_chunk() const override { return committee_.make_chunk(); }
+  kernels::Chunk make_chunk() const override { return networks_.make_chunk(); }
 
   bool predict(MatrixView<float> rows, kernels::Chunk& chunk) const override {
     // For a class that no expert knows. The kernels take only finite logits.
     constexpr double least_logit = -1e4;
-    if (!committee_.run(rows, chunk)) return false;
-    Matrix<double> terms(committee_.size(), chunk.logits.rows());
+    if (!networks_.run(rows, chunk)) return false;
+    Matrix<double> terms(networks_.size(), chunk.logits.rows());
     std::vector<double> logits(terms.cols());
     for (std::size_t place = 0; place < chunk.size; ++place) {
       combine_ == Combine::mean ? mean(chunk, place, terms, logits)
@@ -61,7 +62,7 @@ class Ensemble final : public Model {
  private:
   void mean(const kernels::Chunk& chunk, std::size_t place, Matrix<double>& terms,
             std::span<double> logits) const {
-    committee_.log_probabilities(chunk, place, terms);
+    networks_.log_probabilities(chunk, place, terms);
     const Matrix<double> by_class = transposed<double>(terms);
     for (std::size_t c = 0; c < logits.size(); ++c) logits[c] = log_sum_exp(by_class.row(c));
   }
@@ -71,15 +72,15 @@ class Ensemble final : public Model {
     const auto source = static_cast<std::size_t>(chunk.sources[place]);
     const std::int32_t own = source < own_.size() ? own_[source] : -1;
     const auto weights = weights_.row(own < 0 ? 0 : 1);
-    committee_.evidence(chunk, place, terms);
-    std::ranges::copy(committee_.log_prior(own), logits.begin());
+    networks_.evidence(chunk, place, terms);
+    std::ranges::copy(networks_.log_prior(own), logits.begin());
     for (std::size_t e = 0; e < terms.rows(); ++e) {
       const double weight = weights[e] + (std::cmp_equal(e, own) ? weights.back() : 0);
       for (std::size_t c = 0; c < logits.size(); ++c) logits[c] += weight * terms(e, c);
     }
   }
 
-  Committee committee_;
+  ExpertNetworks networks_;
   Combine combine_;
   MatrixView<float> weights_;
   std::vector<std::int32_t> own_;
@@ -91,7 +92,7 @@ std::unique_ptr<Model> make_ensemble(const Training& training, const FitOptions&
 
 }  // namespace
 
-Committee::Committee(const Training& training)
+ExpertNetworks::ExpertNetworks(const Training& training)
     : examples_(training.solved("examples", part_of(training, "examples").rows, training.classes)),
       hidden_(training.solved("hidden", size() * units, training.features.cols())),
       hidden_bias_(training.solved("hidden_bias", 1, size() * units)),
@@ -112,13 +113,13 @@ Committee::Committee(const Training& training)
   to_log_frequencies(log_priors_.row(0));
 }
 
-kernels::Chunk Committee::make_chunk() const {
+kernels::Chunk ExpertNetworks::make_chunk() const {
   kernels::Chunk chunk(origin_.size(), hidden_.rows, examples_.cols);
   chunk.solved = kernels::Panels<float>(output_.rows);
   return chunk;
 }
 
-bool Committee::run(MatrixView<float> rows, kernels::Chunk& chunk) const {
+bool ExpertNetworks::run(MatrixView<float> rows, kernels::Chunk& chunk) const {
   if (!kernels::normalise(rows, origin_, chunk)) return false;
   kernels::multiply_units(hidden_, chunk);
   for (std::size_t h = 0; h < hidden_.rows; ++h) {
@@ -133,8 +134,8 @@ bool Committee::run(MatrixView<float> rows, kernels::Chunk& chunk) const {
   return true;
 }
 
-void Committee::log_probabilities(const kernels::Chunk& chunk, std::size_t place,
-                                  Matrix<double>& out) const {
+void ExpertNetworks::log_probabilities(const kernels::Chunk& chunk, std::size_t place,
+                                       Matrix<double>& out) const {
   for (std::size_t k = 0; k < output_.rows; ++k) {
     out.flat()[k] =
         examples_.data[k] > 0 ? chunk.solved(k, place) + output_bias_.data[k] : -HUGE_VAL;
@@ -145,8 +146,8 @@ void Committee::log_probabilities(const kernels::Chunk& chunk, std::size_t place
   }
 }
 
-void Committee::evidence(const kernels::Chunk& chunk, std::size_t place,
-                         Matrix<double>& out) const {
+void ExpertNetworks::evidence(const kernels::Chunk& chunk, std::size_t place,
+                              Matrix<double>& out) const {
   log_probabilities(chunk, place, out);
   for (std::size_t k = 0; k < output_.rows; ++k) {
     out.flat()[k] = examples_.data[k] > 0 ? out.flat()[k] - log_examples_.flat()[k] : 0;

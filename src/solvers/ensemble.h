@@ -16,11 +16,11 @@
 namespace coverset {
 
 /// The experts, before they are put together.
-class Committee {
+class ExpertNetworks {
  public:
   static constexpr std::size_t units = 128;  ///< In each expert.
 
-  explicit Committee(const Training& training);
+  explicit ExpertNetworks(const Training& training);
 
   std::size_t size() const { return examples_.rows; }
   kernels::Chunk make_chunk() const;

@@ -240,7 +240,7 @@ void check_ridge_size(const Schema& schema, std::size_t rows) {
       "Use ‹solver=landmark-ridge›, which is split conformal and which fit chooses by itself "
       "unless the solver or ‹procedure=full› is given";
   if (rows > limits::ridge_rows) {
-    fail("{}: ridge inverts an N x N matrix, and N = {} passes its limit of {}. {}", schema.origin,
+    fail("{}: ridge inverts an N x N matrix, and N = {} exceeds its limit of {}. {}", schema.origin,
          rows, limits::ridge_rows, instead);
   }
   if (!suits_ridge(rows, schema.width)) {

@@ -23,7 +23,7 @@ Training Training::part(std::span<const std::size_t> rows) const {
   return {classes, pick(features, rows), pick(labels, rows), alone, prototypes, logit_scale};
 }
 
-std::vector<double> Training::regrowth() const {
+std::vector<double> Training::left_out_factors() const {
   std::vector<double> factors(classes);
   for (const std::int32_t label : labels) ++factors[label];
   for (double& rows : factors) rows = rows > 1 ? rows / (rows - 1) : 1;
@@ -34,7 +34,10 @@ MatrixView<float> Training::solved(const std::string& name, std::size_t rows,
                                    std::size_t cols) const {
   const auto part = solution.find(name);
   if (part == solution.end() || part->second.rows() != rows || part->second.cols() != cols) {
-    fail("the predictor is altered: it has no solved_{} of {} x {}", name, rows, cols);
+    fail(
+        "the predictor is damaged: its array `solved_{}` is missing or is not {} x {}. Fit it "
+        "again",
+        name, rows, cols);
   }
   return part->second;
 }

@@ -44,7 +44,7 @@ struct Training {
   Training part(std::span<const std::size_t> rows) const;
 
   /// For each class, n / (n - 1): what makes up for a row that is left out of its sum.
-  std::vector<double> regrowth() const;
+  std::vector<double> left_out_factors() const;
 
   /// Throws InputError if that part is missing or has another shape.
   MatrixView<float> solved(const std::string& name, std::size_t rows, std::size_t cols) const;
@@ -80,7 +80,7 @@ class FullModel : public Model {
 class Sweeper {
  public:
   virtual ~Sweeper() = default;
-  /// After `predict`: adds to `counts` the training rows at least as strange as each image, in
+  /// After `predict`: adds to `counts` the training rows that score as high as each image, in
   /// the fit that includes the image with each candidate label.
   virtual void sweep(const kernels::Sweep& sweep, kernels::Chunk& chunk,
                      kernels::Panels<std::int32_t>& counts) const = 0;

@@ -76,7 +76,7 @@ class SsText final : public OneColumnModel {
   HeldOut left_out(Guarantee guarantee) const override {
     const Parts parts(training_, blend_, origin_.size());
     HeldOut held{blas::dot_products(parts.unit, weights_of(parts)), {}};
-    const std::vector<double> growth = training_.regrowth();
+    const std::vector<double> growth = training_.left_out_factors();
     std::vector<double> weight(origin_.size());
     for (std::size_t i = 0; i < held.logits.rows(); ++i) {
       for (std::size_t c = 0; c < held.logits.cols(); ++c) {

@@ -72,7 +72,8 @@ static_assert(std::ranges::all_of(ids, [](std::uint32_t id) {
 
 const SolverRule& rule_for(Solver solver) {
   const auto* const found = std::ranges::find(ids, static_cast<std::uint32_t>(solver));
-  if (found == ids.end()) fail<OptionError>("there is no such solver");
+  if (found == ids.end())
+    fail<OptionError>("the solver is not one that this version of coverset has");
   return table[found - ids.begin()];
 }
 

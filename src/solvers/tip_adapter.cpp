@@ -77,7 +77,7 @@ class TipAdapter final : public OneColumnModel {
 
   HeldOut left_out(Guarantee guarantee) const override {
     HeldOut held{logits_, {}};
-    const std::vector<double> growth = training_.regrowth();
+    const std::vector<double> growth = training_.left_out_factors();
     const Matrix<double> text = zero_shot_logits(unit_rows<double>(training_.features),
                                                  training_.prototypes, training_.logit_scale);
     for (std::size_t i = 0; i < logits_.rows(); ++i) {
@@ -104,7 +104,7 @@ std::unique_ptr<Model> make_tip_adapter(const Training& training, const FitOptio
 void check_tip_adapter_size(const Schema& schema, std::size_t rows) {
   if (rows <= limits::tip_adapter_rows) return;
   fail(
-      "{}: tip-adapter compares every pair of rows, and {} rows pass its limit of {}. Use "
+      "{}: tip-adapter compares every pair of rows, and {} rows exceed its limit of {}. Use "
       "‹solver=ss-text›, or a random sample of the groups",
       schema.origin, rows, limits::tip_adapter_rows);
 }

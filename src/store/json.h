@@ -29,9 +29,10 @@ void parse_json(std::string_view text, const std::string& origin, int format, co
     }
     read(json);
   } catch (const nlohmann::json::exception& error) {
-    fail("{}: its JSON is altered ({})", origin, error.what());
+    fail("{}: it is damaged, since its description cannot be read ({}). Copy or save it again",
+         origin, error.what());
   } catch (const std::out_of_range& error) {
-    fail("{}: it is newer or altered: {}", origin, error.what());
+    fail("{}: it is damaged, or is from a newer version of coverset: {}", origin, error.what());
   }
 }
 
@@ -42,7 +43,9 @@ struct nlohmann::adl_serializer<Enum> {
   static void to_json(nlohmann::json& out, Enum value) { out = coverset::name_of(value); }
   static void from_json(const nlohmann::json& in, Enum& value) {
     const auto found = coverset::from_name<Enum>(in.get<std::string>());
-    if (!found) throw std::out_of_range("it uses " + in.dump() + ", which this coverset lacks");
+    if (!found)
+      throw std::out_of_range("it uses " + in.dump() +
+                              ", which this version of coverset does not have");
     value = *found;
   }
 };

@@ -21,7 +21,8 @@ SealedReader::SealedReader(const std::filesystem::path& path, const std::string&
 std::string SealedReader::read_text(const std::string& name) const {
   constexpr std::size_t largest_text = std::size_t{64} << 20;
   const auto member = file_.member(name);
-  if (member->remaining() > largest_text) fail("{} is too large to be genuine", member->where());
+  if (member->remaining() > largest_text)
+    fail("{} is larger than coverset ever writes it, so the file is damaged", member->where());
   return member->read_text(member->remaining());
 }
 

@@ -76,7 +76,7 @@ class SealedReader {
   void read_array(const std::string& name, std::vector<T>& array) const {
     ArrayReader reader = file_.array(name);
     if (reader.header().count() > limits::support_rows_by_classes)
-      fail("{} is too large to be genuine", reader.where());
+      fail("{} is larger than coverset ever writes it, so the file is damaged", reader.where());
     array.resize(reader.header().count());
     reader.read_numbers(std::span(array));
   }

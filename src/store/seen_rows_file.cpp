@@ -45,8 +45,8 @@ SeenRows load_seen_rows(const std::filesystem::path& path, const Expert& expert)
   });
   if (network != checksum_of(expert.network)) {
     fail(
-        "{}: it is the record of another expert than {}. Train that again or, if it is another "
-        "site's, move this file away",
+        "{}: it records the training rows of a different expert than {}. Train that expert again "
+        "or, if it came from another site, move this file away",
         path.string(), expert.origin);
   }
   const bool whole = file.read([&](const auto& visit) { for_each_column(record, visit); });

@@ -29,13 +29,13 @@ std::optional<std::string> shortage(const Plan& plan, std::span<const Draw> draw
     if (static_cast<double>(ranked) >= rows_needed(alpha)) continue;
     const bool for_groups = ranked < least_ranked(draws[job->shots], plan.guarantee, Count::images);
     return fmt::format(
-        "at {} shots or fewer, a label is in every set: alpha {} needs {:.0f} {} to rule one out, "
-        "and it has {}. {}",
+        "at {} shots (labelled rows per class) or fewer, some label is in every set: alpha {} "
+        "needs {:.0f} {} to rule one out, and it has {}. {}",
         options.shots[job->shots], alpha, rows_needed(alpha), for_groups ? "groups" : "rows",
         ranked,
         for_groups ? "‹count=images› gives smaller sets with approximate coverage. ‹ignore_groups› "
                      "treats rows as independent, as papers do, and says nothing about new groups"
-                   : "More shots, a larger alpha or ‹smooth› would mend that");
+                   : "More shots, a larger alpha or ‹smooth› would fix that");
   }
   return std::nullopt;
 }
@@ -72,8 +72,8 @@ std::vector<std::string> cautions_for(const Plan& plan, const Pool& pool) {
   if (pool.has_fixed_test() && plan.guarantee == Guarantee::marginal &&
       !is_balanced(test, pool.schema().classes.size())) {
     cautions.push_back(test.dataset.schema.origin +
-                       ": its classes differ in size and a support's do not, so the marginal "
-                       "guarantee does not apply to it. ‹guarantee=class› does");
+                       ": its classes differ in size and those of the drawn support sets do not, "
+                       "so the marginal guarantee does not apply to it. ‹guarantee=class› does");
   }
   return cautions;
 }
@@ -81,8 +81,9 @@ std::vector<std::string> cautions_for(const Plan& plan, const Pool& pool) {
 std::optional<std::string> describe_balance(const CompareOptions& resolved) {
   if (resolved.protocol == Protocol::ce_vits || resolved.guarantee != Guarantee::marginal)
     return std::nullopt;
-  return "The marginal guarantee needs a random sample, and these supports have the same number of "
-         "each class. With very few, full conformal can miss the target either way.";
+  return "The marginal guarantee needs a random sample, and these support sets have the same "
+         "number of rows in each class. With very few, full conformal can miss the target either "
+         "way.";
 }
 
 }  // namespace coverset

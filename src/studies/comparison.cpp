@@ -16,7 +16,7 @@ namespace {
 template <class T>
 void check_distinct(const std::vector<T>& values, std::string_view what) {
   if (std::set(values.begin(), values.end()).size() < values.size()) {
-    fail<OptionError>("the list of {} names one twice", what);
+    fail<OptionError>("the list of {} names one twice; give each once", what);
   }
 }
 
@@ -41,7 +41,8 @@ void CompareOptions::validate() const {
   if (protocol == Protocol::ce_vits) check_site_options(*this);
   if (guarantee && is_by_source(*guarantee)) {
     fail<OptionError>(
-        "the guarantee is {}; these draws take no account of sources. ‹protocol=ce-vits› does",
+        "the guarantee is {}; this comparison ignores sources. To compare by source, give "
+        "‹protocol=ce-vits›",
         name_of(*guarantee));
   }
   std::vector<std::string> names;

@@ -22,10 +22,10 @@ std::vector<Pool> pools_of(std::vector<Task> tasks, const CompareOptions& option
   return pools;
 }
 
-std::vector<Stock> stocks_of(std::span<const Pool> pools) {
-  std::vector<Stock> stocks;
-  for (const Pool& pool : pools) stocks.push_back({pool.schema(), pool.capacity()});
-  return stocks;
+std::vector<TaskCapacity> capacities_of(std::span<const Pool> pools) {
+  std::vector<TaskCapacity> capacities;
+  for (const Pool& pool : pools) capacities.push_back({pool.schema(), pool.capacity()});
+  return capacities;
 }
 
 /// One job on one draw.
@@ -41,7 +41,7 @@ struct Work {
 class FewShotStudy final : public Study {
  public:
   FewShotStudy(std::vector<Task> tasks, const CompareOptions& options)
-      : pools_(pools_of(std::move(tasks), options)), plan_(stocks_of(pools_), options) {}
+      : pools_(pools_of(std::move(tasks), options)), plan_(capacities_of(pools_), options) {}
 
   const CompareOptions& options() const override { return plan_.options; }
   std::vector<TaskSummary> tasks() const override;
@@ -95,7 +95,7 @@ void FewShotStudy::perform(std::size_t task, Work& work) const {
         draw, options_for(*job.method, draw.support.schema, options, job.score, draw.seed),
         {.smooth = options.smooth, .seed = draw.seed});
   } catch (const InputError& error) {
-    fail("{} failed on the support of {} shots with seed {}, drawn from {}", name,
+    fail("{} failed on the support set of {} shots with seed {}, drawn from {}", name,
          run.setting.shots, draw.seed, error.what());
   }
   for (const double alpha : options.alphas) {
@@ -189,8 +189,9 @@ void check_few_shot_study(const Schema& schema, const Rows& rows, bool has_test,
   const Grouping groups =
       find_groups({.names = options.ignore_groups ? std::span<const std::string>() : rows.groups},
                   every_index(labels.size()));
-  const std::array stocks{Stock{named, {named.classes, labels, groups.of_row, !has_test}}};
-  const Plan checked(stocks, options);
+  const std::array capacities{
+      TaskCapacity{named, {named.classes, labels, groups.of_row, !has_test}}};
+  const Plan checked(capacities, options);
 }
 
 }  // namespace coverset

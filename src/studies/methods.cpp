@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/vectors.h"
 #include "conformal/classifier.h"
+#include "coverset/spelling.h"
 #include "data/classes.h"
 #include "data/own_features.h"
 #include "fitting/fit.h"
@@ -30,14 +31,14 @@ Prediction adapt_then_calibrate(const Draw& draw, const FitOptions& options,
 Method deployable(std::string name, Solver solver, Procedure procedure) {
   const bool trains = rule_for(solver).trains;
   const bool halves = trains && procedure == Procedure::split;
-  return {
-      .name = std::move(name),
-      .description = fmt::format("{}, {} conformal{}", name_of(solver), name_of(procedure),
-                                 halves ? ": half of the support trains and half calibrates" : ""),
-      .solver = solver,
-      .procedure = trains ? procedure : Procedure::split,
-      .run = deployed,
-      .parts_support = halves};
+  return {.name = std::move(name),
+          .description =
+              fmt::format("{}, {} conformal{}", name_of(solver), name_of(procedure),
+                          halves ? ": half of the support set trains and half calibrates" : ""),
+          .solver = solver,
+          .procedure = trains ? procedure : Procedure::split,
+          .run = deployed,
+          .splits_support = halves};
 }
 
 std::vector<Method> named_methods() {
@@ -45,7 +46,8 @@ std::vector<Method> named_methods() {
       deployable("scp", Solver::zero_shot, Procedure::split),
       {.name = "adapt+scp",
        .promise = Promise::invalid,
-       .description = "ss-text, calibrated on the rows that trained it. INVALID: it under-covers",
+       .description =
+           "ss-text, calibrated on the rows that trained it. INVALID: its coverage is too low",
        .solver = Solver::ss_text,
        .procedure = Procedure::split,
        .run = adapt_then_calibrate},
@@ -63,11 +65,11 @@ std::vector<Method> named_methods() {
        .procedure = Procedure::split,
        .run = conf_ot},
       {.name = "logistic-split",
-       .description = "logistic regression: half of the support trains and half calibrates",
+       .description = "logistic regression: half of the support set trains and half calibrates",
        .solver = Solver::simpleshot,
        .procedure = Procedure::split,
        .run = logistic_split,
-       .parts_support = true,
+       .splits_support = true,
        .takes_inner_layers = true},
       {.name = "logistic-cross",
        .promise = Promise::twice_alpha,
@@ -76,7 +78,7 @@ std::vector<Method> named_methods() {
        .solver = Solver::simpleshot,
        .procedure = Procedure::split,
        .run = logistic_cross,
-       .parts_support = true,
+       .splits_support = true,
        .takes_inner_layers = true}};
 }
 
@@ -85,12 +87,16 @@ std::vector<Method> named_methods() {
 Method method_named(std::string_view name) {
   const std::string key = folded(name);
   std::vector<std::string> names;
+  std::vector<std::string> known;
   for (Method& method : named_methods()) {
     if (method.name == key) return std::move(method);
+    known.push_back(method.name);
     names.push_back(method.name + (method.promise == Promise::invalid ? " (invalid)" : ""));
   }
   if (key.starts_with("ensemble"))
-    fail<OptionError>("an ensemble needs whole sites, not a few shots. Use ‹protocol=ce-vits›");
+    fail<OptionError>(
+        "an ensemble needs all the rows of several sources, not a few for each class. Use "
+        "‹protocol=ce-vits›");
   const std::size_t colon = key.find(':');
   if (const auto solver = from_name<Solver>(key.substr(0, colon))) {
     const auto procedure = colon == std::string::npos ? default_procedure(*solver)
@@ -100,10 +106,18 @@ Method method_named(std::string_view name) {
   }
   std::vector solvers(choices<Solver>().begin(), choices<Solver>().end());
   std::erase(solvers, name_of(Solver::ensemble));
+  for (const std::string_view solver : solvers) {
+    if (colon == std::string::npos) {
+      known.emplace_back(solver);
+      continue;
+    }
+    for (const std::string_view procedure : choices<Procedure>())
+      known.push_back(fmt::format("{}:{}", solver, procedure));
+  }
   fail<OptionError>(
-      "unknown method {:?}. The methods are {}; and, each with :full or :split after it if you "
-      "wish, {}",
-      name, fmt::join(names, ", "), fmt::join(solvers, ", "));
+      "unknown method {:?}.{} The methods are {}, and these solvers, which may be followed by "
+      ":full or :split: {}",
+      name, suggestion(name, known), fmt::join(names, ", "), fmt::join(solvers, ", "));
 }
 
 FitOptions options_for(const Method& method, const Schema& schema, const CompareOptions& options,

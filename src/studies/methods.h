@@ -24,7 +24,7 @@ struct Method {
   Procedure procedure = Procedure::full;
   Run* run = nullptr;
   /// Whether it trains on some rows and calibrates on others, which takes two rows a class.
-  bool parts_support = false;
+  bool splits_support = false;
   std::size_t widest = limits::width;
   bool takes_inner_layers = rule_for(solver).takes_inner_layers();
 };

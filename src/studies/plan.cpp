@@ -30,17 +30,18 @@ bool suits(const Method& method, const Schema& schema) {
   return !rule_for(method.solver).needs_prototypes() || !schema.prototypes.empty();
 }
 
-std::vector<std::string> suitable(std::vector<std::string> names, std::span<const Stock> stocks) {
-  for (const Stock& stock : stocks) {
-    std::erase_if(names,
-                  [&](const auto& name) { return !suits(method_named(name), stock.schema); });
+std::vector<std::string> suitable(std::vector<std::string> names,
+                                  std::span<const TaskCapacity> capacities) {
+  for (const TaskCapacity& task_capacity : capacities) {
+    std::erase_if(
+        names, [&](const auto& name) { return !suits(method_named(name), task_capacity.schema); });
   }
   return names;
 }
 
 /// The default solver, and the best that use the text alone or with the images.
-std::vector<std::string> deployable_methods(std::span<const Stock> stocks) {
-  auto names = suitable({"ridge", "fca", "scp"}, stocks);
+std::vector<std::string> deployable_methods(std::span<const TaskCapacity> capacities) {
+  auto names = suitable({"ridge", "fca", "scp"}, capacities);
   if (names == std::vector<std::string>{"ridge"}) names.emplace_back("simpleshot");
   return names;
 }
@@ -63,7 +64,7 @@ void fill(std::vector<T>& list, std::vector<T> choice) {
   if (list.empty()) list = std::move(choice);
 }
 
-CompareOptions resolved(CompareOptions options, std::span<const Stock> stocks) {
+CompareOptions resolved(CompareOptions options, std::span<const TaskCapacity> capacities) {
   if (options.protocol) {
     fill(options.methods, {"scp", "adapt+scp", "fca"});
     fill(options.shots, {1, 2, 4, 8, 16});
@@ -72,13 +73,14 @@ CompareOptions resolved(CompareOptions options, std::span<const Stock> stocks) {
   }
   options.guarantee =
       options.guarantee.value_or(options.protocol ? Guarantee::marginal : Guarantee::per_class);
-  fill(options.methods, deployable_methods(stocks));
+  fill(options.methods, deployable_methods(capacities));
   fill(options.methods, {"ridge"});  // So that the refusal names a cause.
   fill(options.scores, {Score::lac});
   fill(options.alphas, {Alpha{}.overall});
   std::size_t most = limits::rows;
-  for (const Stock& stock : stocks) {
-    most = std::min({most, stock.capacity.shots, limits::ridge_rows / stock.schema.classes.size()});
+  for (const TaskCapacity& task_capacity : capacities) {
+    most = std::min({most, task_capacity.capacity.shots,
+                     limits::ridge_rows / task_capacity.schema.classes.size()});
   }
   fill(options.shots, useful_shots(options, most));
   std::ranges::sort(options.shots);
@@ -86,8 +88,9 @@ CompareOptions resolved(CompareOptions options, std::span<const Stock> stocks) {
   return options;
 }
 
-void check_input(const CompareOptions& options, const Stock& stock, std::span<const Stock> all) {
-  const Schema& schema = stock.schema;
+void check_input(const CompareOptions& options, const TaskCapacity& task_capacity,
+                 std::span<const TaskCapacity> all) {
+  const Schema& schema = task_capacity.schema;
   std::vector<std::string> unsuited = options.methods;
   std::erase_if(unsuited, [&](const auto& name) { return suits(method_named(name), schema); });
   const bool lacks_text = schema.content != Content::features || schema.prototypes.empty();
@@ -109,13 +112,13 @@ void check_input(const CompareOptions& options, const Stock& stock, std::span<co
        schema.origin, fmt::join(unsuited, ", "), need, instead);
 }
 
-void check_shots(const CompareOptions& options, std::span<const Stock> stocks) {
-  const Stock& least =
-      *std::ranges::min_element(stocks, {}, [](const Stock& one) { return one.capacity.shots; });
+void check_shots(const CompareOptions& options, std::span<const TaskCapacity> capacities) {
+  const TaskCapacity& least = *std::ranges::min_element(
+      capacities, {}, [](const TaskCapacity& one) { return one.capacity.shots; });
   const auto& [most, cause, rows] = least.capacity;
   if (most == 0) {
-    fail("{}: no support can be drawn: {}. Label more of that class{}", least.schema.origin, cause,
-         rows > 0 ? ", or give ‹test›" : "");
+    fail("{}: no support set can be drawn: {}. Label more of that class{}", least.schema.origin,
+         cause, rows > 0 ? ", or give ‹test›" : "");
   }
   if (options.shots.back() <= most) return;
   fail("{}: {} shots cannot be drawn: {}. The most that works is ‹shots={}›", least.schema.origin,
@@ -144,22 +147,24 @@ void check_size(const Method& method, const CompareOptions& options, const Schem
   if (works(asked)) return;
   const auto fewer = std::views::iota(std::size_t{1}, asked);
   fail(
-      "{}: {} shots of {} classes make a support that is too large for {}. The most that works is "
-      "‹shots={}›",
+      "{}: {} shots of {} classes make a support set that is too large for {}. The most that works "
+      "is ‹shots={}›",
       schema.origin, asked, classes, method.name,
       std::ranges::partition_point(fewer, works) - fewer.begin());
 }
 
 }  // namespace
 
-Plan::Plan(std::span<const Stock> stocks, CompareOptions given)
-    : options(resolved(std::move(given), stocks)),
+Plan::Plan(std::span<const TaskCapacity> capacities, CompareOptions given)
+    : options(resolved(std::move(given), capacities)),
       guarantee(options.guarantee.value_or(Guarantee::per_class)) {
-  for (const Stock& stock : stocks) check_input(options, stock, stocks);
-  check_shots(options, stocks);
+  for (const TaskCapacity& task_capacity : capacities)
+    check_input(options, task_capacity, capacities);
+  check_shots(options, capacities);
   for (const std::string& name : options.methods) {
     const Method& method = methods.emplace_back(method_named(name));
-    for (const Stock& stock : stocks) check_size(method, options, stock.schema);
+    for (const TaskCapacity& task_capacity : capacities)
+      check_size(method, options, task_capacity.schema);
   }
 
   for (std::size_t k = 0; k < options.shots.size(); ++k) {
@@ -171,10 +176,10 @@ Plan::Plan(std::span<const Stock> stocks, CompareOptions given)
       timed_shots.push_back(k);
     }
     for (const Method& method : methods) {
-      if (method.parts_support && options.shots[k] < 2) {
+      if (method.splits_support && options.shots[k] < 2) {
         fail<OptionError>(
-            "{} trains on some of the support and calibrates on the rest, so the fewest shots that "
-            "work are 2",
+            "{} trains on some of the support set and calibrates on the rest, so the fewest shots "
+            "that work are 2",
             method.name);
       }
       for (const Score score : options.scores) jobs.push_back({k, &method, score});
@@ -183,8 +188,8 @@ Plan::Plan(std::span<const Stock> stocks, CompareOptions given)
   if (!options.protocol) return;
   timed_solvers.assign(compared_solvers.begin(), compared_solvers.end());
   for (const Solver solver : timed_solvers) {
-    for (const Stock& stock : stocks)
-      check_size(method_named(name_of(solver)), options, stock.schema);
+    for (const TaskCapacity& task_capacity : capacities)
+      check_size(method_named(name_of(solver)), options, task_capacity.schema);
   }
   // The paper's Figure 4 shows FCA. Without that, the last method stands in.
   for (const Job& job : jobs) {

@@ -9,7 +9,7 @@
 namespace coverset {
 
 /// What a task's rows allow.
-struct Stock {
+struct TaskCapacity {
   const Schema& schema;  ///< With its classes named.
   Capacity capacity;
 };
@@ -25,7 +25,7 @@ struct Job {
 /// What a comparison will run.
 struct Plan {
   /// Throws for a request that a task cannot meet, naming the largest that it can.
-  Plan(std::span<const Stock> stocks, CompareOptions given);
+  Plan(std::span<const TaskCapacity> capacities, CompareOptions given);
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 

@@ -27,9 +27,10 @@ FitOptions ensemble_options(const CompareOptions& options, Combine combine, Guar
           .combine = combine};
 }
 
-class Drawing {
+class SiteDrawRunner {
  public:
-  Drawing(const Sites& sites, const CompareOptions& options, std::size_t task, std::uint64_t seed)
+  SiteDrawRunner(const Sites& sites, const CompareOptions& options, std::size_t task,
+                 std::uint64_t seed)
       : data_(sites.dataset),
         support_(sites.support),
         options_(options),
@@ -218,7 +219,7 @@ SiteSplit::SiteSplit(const Support& support, std::uint64_t seed) {
 
 SiteDraw draw_sites(const Sites& sites, const CompareOptions& options, std::size_t task,
                     std::uint64_t seed) {
-  Drawing drawing(sites, options, task, seed);
+  SiteDrawRunner drawing(sites, options, task, seed);
   drawing.add_paper();
   drawing.add_defaults();
   return std::move(drawing.draw);

@@ -75,18 +75,18 @@ class SiteStudy final : public Study {
         options_.count == Count::images ? Promise::approximate : Promise::guaranteed;
     return {
         {"expert:NAME", Promise::none,
-         "one source's expert, at the paper's rate, calibrated on that source alone"},
+         "one source's expert, at the paper's learning rate, calibrated on that source alone"},
         {"ce-vits", promise,
          "the paper's ensemble: the mean of those experts, calibrated on all sources"},
-        {"mean", promise, "the same, with experts trained at coverset's rate"},
+        {"mean", promise, "the same, with experts trained at coverset's learning rate"},
         {"site-aware", promise,
-         "those experts, weighed, with each source's own expert and prevalence"},
+         "those experts, weighted, with each source's own expert and prevalence"},
         {"site-aware+conftr", promise, "the same, with conformal training"},
         {"pooled", promise, "one head trained on all sources' rows, which sites could not share"},
         {"left-out", Promise::none,
          "site-aware, with one source's expert and rows left out altogether"},
         {"recalibrated", promise,
-         "the other sources' experts, weighed and calibrated on that source's rows"}};
+         "the other sources' experts, weighted and calibrated on that source's rows"}};
   }
 
   std::vector<std::string> warnings() const override {
@@ -103,8 +103,8 @@ class SiteStudy final : public Study {
       }
       if (small.empty() || options_.smooth) continue;
       all.push_back(fmt::format(
-          "{}: alpha {} needs {:.0f} groups to calibrate, and a fifth of these sources' is fewer, "
-          "so on their own they get every label: {}",
+          "{}: alpha {} needs {:.0f} groups to calibrate. These sources calibrate on a fifth of "
+          "their groups, which is fewer, so on their own their sets hold every label: {}",
           dataset.schema.origin, options_.alphas[0], needed, listed(small)));
     }
     return all;
@@ -121,11 +121,12 @@ class SiteStudy final : public Study {
     double seconds = 0;
     for (const auto& [dataset, support] : tasks_) {
       const SiteSplit split(support, options_.seed);
-      const Lesson lesson{dataset, support.classes, support.labels, split.training,
-                          split.validation};
+      const ExpertRows expert_rows{dataset, support.classes, support.labels, split.training,
+                                   split.validation};
       std::vector<double> times;
       const Stopwatch watch;
-      train(lesson, "all", {.epochs = 2}, [&](const Epoch&) { times.push_back(watch.seconds()); });
+      train(expert_rows, "all", {.epochs = 2},
+            [&](const Epoch&) { times.push_back(watch.seconds()); });
       seconds += trainings_a_site_draw *
                  (times[0] + (times[1] - times[0]) * static_cast<double>(ExpertOptions{}.epochs));
     }

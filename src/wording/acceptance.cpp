@@ -8,24 +8,25 @@
 namespace coverset {
 namespace {
 
-std::string why_none(const Acceptance& found, double max_error, double confidence,
-                     const Summary& summary) {
+std::string why_no_threshold(const Acceptance& found, double max_error, double confidence,
+                             const Summary& summary) {
   const auto passed = static_cast<double>(found.passed);
   const auto rows = static_cast<double>(found.rows);
   const double least = rows_needed(max_error, confidence);
   if (found.passed == 0) {
     return fmt::format(
-        "All {} calibrating rows go to review for other causes, such as an empty set.", found.rows);
+        "All {} calibration rows go to review for other reasons, such as an empty set.",
+        found.rows);
   }
   const double rate = static_cast<double>(found.wrong) / passed;
   if (found.wrong == 0) {
     return fmt::format(
-        "Even with no error it takes {:.0f} calibrating answers, and there are {}. Label at least "
-        "{} more patients, drawn at random.",
-        least, found.passed, patients_for(least * rows / passed - rows, summary));
+        "Even with no errors, the bound needs {:.0f} answered calibration rows, and there are {}. "
+        "Label at least {} more patients, drawn at random.",
+        least, found.passed, patients_to_label(least * rows / passed - rows, summary));
   }
   const std::string measured = fmt::format(
-      "Of the {} most certain of the {} calibrating rows, {} {} wrong, so their error could be as "
+      "Of the {} most certain of the {} calibration rows, {} {} wrong, so their error could be as "
       "high as {:.1f}%.",
       found.passed, found.rows, found.wrong, found.wrong == 1 ? "is" : "are",
       found.wrong == found.passed
@@ -37,14 +38,14 @@ std::string why_none(const Acceptance& found, double max_error, double confidenc
     needed *= 1.05;
   if (needed >= most_needed)
     return measured +
-           " More labels alone would not mend that: allow a larger ‹max_error›, or use a better "
-           "model.";
+           " More labels alone would not fix that: allow a larger ‹max_error›, or use a better "
+           "encoder or classifier.";
   // The scan starts where a quarter of the rows pass.
   const double all = needed * std::min(rows / passed, 4.0);
   return fmt::format(
       "{} If that share of errors held, about {} more patients, drawn at random, would reach the "
       "bound.",
-      measured, patients_for(std::max(all - rows, 1.0), summary));
+      measured, patients_to_label(std::max(all - rows, 1.0), summary));
 }
 
 }  // namespace
@@ -58,13 +59,13 @@ std::optional<std::string> describe_acceptance(const Summary& summary) {
     return fmt::format(
         "no threshold keeps the error to {} with {} confidence, so every row goes to review. {}",
         share_text(max_error), share_text(confidence),
-        why_none(found, max_error, confidence, summary));
+        why_no_threshold(found, max_error, confidence, summary));
   }
   return fmt::format(
       "With {} confidence, at most {} of the answers given without review are wrong{}, if the "
-      "labelled images are a random sample of the new ones, prevalence included. A row is "
-      "answered if its top probability is above {:.4g}, as {} of the {} calibrating rows were, {} "
-      "of them wrongly.",
+      "labelled images are a random sample of the new ones, prevalence included. A row is answered "
+      "if its top probability is above {:.4g}, as {} of the {} calibration rows were, {} of them "
+      "wrongly.",
       share_text(confidence), share_text(max_error),
       groups_repeat(summary) ? ", counting one random image of each group" : "", *found.threshold,
       found.passed, found.rows, found.wrong);

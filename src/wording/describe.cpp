@@ -9,6 +9,7 @@
 #include "coverset/expert.h"
 #include "coverset/limits.h"
 #include "data/classes.h"
+#include "data/outcomes.h"
 #include "scores/score.h"
 #include "solvers/solver.h"
 #include "wording/phrases.h"
@@ -30,21 +31,36 @@ std::string describe_rules(const Summary& summary) {
   };
   std::vector<std::string> rules;
   if (summary.thinned_pools > 0)
-    rules.push_back(subject(summary.thinned_pools) + " ranked among one row of each group");
+    rules.push_back(subject(summary.thinned_pools) + " calibrated on one row of each group");
   if (summary.jackknifed_pools > 0)
-    rules.push_back(subject(summary.jackknifed_pools) + " ranked by the strict jackknife+");
-  return fmt::format("Groups repeat, so {}.", fmt::join(rules, ", and "));
+    rules.push_back(
+        subject(summary.jackknifed_pools) +
+        " calibrated by the strict jackknife+, which leaves out a whole group at a time");
+  return fmt::format("Some groups have several rows, so {}.", fmt::join(rules, ", and "));
 }
 
 std::string describe_certainty(const Summary& summary, const Alpha& alpha) {
   const auto confidence = summary.options.confidence;
-  if (!confidence) return "on average over supports";
+  if (!confidence) return "averaged over the support sets that you might have collected";
   std::string own =
-      fmt::format("for this very predictor, with {} confidence", share_text(*confidence));
+      fmt::format("for this particular predictor, with {} confidence", share_text(*confidence));
   if (summary.options.guarantee == Guarantee::marginal) return own;
   return fmt::format("{} for each {} and at least {} for all at once", own,
                      is_by_class(summary.options.guarantee) ? "class" : "source",
                      share_text(joint_confidence(summary, alpha)));
+}
+
+/// A miss rate that was meant for one class may have gone to the whole outcome of that name.
+void describe_shared_names(const Summary& summary, std::vector<std::string>& notes) {
+  const NameIndex classes(summary.classes);
+  const ClassFinder finder(summary.classes, summary.outcomes);
+  for (const auto& [name, rate] : summary.options.alpha.by_class) {
+    if (!classes.find(name) || finder.find(name, "alpha").classes.size() < 2) continue;
+    notes.push_back(
+        fmt::format("{0} names both an outcome and a class, so its miss rate is for the whole "
+                    "outcome. For the class alone, give ‹alpha={1}{0}={2}›.",
+                    name, class_prefix, rate));
+  }
 }
 
 void describe_ensemble(const Summary& summary, const EnsembleSummary& ensemble,
@@ -55,7 +71,7 @@ void describe_ensemble(const Summary& summary, const EnsembleSummary& ensemble,
                       ? fmt::format("{} rows trained the experts. ", ensemble.trained_rows)
                       : "",
                   ensemble.weighing_rows > 0
-                      ? fmt::format("{} rows weighed the experts. ", ensemble.weighing_rows)
+                      ? fmt::format("{} rows set the experts' weights. ", ensemble.weighing_rows)
                       : "",
                   summary.ranked_rows));
   std::set<std::string> known;
@@ -74,7 +90,7 @@ void describe_ensemble(const Summary& summary, const EnsembleSummary& ensemble,
     notes.push_back(fmt::format("No expert knows these classes: {}.", listed(unknown)));
   if (!unlabelled.empty())
     notes.push_back(
-        fmt::format("The support has no rows of these classes: {}.", listed(unlabelled)));
+        fmt::format("The support set has no rows of these classes: {}.", listed(unlabelled)));
   if (summary.options.combine == Combine::mean) return;
   std::vector<std::string> without;
   for (const SourceSummary& source : summary.sources) {
@@ -84,8 +100,8 @@ void describe_ensemble(const Summary& summary, const EnsembleSummary& ensemble,
     notes.push_back(fmt::format("These sources have no expert of their own: {}.", listed(without)));
   if (summary.sources.empty()) {
     notes.emplace_back(
-        "The support names no source, so no expert counts as its own. ‹source=NAME› can shrink the "
-        "sets.");
+        "The support set names no source, so no expert gets extra weight as the local one. "
+        "‹source=NAME› can shrink the sets.");
   }
 }
 
@@ -151,18 +167,20 @@ std::string describe_guarantee(const Summary& summary, const Alpha& alpha) {
   if (!summary.findings.empty()) {
     promise = fmt::format(
         "At any prevalence{}, the set holds {}", where,
-        options.all_findings ? "all of an image's findings" : "each finding that is there");
+        options.all_findings ? "all of an image's findings" : "each finding that an image has");
   }
   std::string text = fmt::format(
-      "{} {} {} of the time{}, {}, if {}{}.", promise,
+      "{} {} {} of the time{}, {}. This assumes that {}{}.", promise,
       approximate ? "only approximately" : "at least", coverage_text(alpha.overall),
       in_brackets(exceptions), describe_certainty(summary, alpha),
       summary.findings.empty() ? condition
                                : "each finding's new images are drawn like its labelled ones",
-      uses_groups(summary) ? ", each from a new group" : " and no two share a patient or slide");
+      uses_groups(summary) ? ", each from a new patient or other group"
+                           : ", and that no two images share a patient or slide");
   if (!summary.findings.empty())
-    text += fmt::format(" A finding that is not there is called present at most {} of the time{}.",
-                        share_text(alpha.overall), in_brackets(for_absences));
+    text +=
+        fmt::format(" A finding that an image lacks is called present at most {} of the time{}.",
+                    share_text(alpha.overall), in_brackets(for_absences));
   if (options.per)
     text += fmt::format(" That is for a whole {}, and not for any one tile or image.",
                         name_of(*options.per));
@@ -180,22 +198,22 @@ std::vector<std::string> describe_cautions(const Summary& summary, const Predict
     cautions.push_back(describe_acceptance(summary).value_or(""));
   if (summary.options.ignore_groups && summary.groups_given) {
     cautions.emplace_back(
-        "the support's groups were ignored. If its rows share patients or slides, coverage on new "
-        "ones is not guaranteed.");
+        "the support set's groups were ignored. If its rows share patients or slides, coverage on "
+        "new ones is not guaranteed.");
   }
   const EnsembleSummary ensemble = summary.ensemble.value_or(EnsembleSummary{});
   for (const MemberSummary& member : ensemble.members) {
     if (!member.too_good) continue;
     cautions.push_back(
-        fmt::format("the expert of {} is right on the support far more often than on its own "
-                    "validation rows. If it was trained on some of the support, or on the same "
-                    "patients, the sets are too small and the guarantee is void.",
+        fmt::format("the expert of {} is right on the support set far more often than on its own "
+                    "validation rows. If it was trained on some of those rows, or on the same "
+                    "patients, the sets are too small and the guarantee does not hold.",
                     member.source));
   }
   if (options.smooth && 2 * summary.tied_rows > summary.ranked_rows) {
     cautions.emplace_back(
-        "most scores are tied, and equal rows share one random draw, so smoothed coverage holds "
-        "over seeds but can be short for this one.");
+        "most scores are tied, and equal rows share one random draw, so smoothed coverage holds on "
+        "average over seeds but can be too low for this seed.");
   }
   return cautions;
 }
@@ -211,8 +229,9 @@ std::vector<std::string> describe_cautions(const Summary& summary, const Predict
 std::optional<std::string> describe_size(const Summary& summary) {
   if (!rule_for(summary.options).for_large_supports) return std::nullopt;
   return fmt::format(
-      "landmark-ridge stands in for ridge past {} rows, or where memory is short. It is split "
-      "conformal, with the same guarantee, and keeps {} rows as landmarks. It uses no prompts.",
+      "landmark-ridge is used in place of ridge for more than {} rows, or where memory is short. "
+      "It is split conformal, with the same guarantee, and keeps {} rows as landmarks. It uses no "
+      "prompts.",
       limits::ridge_rows, summary.stored_rows);
 }
 
@@ -240,11 +259,13 @@ std::vector<std::string> describe_rows(const Summary& summary) {
         "Reports count the decision `{}` as cleared. To clear another outcome, name it `normal`.",
         summary.outcomes.names[*cleared]));
   }
+  describe_shared_names(summary, notes);
   if (summary.crowded_rows > 0 && !uses_groups(summary)) {
-    notes.push_back(fmt::format(
-        "{} rows lie in tight clusters too large to be taken for copies. If a cluster is one "
-        "patient or slide, the guarantee needs a `group` column or ‹group_by› to say so.",
-        summary.crowded_rows));
+    notes.push_back(
+        fmt::format("{} rows lie in tight clusters that are too large to be treated as copies of "
+                    "one image. If a cluster is one patient or slide, the guarantee needs a "
+                    "`group` column or ‹group_by› to say so.",
+                    summary.crowded_rows));
   }
   if (summary.options.procedure == Procedure::full && summary.stored_rows < summary.rows) {
     notes.push_back(fmt::format(
@@ -260,8 +281,9 @@ std::vector<std::string> describe_rows(const Summary& summary) {
   }
   if (summary.spare_rows > 0) {
     notes.push_back(fmt::format(
-        "{} rows do not calibrate, since a confidence takes one row of a group for each {}.",
-        summary.spare_rows, is_by_class(summary.options.guarantee) ? "class" : "promise"));
+        "{} rows do not calibrate, since a guarantee with a confidence uses only one row of a "
+        "group for each {}.",
+        summary.spare_rows, is_by_class(summary.options.guarantee) ? "class" : "guarantee"));
   }
   if (summary.ensemble) describe_ensemble(summary, *summary.ensemble, notes);
   if (summary.joined_rows == 0 && 10 * summary.tied_rows > summary.ranked_rows) {
@@ -273,15 +295,15 @@ std::vector<std::string> describe_rows(const Summary& summary) {
   if (summary.options.guarantee == Guarantee::marginal && fewest.rows == most.rows) {
     notes.emplace_back(
         "Every class has the same number of rows. If they were chosen so, they are not the random "
-        "sample that the marginal guarantee needs; ‹guarantee=class› needs none.");
+        "sample that the marginal guarantee needs; ‹guarantee=class› does not need one.");
   }
   if (summary.suspect_rows > 0) {
-    notes.push_back(fmt::format(
-        "{} of the {} calibrating rows have a label that their left-out prediction strongly "
-        "contradicts; ‹suspects=FILE.csv› lists them. Wrong labels enlarge the sets, so check "
-        "each against its image. Do not drop or relabel a row because it is hard: that breaks the "
-        "guarantee.",
-        summary.suspect_rows, summary.ranked_rows));
+    notes.push_back(
+        fmt::format("{} of the {} calibration rows may be mislabelled, since the other rows point "
+                    "strongly to another class; ‹suspects=FILE.csv› lists them. Wrong labels "
+                    "enlarge the sets, so check each against its image. Do not drop or relabel a "
+                    "row just because it is hard: that breaks the guarantee.",
+                    summary.suspect_rows, summary.ranked_rows));
   }
   return notes;
 }
@@ -292,17 +314,18 @@ std::string describe_new_sources(const Summary& summary, std::size_t rows) {
     if (std::ranges::max(source.ranked) > 0) names.push_back(source.name);
   }
   return fmt::format(
-      "{} rows are not from a calibrated source ({}), so {}. To mend that, fit on "
-      "labelled rows from theirs",
+      "{} rows are not from a calibrated source ({}), so {}. To fix that, fit again with labelled "
+      "rows from their source",
       rows, fmt::join(names, ", "),
       is_by_source(summary.options.guarantee) ? "their sets hold every label"
                                               : "their sets have no guarantee");
 }
 
 std::string describe_no_familiarity(const Summary& summary) {
-  return fmt::format(
-      "this predictor cannot tell whether images are unlike its labelled ones. {}",
-      summary.content == Content::features ? "Fit it again, and it will" : "That needs features");
+  return fmt::format("this predictor cannot tell whether images are unlike its labelled ones. {}",
+                     summary.content == Content::features
+                         ? "Fit it again to add that check"
+                         : "That check needs a predictor fitted on images or features");
 }
 
 std::string describe_contents(const Summary& summary) {
@@ -310,12 +333,14 @@ std::string describe_contents(const Summary& summary) {
       "It holds no ids or image paths, and group names only as salted hashes.";
   if (summary.stored_rows > 0) {
     return fmt::format(
-        "The file holds the features and labels of {} support rows: treat it as patient data. {}",
+        "The file holds the features and labels of {} rows of the support set: treat it as patient "
+        "data. {}",
         summary.stored_rows, never);
   }
   return fmt::format(
-      "The file holds no row's features, but a score for each of {} support rows. Whoever has one "
-      "of those images can look up its label by that, so treat the file as patient data.{} {}",
+      "The file holds no row's features, but a score for each of {} rows of the support set. "
+      "Anyone who has one of those images can use its score to look up its label, so treat the "
+      "file as patient data.{} {}",
       summary.ranked_rows,
       summary.ensemble ? " It also holds the experts' weights, which were learnt from patient data."
                        : "",

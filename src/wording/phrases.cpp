@@ -9,10 +9,10 @@
 
 namespace coverset {
 
-std::vector<PoolSize> pool_sizes(const Summary& summary) {
+std::vector<CalibrationGroup> calibration_groups(const Summary& summary) {
   const Guarantee guarantee = summary.options.guarantee;
   const std::size_t classes = is_by_class(guarantee) ? summary.classes.size() : 1;
-  std::vector<PoolSize> pools;
+  std::vector<CalibrationGroup> pools;
   for (std::size_t c = 0; !is_by_source(guarantee) && c < classes; ++c)
     pools.push_back({c, {}, summary.by_class[c].ranked});
   for (const SourceSummary& source : summary.sources) {
@@ -25,7 +25,7 @@ std::vector<PoolSize> pool_sizes(const Summary& summary) {
 double joint_confidence(const Summary& summary, const Alpha& alpha) {
   const std::vector<double> rates = summary.rates(alpha);
   double risk = 0;
-  for (const auto& [c, source, n] : pool_sizes(summary)) {
+  for (const auto& [c, source, n] : calibration_groups(summary)) {
     const auto ranks =
         static_cast<double>(ruled_out_ranks(n, rates[c], summary.options.confidence));
     if (ranks > 0) risk += binomial_cdf(ranks - 1, static_cast<double>(n), rates[c]);
@@ -42,7 +42,7 @@ std::optional<std::int32_t> cleared_outcome(const Summary& summary) {
   return summary.options.ordered.empty() ? std::nullopt : std::optional(0);
 }
 
-std::size_t patients_for(double calibrating, const Summary& summary) {
+std::size_t patients_to_label(double calibrating, const Summary& summary) {
   const bool halved = summary.options.procedure == Procedure::split && summary.stored_rows > 0;
   double each = halved ? 2 : 1;
   if (const auto& ensemble = summary.ensemble)

@@ -10,22 +10,22 @@ inline std::string share_text(double share) { return fmt::format("{:.6g}%", 100 
 
 inline std::string coverage_text(double alpha) { return share_text(1 - alpha); }
 
-/// One of the pools that a guarantee is for.
-struct PoolSize {
+/// The calibration rows of one class, source or both, which a guarantee treats apart.
+struct CalibrationGroup {
   std::size_t of_class;     ///< 0 unless the guarantee is by class.
   std::string_view source;  ///< Empty unless it is by source.
   std::size_t ranked;
 };
-std::vector<PoolSize> pool_sizes(const Summary& summary);
+std::vector<CalibrationGroup> calibration_groups(const Summary& summary);
 
-/// That every pool keeps its rate at once, for a predictor that was fitted with a confidence.
+/// The confidence that every calibration group keeps to its miss rate at once.
 double joint_confidence(const Summary& summary, const Alpha& alpha);
 
 /// The outcome that needs no specialist, if the predictor says which that is.
 std::optional<std::int32_t> cleared_outcome(const Summary& summary);
 
 /// How many more patients to label, for so many more to calibrate.
-std::size_t patients_for(double calibrating, const Summary& summary);
+std::size_t patients_to_label(double calibrating, const Summary& summary);
 
 inline bool uses_groups(const Summary& summary) {
   return summary.groups_given && !summary.options.ignore_groups;

@@ -17,24 +17,25 @@ std::string_view counted_unit(const Summary& summary) {
 std::string_view halves_note(const Summary& summary) {
   if (summary.options.procedure != Procedure::split || summary.stored_rows == 0) return "";
   return summary.options.confidence
-             ? " Only half calibrate, since the others train the solver."
-             : " Only half calibrate under ‹procedure=split›; under full, all do.";
+             ? " Only half of them calibrate, since the others train the solver."
+             : " Only half calibrate under ‹procedure=split›; under full conformal, all do.";
 }
 
 /// What the short pools come to.
-std::string consequence(const Summary& summary, std::span<const PoolSize> short_pools) {
+std::string consequence(const Summary& summary, std::span<const CalibrationGroup> short_pools) {
   const Guarantee guarantee = summary.options.guarantee;
   if (guarantee == Guarantee::marginal) return "every set holds every label";
   if (guarantee == Guarantee::per_source) return "at some sources every set holds every label";
   if (is_by_source(guarantee)) return "some labels can never be ruled out at some sources";
   if (const std::size_t count = summary.findings.size(); count > 0) {
     const auto stuck = std::ranges::count_if(
-        short_pools, [&](const PoolSize& pool) { return pool.of_class < count; });
+        short_pools, [&](const CalibrationGroup& pool) { return pool.of_class < count; });
     return stuck > 0 ? fmt::format("{} of the {} findings can never be ruled out", stuck, count)
                      : "some findings can never be called present";
   }
   std::set<std::int32_t> labels;
-  for (const PoolSize& pool : short_pools) labels.insert(summary.outcomes.of(pool.of_class));
+  for (const CalibrationGroup& pool : short_pools)
+    labels.insert(summary.outcomes.of(pool.of_class));
   return fmt::format("{} of the {} {} can never be ruled out", labels.size(),
                      summary.labels().size(), summary.outcomes.empty() ? "labels" : "outcomes");
 }
@@ -46,10 +47,10 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
   const std::optional<double> confidence = summary.options.confidence;
   const bool by_class = is_by_class(summary.options.guarantee);
   const std::string_view unit = counted_unit(summary);
-  std::vector<PoolSize> short_pools;
+  std::vector<CalibrationGroup> short_pools;
   std::vector<std::string> cases;
   std::vector<std::string> wanted;
-  for (const PoolSize& pool : pool_sizes(summary)) {
+  for (const CalibrationGroup& pool : calibration_groups(summary)) {
     const double needed = rows_needed(rates[pool.of_class], confidence);
     const double lacking = needed - static_cast<double>(pool.ranked);
     if (lacking <= 0) continue;
@@ -64,7 +65,7 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
     // Under max_error the halves ignore the classes, so a class's share of them is left to chance.
     const bool by_chance = summary.options.max_error && !halves_note(summary).empty();
     const std::size_t more =
-        patients_for(lacking + (by_chance ? 2 * std::sqrt(needed) : 0), summary);
+        patients_to_label(lacking + (by_chance ? 2 * std::sqrt(needed) : 0), summary);
     wanted.push_back(fmt::format("{} more patient{}{}{}", more, more == 1 ? "" : "s",
                                  name.empty() ? ""
                                  : by_class   ? " with "
@@ -84,16 +85,18 @@ std::optional<std::string> describe_ways_out(const Summary& summary) {
       describe_shortage(summary, summary.options.alpha)
           .value_or(
               "the sets will be nearly full, since these rows hardly tell the classes apart.");
-  text += fmt::format("\n  Sets will hold about {:.1f} of the {} labels. The ways out:",
-                      summary.estimated_size, summary.labels().size());
+  text += fmt::format(
+      "\n  Sets will hold about {:.1f} of the {} labels. To make them smaller, choose one of "
+      "these:",
+      summary.estimated_size, summary.labels().size());
   for (const Remedy& remedy : summary.remedies) text += "\n    " + describe(remedy, summary);
   return text;
 }
 
 std::string describe(const Remedy& remedy, const Summary& summary) {
   constexpr std::string_view by_class =
-      "no promise for any one class, nor if prevalence differs from the support's";
-  constexpr std::string_view by_source = "no promise for any one source";
+      "no guarantee for any one class, nor if prevalence differs from the support set's";
+  constexpr std::string_view by_source = "no guarantee for any one source";
   const Guarantee guarantee = summary.options.guarantee;
   constexpr std::string_view images = "coverage on new groups is approximate, not guaranteed";
   const auto line = [&](std::string_view change, std::string_view cost) {
@@ -106,10 +109,10 @@ std::string describe(const Remedy& remedy, const Summary& summary) {
       return line("predict ‹smooth›", "chance then decides some labels, the true one included");
     case Remedy::Change::alpha:
       return line(fmt::format("‹alpha={}›", remedy.alpha),
-                  fmt::format("promises only {}", coverage_text(remedy.alpha)));
+                  fmt::format("guarantees only {}", coverage_text(remedy.alpha)));
     case Remedy::Change::marginal:
       if (guarantee == Guarantee::per_class_and_source)
-        return line("‹guarantee=marginal›", "no promise for any one class or source");
+        return line("‹guarantee=marginal›", "no guarantee for any one class or source");
       return line("‹guarantee=marginal›", is_by_class(guarantee) ? by_class : by_source);
     case Remedy::Change::per_class:
       return line("‹guarantee=class›", by_source);
@@ -118,7 +121,7 @@ std::string describe(const Remedy& remedy, const Summary& summary) {
     case Remedy::Change::count_images:
       return line("‹count=images›", images);
     case Remedy::Change::marginal_count_images:
-      return line("‹guarantee=marginal› ‹count=images›", "gives up both of those promises");
+      return line("‹guarantee=marginal› ‹count=images›", "gives up both of those guarantees");
   }
   return {};
 }

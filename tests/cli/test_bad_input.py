@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command_line import refused, run
-from samples import arrays, save
+from samples import arrays, save, table
 
 FIT = ("fit", "bad.npz", "-o", "model.cset")
 PREDICT = ("predict", "model.cset", "bad.npz", "-o", "out.npz")
@@ -102,7 +102,7 @@ def test_a_cut_or_altered_npz(command, damage):
         rezip(path, "features.npy", lambda array: array[:-4])
     else:
         path.write_bytes({"cut": content[:-500], "one bit": content, "empty": b""}[damage])
-    refused(*command, saying=["bad.npz", "cut or altered"])
+    refused(*command, saying=["bad.npz", "truncated or damaged"])
 
 
 @pytest.mark.parametrize("shape", [(10**9, 512), (2**62, 2**62)])
@@ -137,8 +137,8 @@ def test_ridge_refuses_what_will_not_fit_in_memory():
     [
         ("predictor.json", lambda text: text.replace(b'"class"', b'"marginal"'), "altered"),
         ("predictor.json", lambda text: text.replace(b'version": 3', b'version": 4'), "newer"),
-        ("predictor.json", lambda text: text[:-20], "altered"),
-        ("predictor.json", lambda text: b"[" * 1_000_000, "altered"),
+        ("predictor.json", lambda text: text[:-20], "damaged"),
+        ("predictor.json", lambda text: b"[" * 1_000_000, "damaged"),
         ("labels.npy", lambda array: array[:-4] + bytes(4), "altered"),
         ("features.npy", lambda array: array[:-4] + bytes(4), "altered"),
     ],
@@ -205,3 +205,29 @@ def test_a_full_standard_output(command):
 )
 def test_bad_usage(line):
     assert refused(*line.split(), status=2, saying=[]).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "nearest"),
+    [
+        ("fit a.csv -o m.cset --alpha 0.1,mell=0.05", "mel"),
+        ("fit a.csv -o m.cset --outcome cancer=bcc,mell", "mel"),
+        ("fit a.csv -o m.cset --outcome cancer=bcc,mel --alpha cancre=0.05", "cancer"),
+        ("fit a.csv -o m.cset --ordered nv,bbc,mel", "bcc"),
+        ("fit a.csv -o m.cset --group-column gruop", "group"),
+        ("expert train a.csv -o a.expert --source nroth", "north"),
+        ("evaluate model.cset misspelt.csv", "mel"),
+        ("compare a.csv --methods rigde", "ridge"),
+        ("compare a.csv --methods ridge:splt", "ridge:split"),
+    ],
+)
+def test_a_misspelt_name_gets_the_nearest_right_one(words, nearest):
+    table().assign(source=["north"] * 30 + ["south"] * 30).to_csv("a.csv", index=False)
+    table(seed=1).replace("mel", "mle").to_csv("misspelt.csv", index=False)
+    status = 2 if words.startswith("compare") else 1
+    refused(*words.split(), saying=[f"Did you mean {nearest}?"], status=status)
+
+
+def test_a_class_cannot_be_named_as_the_decision_to_review():
+    save("bad.npz", classes=["bcc", "Review", "nv"])
+    refused(*FIT, saying=["bad.npz", "a class is named Review", "another name"])

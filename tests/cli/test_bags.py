@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from command_line import refused, rows_of, run
 from h5_files import write_h5
-from samples import CLASSES, arrays, p_values, run_guide, save, write_class_folders, write_encoder
+from samples import CLASSES, arrays, p_values, save, write_class_folders, write_encoder
 from slide_files import HALF_A_MICROMETRE, tissue, write_tiff
 
 CENTRES = arrays()["prototypes"]
@@ -104,20 +104,6 @@ def test_what_cannot_be_pooled_is_named():
     refused("predict", "m.cset", save("b.npz"), saying=["b.npz", "names no group"])
 
 
-def test_the_guide():
-    write_slides("labelled", 66, 0)
-    write_slides("held-out", 12, 1)
-    write_slides("new", 2, 2)
-    Path("new/new0.h5").rename("new/case1.h5")
-    table = []
-    for k, path in enumerate(sorted(write_class_folders("knees", 24).glob("*/*"))):
-        table.append((path, f"KL{k // 15}", k // 2))
-    pd.DataFrame(table, columns=["path", "label", "group"]).to_csv("knees.csv", index=False)
-    run_guide("patients-and-slides.md")
-    assert len(rows_of(Path("slides.csv").read_text())) == 2
-    assert json.loads(run("inspect", "knees.cset", "--json").stdout)["rows"] == 36
-
-
 def test_whole_slides_are_pooled_as_they_are_tiled():
     for k in range(7):
         Path(f"slides/{CLASSES[k % 2]}").mkdir(parents=True, exist_ok=True)
@@ -144,7 +130,7 @@ def test_a_bag_keeps_its_unlabelled_rows():
         measured = json.loads(run("evaluate", "m.cset", f"{form}test.csv", "--json").stdout)
         found.append((p_values("m.cset", "test.csv").tolist(), measured["rows"], measured["size"]))
     assert found[0] == found[1]
-    assert "1 of 90 bags are unlabelled" in said
+    assert "1 of 90 groups or slides are unlabelled" in said
 
 
 def test_a_slide_with_no_label_still_belongs_to_its_patient():

@@ -25,9 +25,15 @@ def predicted(data="test.npz", *options):
 
 
 def test_fit_ends_with_a_summary(fitted):
-    assert re.search(r"mel +20 +20", fitted.stdout)
-    for words in ["Left-out accuracy", "Zero-shot accuracy", "Estimated set size", "at least 90%"]:
-        assert words in fitted.stdout
+    said = " ".join(fitted.stdout.split())
+    for words in ["60 labelled rows", "bcc, mel, nv", "at least 90%", "Estimated set size"]:
+        assert words in said
+    assert "coverset evaluate model.cset" in said
+    details = run("inspect", "model.cset").stdout
+    assert re.search(r"mel +20 +20", details)
+    for words in ["Left-out accuracy", "Zero-shot accuracy"]:
+        assert words in details
+        assert words not in said
     assert fitted.stderr == ""
     assert run("fit", "support.npz", "-o", "quiet.cset", "--quiet").stdout == ""
 
@@ -145,7 +151,7 @@ def test_a_patient_array_is_the_group_and_other_arrays_are_named():
     result = run("fit", "support.npz", "-o", "model.cset")
     assert "`patient_id` is taken as the group" in result.stderr
     assert "not used: age" in result.stderr
-    assert re.search(r"all +60 +30", result.stdout)
+    assert "60 labelled rows in 30 groups" in result.stdout
 
 
 def test_evaluate_agrees_with_predict_and_leaves_out_support_rows(fitted):

@@ -179,7 +179,7 @@ def test_images_are_compared_and_a_bad_request_is_refused_before_encoding():
         ("data.npz --shots 4,60", ["data.npz", "'bcc' has 60 rows", "--shots 59"], 1),
         ("data.npz rare.npz --protocol fca", ["rare.npz", "'nv' has 9 rows", "--shots 8"], 1),
         ("rare.npz --test test.npz --shots 10", ["'nv' has 9 rows", "--shots 9"], 1),
-        ("slide.npz", ["slide.npz", "no support can be drawn", "whole group"], 1),
+        ("slide.npz", ["slide.npz", "no support set can be drawn", "whole group"], 1),
         ("data.npz --methods ridge,fsa", ['"fsa"', "adapt+scp", "tip-adapter"], 2),
         ("data.npz --methods ridge:half", ['"ridge:half"', ":full or :split"], 2),
         (

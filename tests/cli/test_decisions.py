@@ -11,7 +11,6 @@ from command_line import refused, rows_of, run
 from samples import (
     CLASSES,
     arrays,
-    run_guide,
     save,
     table,
     write_class_folders,
@@ -164,7 +163,7 @@ def test_max_error_answers_by_a_threshold_and_watches_the_mix():
     sicker = natural("sicker.npz", 1000, 2, (0.3, 0.4, 0.3))
     for command in ("predict", "evaluate"):
         alarm = run(command, "m.cset", sicker, "--fail-on-alarm", status=3).stderr
-        assert "mix of predictions has moved" in alarm
+        assert "mix of predictions has shifted" in alarm
     noisy = natural("noisy.npz", 1000, 3, noise=2)
     assert json.loads(run("evaluate", "m.cset", noisy, "--json").stdout)["excess_error"]
     refused("predict", "m.cset", "new.npz", "--alpha", 0.3, saying=["--max-error"], status=2)
@@ -187,7 +186,7 @@ def test_with_no_threshold_every_row_is_reviewed_and_fit_says_why(rows, noise, c
         ("--outcome cancer=bcc,melanoma", 'unknown class "melanoma"', 1),
         ("--outcome a=bcc,mel --outcome b=mel", "mel is in two outcomes", 2),
         ("--outcome a=bcc --outcome A=mel", "two outcomes are named", 2),
-        ("--outcome Review=mel", "the decision for a row that has no answer", 2),
+        ("--outcome Review=mel", "the decision that sends a row to review", 2),
         ("--outcome nv=mel", "named after a class that it does not hold", 1),
         ("--outcome all=bcc,mel,nv", "nothing to decide", 1),
         ("--outcome cancer", "write it like", 2),
@@ -222,23 +221,6 @@ def test_bad_prevalence(shares, saying, status):
     refused("evaluate", "m.cset", test, "--prevalence", shares, saying=[saying], status=status)
 
 
-def test_the_triage_guide():
-    for seed, (name, each) in enumerate([("labelled", 100), ("held-out", 30), ("new", 3)]):
-        write_class_folders(name, each, seed)
-        rows = [f"{x},{x.parent.name},{name}{i}\n" for i, x in enumerate(Path(name).glob("*/*"))]
-        Path(f"{name}.csv").write_text("path,label,group\n" + "".join(rows))
-    Path("consecutive.csv").write_text(
-        "".join(Path("labelled.csv").read_text().splitlines(True)[:-30])
-    )
-    run_guide("triage.md")
-    assert "are cleared of cancer" in Path("triage.html").read_text()
-    assert {row["decision"] for row in rows_of(Path("decisions.csv").read_text())} <= {
-        "cancer",
-        "other",
-        "review",
-    }
-
-
 def test_max_error_counts_one_image_of_each_patient():
     for name, seed in [("support", 0), ("test", 1)]:
         stored = dict(np.load(natural("plain.npz", 2000, seed, noise=0.5)))
@@ -259,4 +241,19 @@ def test_the_first_page_clears_the_harmless_outcome_and_names_untested_classes()
     page = Path("r.html").read_text()
     assert "are cleared of other" in page
     assert "has no patient with mel" in page
-    assert "found nothing against" not in page
+    assert "found no sign that the promise" not in page
+
+
+def test_a_class_that_shares_its_outcomes_name_can_have_its_own_miss_rate():
+    support = natural("support.npz", 300, 0)
+
+    def fitted(outcome, alpha):
+        said = run("fit", support, "--outcome", outcome, "--alpha", alpha, "-o", "m.cset").stdout
+        sets = results("m.cset", support, "--plain-sets")["set"]
+        return " ".join(said.split()), [outcome.split("=")[0] in one for one in sets]
+
+    said, whole_outcome = fitted("mel=bcc,mel", "0.1,mel=0.6")
+    assert "--alpha class:mel=0.6" in said
+    assert whole_outcome == fitted("cancer=bcc,mel", "0.1,cancer=0.6")[1]
+    one_class = fitted("mel=bcc,mel", "0.1,class:mel=0.6")[1]
+    assert one_class == fitted("cancer=bcc,mel", "0.1,mel=0.6")[1] != whole_outcome

@@ -71,7 +71,7 @@ def test_patients_are_groups_and_no_tag_reaches_the_predictor():
             tags = {"PatientID": f"SECRET-{c}-{i // 2}", "PatientName": "SECRET^A"}
             write(f"scans/{name}/series/IM{i}", array, InstitutionName="SECRET", **tags)
     result = run("fit", "scans", "--encoder", write_encoder("encoder"), "-o", "model.cset")
-    assert result.stdout.split("all")[1].split()[:2] == ["60", "30"]
+    assert "60 labelled rows in 30 groups" in result.stdout
     assert "PatientID is taken as the group" in result.stderr
     assert "not taken as groups" not in result.stderr
     assert "SECRET" not in result.stdout + result.stderr

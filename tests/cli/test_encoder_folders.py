@@ -68,7 +68,7 @@ def test_a_cached_export_from_before_a_correction_is_used_only_by_its_path(name)
     write_encoder(cached)
     images = write_class_folders("images")
     fit = ("fit", images, "--precision", "float32", "-o", "m.cset", "--encoder")
-    refused(*fit, name, saying=[str(cached), "earlier coverset", "--encoder"])
+    refused(*fit, name, saying=[str(cached), "earlier version", "--encoder"])
 
     shutil.move(cached, "old")
     run(*fit, "old")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from command_line import refused, rows_of, run
 from PIL import Image
-from samples import p_values, run_guide, write_encoder
+from samples import p_values, write_encoder
 
 NAMES = ["Edema", "Mass", "Nodule"]
 FIT = ("-o", "m.cset")
@@ -162,7 +162,12 @@ def test_options_that_findings_cannot_take(option):
 
 
 def test_bad_findings():
-    refused("fit", save("a.npz", labels=2 * films()[1]), *FIT, saying=["only 1, 0 and -1"])
+    refused(
+        "fit",
+        save("a.npz", labels=2 * films()[1]),
+        *FIT,
+        saying=["only 1 (present)"],
+    )
     refused("fit", save("a.npz", classes=NAMES[:2]), *FIT, saying=["each of the 2 classes"])
     unknown = films()[1]
     unknown[:, 1] = -1
@@ -171,15 +176,6 @@ def test_bad_findings():
     run("fit", "a.npz", *FIT)
     other = save("b.npz", 50, 1, classes=["Edema", "Mass", "Hernia"])
     refused("evaluate", "m.cset", other, saying=["b.npz, row", 'unknown finding "Hernia"'])
-
-
-def test_the_guide():
-    for seed, name in enumerate(["labelled", "held-out", "new"]):
-        write_images(name, 60, seed).to_csv(f"{name}.csv", index=False)
-    np.savez("outputs.npz", probabilities=films()[0][:, :3] / 9, labels=films()[1], classes=NAMES)
-    run_guide("findings.md")
-    assert "Sensitivity" in Path("chest.html").read_text()
-    assert "present" in rows_of(Path("findings.csv").read_text())[0]
 
 
 def test_an_output_for_no_finding_is_left_out():
@@ -220,3 +216,30 @@ def test_blanks_as_r_writes_them():
     run("fit", "clean.csv", "-o", "clean.cset")
     run("fit", "r.csv", *FIT)
     np.testing.assert_array_equal(p_values("m.cset", "r.csv"), p_values("clean.cset", "clean.csv"))
+
+
+@pytest.mark.parametrize("words", [("no", "Yes"), ("FALSE", "true")])
+def test_columns_of_findings_may_hold_words(words):
+    features, marks = films()
+    run("fit", save("a.npz"), *FIT)
+    expected = p_values("m.cset", save("new.npz", 20, 1))
+    values = pd.DataFrame(features).add_prefix("f")
+    values.join(pd.DataFrame(np.array(words)[marks], columns=NAMES)).to_csv("a.csv", index=False)
+    run("fit", "a.csv", *FIT)
+    np.testing.assert_array_equal(p_values("m.cset", "new.npz"), expected)
+
+
+def test_a_column_of_yes_and_no_beside_columns_of_1_and_0_is_not_a_finding():
+    features, marks = films()
+    table = pd.DataFrame(features).add_prefix("f").join(pd.DataFrame(marks, columns=NAMES))
+    table.assign(smoker=["yes", "no"] * 75).to_csv("a.csv", index=False)
+    assert "3 findings: Edema, Mass, Nodule." in " ".join(run("fit", "a.csv", *FIT).stdout.split())
+
+
+def test_normal_among_findings_means_that_there_is_none():
+    labels = joined(films()[1])
+    run("fit", save("a.npz", labels=labels, classes=NAMES), *FIT)
+    expected = p_values("m.cset", save("new.npz", 20, 1))
+    np.savez("b.npz", features=films()[0], labels=np.char.replace(labels, "No Finding", "Normal"))
+    run("fit", "b.npz", *FIT)
+    np.testing.assert_array_equal(p_values("m.cset", "new.npz"), expected)

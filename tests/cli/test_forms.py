@@ -205,8 +205,8 @@ def test_an_npy_whose_rows_sum_to_one_holds_probabilities():
 def test_published_cifar_probabilities():
     folder = shared_data("cifar10-softmax")
     labels = ("--labels", folder / "cifar10_test_set_original_labels.npy")
-    result = run("fit", folder / "cifar10_test_set_pyx.npy", *labels, "-o", "model.cset")
-    assert "accuracy: 92.9%" in result.stdout
+    run("fit", folder / "cifar10_test_set_pyx.npy", *labels, "-o", "model.cset")
+    assert "accuracy: 92.9%" in run("inspect", "model.cset").stdout
 
 
 def test_a_zip_that_claims_more_than_it_can_hold():

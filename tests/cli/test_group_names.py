@@ -207,7 +207,7 @@ def test_real_names_stop_the_fit_only_where_they_give_patients():
 def test_a_bad_pattern_is_refused_with_a_path():
     [rows] = as_form("features", *named(REPEATING[0]))
     fit = "fit", rows, "-o", "m.cset", "--group-by"
-    refused(*fit, "(99Z", status=2, saying=["does not compile", "99Z0000_part_0"])
+    refused(*fit, "(99Z", status=2, saying=["not a valid regular expression", "99Z0000_part_0"])
     refused(*fit, "99Z", status=2, saying=["no capture", "99Z0000_part_0"])
     refused(*fit, r"(99Z000\d)", saying=["row 42", "99Z0010_part_0"])
     refused(*fit, "folder", saying=["finds no group", "99Z0000_part_0"])
@@ -232,14 +232,14 @@ def test_evaluate_finds_the_supports_patients_by_its_pattern():
     )
     words = "evaluate", "m.cset", write_table("b.csv", labels[68:], 1, path=names[68:]), "--json"
     result = run(*words)
-    assert "12 rows are of 3 groups that are also in the support" in result.stderr
+    assert "12 rows belong to 3 groups that are also in the support" in result.stderr
     counts = json.loads(result.stdout)
     assert (counts["rows"], counts["support_group_rows_left_out"]) == (40, 12)
     assert json.loads(run(*words, "--independent-groups").stdout)["rows"] == 52
     assert "such as 99Z0017, is taken" in result.stderr
     assert "name no groups" in run("evaluate", "m.cset", write_table("c.csv", labels, 2)).stderr
     write_table("d.csv", labels[:80], 3, path=names[:80])
-    refused("evaluate", "m.cset", "d.csv", saying=["80 are of its groups", "--independent-groups"])
+    refused("evaluate", "m.cset", "d.csv", saying=["80 share a group", "--independent-groups"])
 
 
 @pytest.mark.parametrize("form", ["folder", "manifest", "features"])

@@ -129,7 +129,7 @@ def test_an_unknown_folder_is_refused_by_evaluate(fitted):
 def test_a_manifest_as_people_save_it(text):
     Path("clean.csv").write_text(manifest_text())
     Path("other.csv").write_bytes(text().encode())
-    assert re.search(r"all +30 +15", run("fit", "clean.csv", *WITH_ENCODER, "-o", "a.cset").stdout)
+    assert "rows in 15 groups" in run("fit", "clean.csv", *WITH_ENCODER, "-o", "a.cset").stdout
     run("fit", "other.csv", *WITH_ENCODER, "-o", "b.cset")
     assert Path("a.cset").read_bytes() == Path("b.cset").read_bytes()
 
@@ -170,7 +170,7 @@ def test_an_encoder_may_move_but_not_change(fitted):
     blurry = write_encoder("blurry", filter="bilinear")
     refused(*predict, "--encoder", blurry, saying=["other preprocessing"])
     Path("moved/model.onnx").write_bytes(b"other weights")
-    refused(*predict, "--encoder", "moved", saying=["model.onnx", "altered"])
+    refused(*predict, "--encoder", "moved", saying=["model.onnx", "damaged"])
 
 
 def test_features_that_name_no_encoder_need_one_for_images():

@@ -132,7 +132,7 @@ def test_every_unreadable_image_is_listed_with_its_own_cause():
         "cut.tif": "cannot be decoded",
         "cut.bmp": "cannot be decoded",
         "cut.webp": "cannot be decoded",
-        "huge.bmp": "60000 x 60000 pixels pass the limit",
+        "huge.bmp": "60000 x 60000 pixels exceed the limit",
         "five-bits.bmp": "do not have 8 bits each",
         "film.webp": "2 frames",
         "text.jpg": "not a JPEG, PNG, TIFF",
@@ -140,7 +140,7 @@ def test_every_unreadable_image_is_listed_with_its_own_cause():
         "link.png": "No such file",
         "float.tif": "floating-point",
         "stack.tif": "5 pages",
-        "huge.png": "50000 x 50000 pixels pass the limit",
+        "huge.png": "50000 x 50000 pixels exceed the limit",
     }
     for name, cause in causes.items():
         (line,) = (line for line in result.stderr.splitlines() if name in line)

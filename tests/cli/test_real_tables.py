@@ -149,7 +149,7 @@ def test_the_label_is_not_suggested_as_a_group():
 def test_a_column_that_drowns_the_others_stops_the_fit():
     columns = {f"texture_{x}": RANDOM.normal(size=12) for x in "abcdefghij"}
     write_csv(label=LABELS, volume=RANDOM.uniform(1e3, 1e5, 12), **columns)
-    refused("fit", "t.csv", *FIT, saying=["`volume`", "drowns"])
+    refused("fit", "t.csv", *FIT, saying=["`volume`", "would have no effect"])
     assert fitted("t.csv", "--feature-columns", "texture*")["joined_rows"] == 0
 
 

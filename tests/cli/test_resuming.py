@@ -85,4 +85,4 @@ def test_a_killed_run_resumes_even_from_a_torn_journal():
 def test_two_runs_do_not_share_an_output():
     with JOURNAL.open("w") as journal:
         fcntl.flock(journal, fcntl.LOCK_EX)
-        refused(*EMBED, saying=["out.npz", "another embed"])
+        refused(*EMBED, saying=["out.npz", "another run of embed"])

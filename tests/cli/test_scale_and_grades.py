@@ -36,7 +36,7 @@ def test_past_ridges_limit_fit_chooses_landmarks_and_joins_copies():
     np.savez("support.npz", **stored)
     said = " ".join(run("fit", "support.npz", "-o", "m.cset").stdout.split())
     assert "landmark-ridge, split conformal" in said
-    assert "past 20000 rows" in said
+    assert "more than 20000 rows" in said
     assert "600 rows are duplicates or near-copies" in said
     assert np.load("m.cset")["features"].shape == (2048, 20)
     result = json.loads(

@@ -82,7 +82,7 @@ def test_other_rows_of_their_patients_are_left_out_too():
     assert calibrating(later) == 90
     assert calibrating(later, "--independent-groups") == ROWS
     calibrating("a.held-out.npz")
-    refused("evaluate", "m.cset", later, saying=["300 are of its groups"])
+    refused("evaluate", "m.cset", later, saying=["300 share a group"])
 
 
 def test_with_none_held_out_the_training_file_is_refused():
@@ -97,6 +97,6 @@ def test_a_record_must_be_its_experts():
     run("expert", "train", "all.npz", "--seed", 1, "-o", "b.expert")
     shutil.copy("b.seen", "a.seen")
     fit = "fit", "all.npz", "--experts", "a.expert", "-o", "m.cset"
-    refused(*fit, saying=["a.seen", "record of another expert"])
+    refused(*fit, saying=["a.seen", "rows of a different expert"])
     Path("a.seen").unlink()
     refused(*fit, saying=["holds the rows that trained a.expert"])

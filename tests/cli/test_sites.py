@@ -60,7 +60,7 @@ def test_the_held_out_file_has_that_sites_other_rows(experts):
     assert (held["labels"] == whole["classes"][whole["labels"][rows]]).all()
     result = run("fit", "a.npz", "--experts", "a.expert", "b.expert", "-o", "model.cset")
     assert "site-aware ensemble of 2 experts" in result.stdout
-    assert "more for a row's own" in result.stdout
+    assert "extra for a row's own" in run("inspect", "model.cset").stdout
     assert not result.stderr
     assert set(json.loads(run("inspect", "model.cset", "--json").stdout)["experts"]) == set(SITES)
 
@@ -139,7 +139,7 @@ def test_evaluate_gives_coverage_by_source_and_by_class_and_source():
     assert north["by_class"]["nv"]["coverage"] == pytest.approx(covered[2::6].mean())
     text = run("evaluate", "model.cset", "test.npz").stdout
     assert re.search(rf"north +nv +50 +{100 * covered[2::6].mean():.1f}% +[\d.]+% to", text)
-    assert "Nothing is guaranteed by source" in text
+    assert "not guaranteed for each source" in text
 
 
 def rewritten(name, member, change):
@@ -219,7 +219,7 @@ def test_the_protocol_prints_the_papers_tables_and_writes_its_runs():
         "Table II:",
         "Figure 3:",
         "Figure 4:",
-        "What a new site should expect",
+        "What a new source should expect",
     ]:
         assert title in result.stdout
     rows = rows_of(Path("runs.csv").read_text())

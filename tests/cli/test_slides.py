@@ -1,7 +1,6 @@
 """Whole slides, CLAM and TRIDENT files, and results that carry coordinates."""
 
 import json
-import re
 from pathlib import Path
 
 import h5py
@@ -107,7 +106,7 @@ def test_a_slide_is_a_group_and_the_predictor_repeats_its_tiling(encoder):
         tissue = {(256 * i, 0): name, (256 * i, 512): name}
         write_slide(f"slides/{name}/{i}.tif", tissue=tissue)
     result = run("fit", "slides", *ENCODER, "--tile", 64, "--mpp", 1, "-o", "model.cset")
-    assert re.search(r"all +12 +6", result.stdout)
+    assert "12 labelled rows in 6 groups" in result.stdout
     assert "Tiles: 64 pixels a side, at 1 micrometres" in result.stdout
     predict = ("predict", "model.cset", write_slide("new.tif"))
     assert [row["side"] for row in rows_of(run(*predict).stdout)] == ["256"] * 4
@@ -158,7 +157,7 @@ def test_a_folder_of_h5_with_an_empty_slide_and_another_encoder():
     with h5py.File("h5/mel/empty.h5", "w") as file:
         file["features"] = file["coords"] = np.empty((0,))
     result = run("fit", "h5", "-o", "model.cset")
-    assert re.search(r"all +240 +30", result.stdout)
+    assert "240 labelled rows in 30 groups" in result.stdout
     assert "no tiles: h5/mel/empty.h5" in result.stderr
     run("predict", "model.cset", "h5/mel/empty.h5", "-o", "out.geojson")
     assert json.loads(Path("out.geojson").read_text())["features"] == []

@@ -1,6 +1,5 @@
 """Which of a table's columns are taken for what, and what is said when that is not clear."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -92,7 +91,7 @@ def test_repeated_ids(clean):
     refused("evaluate", "model.cset", "t.csv", saying=saying)
     assert "same id" in run("predict", "model.cset", "t.csv").stderr
     assert fitted(frame, "--group-column", "id")[1] == clean
-    assert re.search(r"all +60 +60", fitted(frame, "--id-column", "none")[0].stdout)
+    assert "60 labelled rows, with" in fitted(frame, "--id-column", "none")[0].stdout
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
@@ -126,7 +125,7 @@ def test_tables_that_cannot_be_read():
         (text.replace("f19", "f18").encode(), "two columns"),
         (text.encode()[:-200], "row 61"),
         (b"label," + b"x," * 70_000, "limit of 66536 columns"),
-        (text.encode() + b"1" * 20_000_000, "row 62: it passes the limit"),
+        (text.encode() + b"1" * 20_000_000, "row 62: it exceeds the limit"),
         (b"label,age\nmel,3", "--feature-columns"),
     ]:
         Path("t.csv").write_bytes(content)

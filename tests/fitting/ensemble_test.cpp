@@ -253,7 +253,7 @@ TEST(Overlap, WithNoRecordTheTrainingRowsAreRefusedAndAMixtureWithThemIsNoticed)
   for (const Dataset& rows : {subset(own, shuffled), subset(own, seen), all}) {
     EXPECT_THAT(refusal([&] { cautions(rows); }), HasSubstr("the rows that trained"));
   }
-  EXPECT_THAT(cautions(without(own, 0)), ElementsAre(HasSubstr("guarantee is void")));
+  EXPECT_THAT(cautions(without(own, 0)), ElementsAre(HasSubstr("guarantee does not hold")));
   EXPECT_THAT(cautions(subset(own, held_back)), IsEmpty());
 
   DatasetSource source(own);

@@ -119,7 +119,7 @@ TEST(LandmarkRidge, IsChosenOnlyPastRidgesLimit) {
   EXPECT_THAT(refusal<OptionError>([&] {
                 chosen(10, {.solver = Solver::landmark_ridge, .procedure = Procedure::full});
               }),
-              HasSubstr("only split"));
+              HasSubstr("works only with"));
 }
 
 TEST(NearCopies, AreNearlyAllFoundWithoutComparingEveryPair) {

@@ -56,9 +56,9 @@ double gap(std::span<const float> a, std::span<const float> b) {
 }
 
 /// Compares a network with the exact one, on other probes than gave the statistics.
-class Judge {
+class ErrorMeter {
  public:
-  Judge(const Network& exact, const Preprocessing& pixels) {
+  ErrorMeter(const Network& exact, const Preprocessing& pixels) {
     Pass pass(exact);
     for (std::uint32_t i = 0; i < checking_probes; ++i) {
       probes_.push_back(probe_picture(probe_styles + i, pixels));
@@ -93,7 +93,7 @@ Network in_floats(const Architecture& model, Weights& weights, Numbers numbers) 
 
 Network in_integers(const Network& exact, Weights& weights, const Preprocessing& preprocessing) {
   const std::vector<InputStatistics> statistics = measure_inputs(exact, preprocessing);
-  const Judge judge(exact, preprocessing);
+  const ErrorMeter meter(exact, preprocessing);
   Network network = exact;
   const auto repack = [&](std::size_t i, Numbers numbers) {
     network.layers[i] = Linear(weights.layer(i), numbers, statistics[i]);
@@ -106,17 +106,17 @@ Network in_integers(const Network& exact, Weights& weights, const Preprocessing&
     repack(i, is_large ? Numbers::int8 : Numbers::int16);
     if (is_large) large.push_back(i);
   }
-  if (judge.accepts(network)) return network;
+  if (meter.accepts(network)) return network;
   // Without a class token, refining gains too little for its cost.
   if (exact.model.class_tokens > 0) {
     for (const std::size_t i : large) repack(i, Numbers::refined_int8);
-    if (judge.accepts(network)) return network;
+    if (meter.accepts(network)) return network;
   }
   // From the start, since the worst images are those that magnify early errors.
   const std::size_t step = (large.size() + 3) / 4;
   for (std::size_t done = 0; done < large.size();) {
     repack(large[done++], Numbers::int16);
-    if ((done % step == 0 || done == large.size()) && judge.accepts(network)) return network;
+    if ((done % step == 0 || done == large.size()) && meter.accepts(network)) return network;
   }
   return exact;
 }

@@ -86,8 +86,8 @@ void check_sizes(const Architecture& model, const fs::path& file) {
   if (model.hidden == 0 || model.hidden > limits::width)
     fail("{}: its MLP cannot have a width of {}", file.string(), model.hidden);
   if (model.tokens() > most_tokens || model.depth > most_blocks) {
-    fail<NotNative>("{}: the native encoder takes at most {} tokens and {} blocks", file.string(),
-                    most_tokens, most_blocks);
+    fail<NotNative>("{}: coverset's built-in encoder takes at most {} tokens and {} blocks",
+                    file.string(), most_tokens, most_blocks);
   }
 }
 

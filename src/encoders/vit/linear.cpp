@@ -45,7 +45,8 @@ Linear::Linear(LayerShape shape, Numbers numbers)
 }
 
 Linear::Linear(LayerShape shape, Numbers numbers, Bytes bytes) : Linear(shape, numbers) {
-  if (bytes.view.size() != at_.end) fail<Error>("a layer's packed weights have the wrong size");
+  if (bytes.view.size() != at_.end)
+    fail<Error>("the encoder's cached weights have the wrong size for one of its layers");
   bytes_ = std::move(bytes);
 }
 

@@ -108,8 +108,8 @@ void Settings::check_none_ignored(const Json& inert) const {
 }
 
 void Settings::unsupported(const std::string& key) const {
-  fail<NotNative>("{}: the native encoder does not implement {} = {:.80}", file_.string(), key,
-                  values_.value(key, Json()).dump());
+  fail<NotNative>("{}: coverset's built-in encoder does not implement {} = {:.80}", file_.string(),
+                  key, values_.value(key, Json()).dump());
 }
 
 void Settings::invalid(const std::string& key, std::string_view rule) const {

@@ -254,7 +254,7 @@ std::string Weights::hash() {
       const std::vector<float> values = tensor.values();
       digests.push_back(sha256(std::as_bytes(std::span(values))));
     } else if (storage_.is_timm && !name.starts_with("head.")) {
-      fail<NotNative>("{} has no place in the native encoder", tensor.place);
+      fail<NotNative>("{} is not one that coverset's built-in encoder uses", tensor.place);
     }
   }
   std::ranges::sort(digests);

@@ -22,7 +22,9 @@ void start_dcmtk() {
   std::call_once(started, [] {
     OFLog::configure(OFLogger::OFF_LOG_LEVEL);  // Its messages can quote a patient's tags.
     if (!dcmDataDict.isDictionaryLoaded())
-      fail<Error>("DCMTK cannot find its dictionary. Set DCMDICTPATH to its dicom.dic");
+      fail<Error>(
+          "DICOM files cannot be read, since the DICOM library (DCMTK) cannot find its dictionary. "
+          "Set DCMDICTPATH to its dicom.dic");
     DJDecoderRegistration::registerCodecs();
     DJLSDecoderRegistration::registerCodecs();
     DcmRLEDecoderRegistration::registerCodecs();
@@ -44,7 +46,7 @@ std::size_t count_frames(DcmDataset& data) {
   Sint32 frames = 1;
   data.findAndGetSint32(DCM_NumberOfFrames, frames);
   if (std::cmp_greater(frames, limits::frames))
-    fail("its {} frames pass the limit of {}", frames, limits::frames);
+    fail("its {} frames exceed the limit of {}", frames, limits::frames);
   return static_cast<std::size_t>(std::max(frames, 1));
 }
 

@@ -89,7 +89,7 @@ struct Range {
 void refuse_blank(const Range& values, const Range& levels) {
   if (!values.varies() || levels.varies()) return;
   fail(
-      "its window or lookup table shows all of its values, {:g} to {:g}, as one grey. Mend the "
+      "its window or lookup table shows all of its values, {:g} to {:g}, as one grey. Correct the "
       "file's window, or leave the file out",
       values.least, values.most);
 }
@@ -166,7 +166,9 @@ void check_within_dcmtk_table(const DicomImage& image, double highest) {
   const double entries = std::floor(possible.most - possible.least + 1);
   if (static_cast<double>(image.getWidth() * image.getHeight()) > 3 * entries &&
       std::trunc(highest) - std::trunc(possible.least) >= entries) {
-    fail("pixel rules 1 cannot show it, since its rescale is fractional. Fit again under rules 2");
+    fail(
+        "pixel rules 1 cannot convert it, since its rescale is fractional. Fit again with "
+        "‹pixel_rules=2›");
   }
 }
 

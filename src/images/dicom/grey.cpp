@@ -55,7 +55,8 @@ void GreyScale::read_modality(DcmItem& item, bool is_signed) {
   if (modality_table_ || !slope || !intercept) return;
   constexpr double largest = 1e100;  // So that no later step overflows.
   if (*slope == 0 || std::abs(*slope) > largest || std::abs(*intercept) > largest)
-    fail("its RescaleSlope of {} and RescaleIntercept of {} leave no picture", *slope, *intercept);
+    fail("its RescaleSlope of {} and RescaleIntercept of {} leave no usable pixel values", *slope,
+         *intercept);
   slope_ = *slope;
   intercept_ = *intercept;
 }

@@ -88,7 +88,7 @@ void Slide::open() const {
   std::vector<VImage> levels = load_levels(path_);
   const VImage full = levels[0];
   if (std::cmp_greater(std::max(full.width(), full.height()), limits::slide_side)) {
-    fail("its {} x {} pixels pass the limit of {} a side", full.width(), full.height(),
+    fail("its {} x {} pixels exceed the limit of {} a side", full.width(), full.height(),
          limits::slide_side);
   }
   if (!is_tiff(path_) && !suits_openslide(path_)) check_pixels(full.width(), full.height());
@@ -134,7 +134,7 @@ TileGrid Slide::find_tissue(const ImageOptions& options) const {
   }
   TileGrid grid{static_cast<std::int32_t>(side), options.tiling.pixels};
   if (std::cmp_greater(std::int64_t{width / grid.side} * (height / grid.side), limits::slide_tiles))
-    fail("it passes the limit of {} tiles. Give a larger ‹mpp› or ‹tile›", limits::slide_tiles);
+    fail("it exceeds the limit of {} tiles. Give a larger ‹mpp› or ‹tile›", limits::slide_tiles);
   // An image without tiles is decoded whole, so it must fail here and not once for each tile.
   if (options.tissue == 0) read({{0, 0}, grid.side, samples_a_side});
   for (std::int32_t y = 0; y + grid.side <= height; y += grid.side) {
@@ -180,7 +180,7 @@ Picture Slide::read(const Square& square) const try {
   std::size_t opening = 0;
   {
     const std::shared_lock with_others(mutex_);
-    const std::shared_lock in_vips(vips_alone());
+    const std::shared_lock in_vips(vips_mutex());
     opening = openings_;
     try {
       if (!spoilt_) picture = cut_out(square);

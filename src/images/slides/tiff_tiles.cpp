@@ -168,16 +168,16 @@ class TileDecoder {
 };
 
 /// Who knows what a tile without bytes shows.
-enum class Gaps { ours, the_readers };
+enum class EmptyTiles { ours, the_readers };
 
 /// Paints libvips' regions, each of which lies in one tile. Safe among threads.
 class TilePainter {
  public:
-  TilePainter(VImage image, fs::path path, TiffPage page, Gaps gaps)
-      : image_(std::move(image)), path_(std::move(path)), page_(page), gaps_(gaps) {
+  TilePainter(VImage image, fs::path path, TiffPage page, EmptyTiles empty_tiles)
+      : image_(std::move(image)), path_(std::move(path)), page_(page), empty_tiles_(empty_tiles) {
     const auto decoder = take_decoder();
-    direct_ = gaps == Gaps::ours && decoder->gives_pixels_of(image_);
-    if (gaps == Gaps::ours && decoder->has_planes()) planes_ = image_.bands();
+    direct_ = empty_tiles == EmptyTiles::ours && decoder->gives_pixels_of(image_);
+    if (empty_tiles == EmptyTiles::ours && decoder->has_planes()) planes_ = image_.bands();
     if (planes_ > 1 && !direct_)
       fail("it is in separate planes, whose compression or colours cannot be read");
   }
@@ -209,10 +209,10 @@ class TilePainter {
     const auto [x, y, width, height] = out->valid;
     if (direct_) {
       for (int plane = 0; plane < planes_; ++plane) copy(decoder->decode(x, y, plane), plane, out);
-    } else if (gaps_ == Gaps::ours && decoder->is_unwritten(x, y, 0)) {
+    } else if (empty_tiles_ == EmptyTiles::ours && decoder->is_unwritten(x, y, 0)) {
       copy({}, 0, out);
     } else {
-      if (decoder->has_codec() && (gaps_ == Gaps::ours || decoder->has_bytes(x, y)))
+      if (decoder->has_codec() && (empty_tiles_ == EmptyTiles::ours || decoder->has_bytes(x, y)))
         decoder->decode(x, y, 0);  // Only to find damage.
       vips_region_copy(image_.region(x, y, width, height).get_region(), out, &out->valid, x, y);
     }
@@ -240,7 +240,7 @@ class TilePainter {
   VImage image_;
   fs::path path_;
   TiffPage page_;
-  Gaps gaps_;
+  EmptyTiles empty_tiles_;
   int tile_width_ = image_.get_int("tile-width");
   int planes_ = 1;
   bool direct_ = false;
@@ -248,9 +248,9 @@ class TilePainter {
   std::vector<std::unique_ptr<TileDecoder>> idle_;
 };
 
-VImage painted(const VImage& image, const fs::path& path, TiffPage page, Gaps gaps) {
+VImage painted(const VImage& image, const fs::path& path, TiffPage page, EmptyTiles empty_tiles) {
   const VImage tiles(vips_image_new());
-  auto* const painter = new TilePainter(image, path, page, gaps);
+  auto* const painter = new TilePainter(image, path, page, empty_tiles);
   g_object_set_data_full(G_OBJECT(tiles.get_image()), "painter", painter,
                          [](void* owned) { delete static_cast<TilePainter*>(owned); });
   if (vips_image_pipelinev(tiles.get_image(), VIPS_DEMAND_STYLE_SMALLTILE, image.get_image(),
@@ -269,14 +269,14 @@ VImage painted(const VImage& image, const fs::path& path, TiffPage page, Gaps ga
 }  // namespace
 
 VImage with_strict_tiles(const VImage& image, const fs::path& path, TiffPage page) {
-  return painted(image, path, page, Gaps::ours);
+  return painted(image, path, page, EmptyTiles::ours);
 }
 
 void add_deflate_checks(std::span<VImage> levels, const fs::path& path) {
   for (TiffPage page; !levels.empty(); ++page.page) {
     const TileDecoder decoder(path, page);
     if (!decoder.is_tiled()) continue;
-    if (decoder.is_deflated()) levels[0] = painted(levels[0], path, page, Gaps::the_readers);
+    if (decoder.is_deflated()) levels[0] = painted(levels[0], path, page, EmptyTiles::the_readers);
     levels = levels.subspan(1);
   }
 }

@@ -14,7 +14,9 @@ Stored read_rarer(const std::filesystem::path& path, const Reading& how) {
       image = load_plain(path, static_cast<int>(shrink));
     image = colour_bands(image.autorot());
     if (image.format() != VIPS_FORMAT_UCHAR && image.format() != VIPS_FORMAT_USHORT)
-      fail("its pixels are signed, floating-point or over 16 bits, so black and white are unknown");
+      fail(
+          "its pixels are signed, floating-point or over 16 bits, so black and white are unknown. "
+          "Save it with 8 or 16 unsigned bits");
     Stored stored = blank_image(image.width(), image.height(), image.bands(),
                                 image.format() == VIPS_FORMAT_UCHAR ? 8 : 16, how);
     std::vector<std::byte>& bytes = stored.pixels.bytes;

@@ -19,13 +19,14 @@ void start_vips() {
   std::call_once(started, [] {
     // Its warnings name no file, and whatever matters comes back as an error.
     g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, [](auto, auto, auto, auto) {}, nullptr);
-    if (VIPS_INIT("coverset") != 0) fail<Error>("libvips cannot start: {}", vips_error_buffer());
+    if (VIPS_INIT("coverset") != 0)
+      fail<Error>("the image library (libvips) cannot start: {}", vips_error_buffer());
     vips_cache_set_max(0);
     vips_concurrency_set(1);  // Images are decoded side by side instead.
   });
 }
 
-std::shared_mutex& vips_alone() {
+std::shared_mutex& vips_mutex() {
   static std::shared_mutex alone;
   return alone;
 }

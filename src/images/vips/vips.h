@@ -17,7 +17,7 @@ using vips::VImage;
 
 /// Starting libvips takes 50 ms, so it waits for the first image.
 void start_vips();
-std::shared_mutex& vips_alone();
+std::shared_mutex& vips_mutex();
 
 /// Turns libvips' failure into an InputError with the cause alone. All threads share its error
 /// text, so work that fails is repeated alone to learn the cause. Calls must not nest.
@@ -27,10 +27,10 @@ template <class Work>
 auto with_vips(const Work& work) {
   start_vips();
   try {
-    const std::shared_lock lock(vips_alone());
+    const std::shared_lock lock(vips_mutex());
     return work();
   } catch (const vips::VError&) {
-    const std::scoped_lock lock(vips_alone());
+    const std::scoped_lock lock(vips_mutex());
     vips_error_clear();
     try {
       return work();

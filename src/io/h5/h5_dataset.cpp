@@ -17,7 +17,7 @@ namespace coverset {
 namespace {
 
 /// From a file's `coords` to pixels of the full resolution, counted from the scanned area.
-struct Placing {
+struct CoordinateMap {
   std::int32_t side = 0;
   double scale = 1;
   ScannedOrigin origin = {};
@@ -43,7 +43,7 @@ class H5Dataset final : public RowSource {
       const bool placed = file.has_coords && (!file.side_in_other_unit || options.tile > 0);
       file.rows == 0 ? empty.push_back(path.string()) : adopt(file, placed, path.string());
       if (file.rows == 0) schema.bare_slides.push_back(SlideRows::bare(files_, placings_.size()));
-      Placing& placing = placings_.emplace_back(
+      CoordinateMap& placing = placings_.emplace_back(
           file.tile_side > 0 ? file.tile_side : static_cast<std::int32_t>(options.tile));
       if (placing.side == 0 && placed) placing.side = file.tile_step();
       if (placing.side > 0 && file.tile_side == 0 && options.tile == 0) guessed = placing.side;
@@ -79,7 +79,7 @@ class H5Dataset final : public RowSource {
       const auto corners = open_->read_coords(in_file_, taken);
       for (std::size_t i = 0; i < taken; ++i) {
         if (schema().tiled) {
-          const Placing& placing = placings_[file_ - 1];
+          const CoordinateMap& placing = placings_[file_ - 1];
           rows.add(file_ - 1, placing.pixel(corners(i, 0), placing.origin.x),
                    placing.pixel(corners(i, 1), placing.origin.y), placing.side);
         } else {
@@ -141,7 +141,7 @@ class H5Dataset final : public RowSource {
   }
 
   ImageList files_;
-  std::vector<Placing> placings_;
+  std::vector<CoordinateMap> placings_;
   std::string first_;
   std::size_t size_ = 0;
   std::size_t next_ = 0;

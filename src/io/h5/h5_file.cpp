@@ -35,7 +35,7 @@ auto guarded(const std::string& origin, const Work& work) {
   try {
     return work();
   } catch (const HighFive::Exception& error) {
-    fail("{}: it is cut or altered, or is not HDF5 ({})", origin, error.what());
+    fail("{}: it is truncated or damaged, or is not HDF5 ({})", origin, error.what());
   }
 }
 
@@ -60,7 +60,7 @@ HighFive::DataSet open_array(const HighFive::File& file, const std::string& name
     for (const hsize_t length : chunk) bytes *= static_cast<double>(length);
   }
   if (bytes > limits::hdf5_chunk_bytes) {
-    fail("{}: a row of the chunks of `{}` passes the limit of {} bytes", origin, name,
+    fail("{}: a row of the chunks of `{}` exceeds the limit of {} bytes", origin, name,
          limits::hdf5_chunk_bytes);
   }
   HighFive::DataSetAccessProps access;

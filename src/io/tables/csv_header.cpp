@@ -31,7 +31,7 @@ std::pair<std::vector<std::string>, std::size_t> first_row(std::string_view text
 }
 
 /// A line, as one separator would split it.
-struct Reading {
+struct SplitLine {
   std::size_t cells = 0;
   std::size_t filled = 0;
   std::size_t fractions = 0;
@@ -42,11 +42,11 @@ struct Reading {
 struct Line {
   std::size_t offset = 0;
   std::size_t row = 0;
-  std::array<Reading, separators.size()> readings = {};
+  std::array<SplitLine, separators.size()> readings = {};
 };
 
-Reading read_line(std::string_view line, char separator, std::span<const std::string> known) {
-  Reading reading;
+SplitLine read_line(std::string_view line, char separator, std::span<const std::string> known) {
+  SplitLine reading;
   for (const std::string& cell : first_row(line, separator).first) {
     const CellNumber number(cell);
     ++reading.cells;
@@ -71,7 +71,7 @@ std::vector<Line> first_lines(std::string_view text, std::span<const std::string
       for (std::size_t s = 0; s < separators.size(); ++s) {
         // Decimal commas can double the count.
         if (std::cmp_greater(std::ranges::count(content, separators[s]), 2 * limits::table_columns))
-          fail("{}: it passes the limit of {} columns", origin, limits::table_columns);
+          fail("{}: it exceeds the limit of {} columns", origin, limits::table_columns);
         line.readings[s] = read_line(content, separators[s], known);
       }
       lines.push_back(line);
@@ -89,14 +89,14 @@ bool is_as_wide_as_the_rest(std::span<const Line> from_here, std::size_t s) {
     ++lines_by_cells[line.readings[s].cells];
     most_filled = std::max(most_filled, line.readings[s].filled);
   }
-  const Reading& own = from_here[0].readings[s];
+  const SplitLine& own = from_here[0].readings[s];
   return 2 * lines_by_cells[own.cells] > from_here.size() && 2 * own.filled > most_filled;
 }
 
 /// Whether any separator splits most of the lines.
 bool has_several_columns(std::span<const Line> lines) {
   const auto split = std::ranges::count_if(lines, [](const Line& line) {
-    return std::ranges::max(line.readings, {}, &Reading::cells).cells > 1;
+    return std::ranges::max(line.readings, {}, &SplitLine::cells).cells > 1;
   });
   return 2 * split > std::ssize(lines);
 }
@@ -122,7 +122,7 @@ CsvHeader find_csv_header(std::string_view start, std::span<const std::string> k
     const auto& readings = lines[i].readings;
     const auto s = static_cast<std::size_t>(
         std::ranges::max_element(readings, {},
-                                 [](const Reading& x) { return std::pair(x.known, x.cells); }) -
+                                 [](const SplitLine& x) { return std::pair(x.known, x.cells); }) -
         readings.begin());
     const bool fits = (readings[s].cells > 1) == several &&
                       is_as_wide_as_the_rest(std::span(lines).subspan(i), s);
@@ -136,14 +136,14 @@ CsvHeader find_csv_header(std::string_view start, std::span<const std::string> k
     best = &lines[i];
     separator = s;
   }
-  if (const Reading& reading = best->readings[separator];
+  if (const SplitLine& reading = best->readings[separator];
       2 * reading.fractions > reading.cells && several) {
     fail("{}, row {}: it holds numbers where the columns' names should be. Add a header row",
          origin, best->row);
   }
   auto [names, size] = first_row(start.substr(best->offset), separators[separator]);
   if (names.size() > limits::table_columns)
-    fail("{}: it passes the limit of {} columns", origin, limits::table_columns);
+    fail("{}: it exceeds the limit of {} columns", origin, limits::table_columns);
   return {std::move(names), separators[separator], best->offset + size, best->row + 1};
 }
 

@@ -101,7 +101,7 @@ class Blocks {
         if (auto block = parse(std::min(rows, block_rows))) return block;
       }
       if (window_.held() > limits::table_row_bytes) {
-        fail("{}, row {}: it passes the limit of {} bytes, or a quote is never closed", origin_,
+        fail("{}, row {}: it exceeds the limit of {} bytes, or a quote is never closed", origin_,
              next_row_, limits::table_row_bytes);
       }
       if (window_.extend(origin_)) continue;
@@ -172,7 +172,7 @@ CsvHeader read_header(const TextFile& file, const std::string& origin,
   }
   const std::string_view text = window.text();
   if (text.empty())
-    fail("{}, row 1: it passes the limit of {} bytes", origin, limits::table_row_bytes);
+    fail("{}, row 1: it exceeds the limit of {} bytes", origin, limits::table_row_bytes);
   check_utf8(text, 1, origin);
   const std::size_t mark = utf8::starts_with_bom(text) ? 3 : 0;
   CsvHeader header = find_csv_header(text.substr(mark), known, origin);

@@ -43,7 +43,7 @@ struct Rows : pugi::xml_tree_walker {
   std::vector<Node> found;
 };
 
-Sheet read_sheet(Node table, Package& package) {
+Sheet read_sheet(Node table, WorkbookZip& package) {
   Sheet sheet{table.attribute("table:name").value()};
   Rows rows;
   table.traverse(rows);
@@ -70,7 +70,7 @@ Sheet read_sheet(Node table, Package& package) {
 
 }  // namespace
 
-std::vector<Sheet> read_ods(Package& package) {
+std::vector<Sheet> read_ods(WorkbookZip& package) {
   const pugi::xml_document document = package.parse("content.xml");
   const Node content = document.document_element();
   std::set<std::string_view> hidden_styles;

@@ -45,7 +45,7 @@ class ParquetTable final : public Table {
     std::shared_ptr<arrow::Schema> schema;
     check(file_->GetSchema(&schema));
     if (std::cmp_greater(schema->num_fields(), limits::table_columns))
-      fail("{}: it passes the limit of {} columns", origin_, limits::table_columns);
+      fail("{}: it exceeds the limit of {} columns", origin_, limits::table_columns);
     for (const auto& field : schema->fields())
       columns_.push_back({std::string(trimmed(field->name()))});
     for (std::size_t c = 0; c < columns_.size() && size_ > 0; ++c)
@@ -77,7 +77,7 @@ class ParquetTable final : public Table {
       std::shared_ptr<arrow::ChunkedArray> batch;
       check(reader->NextBatch(wanted, &batch));
       if (!batch || batch->length() != wanted)
-        fail("{}: it is cut or altered, and has fewer rows than it claims", origin_);
+        fail("{}: it is truncated or damaged, and has fewer rows than it claims", origin_);
       for (const Array& chunk : batch->chunks()) visit(chunk);
     }
   }

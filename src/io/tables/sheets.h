@@ -15,9 +15,9 @@ struct Sheet {
 };
 
 /// A workbook's zip of XML files, and the limits on what comes out of it.
-class Package {
+class WorkbookZip {
  public:
-  explicit Package(const std::filesystem::path& path);
+  explicit WorkbookZip(const std::filesystem::path& path);
 
   const std::string& origin() const { return origin_; }
   pugi::xml_document parse(const std::string& member);
@@ -41,7 +41,7 @@ class Package {
 
 /// The sheets that are not hidden. A cell that is merged downwards stands in each of its rows, as a
 /// patient's id often does.
-std::vector<Sheet> read_xlsx(Package& package);
-std::vector<Sheet> read_ods(Package& package);
+std::vector<Sheet> read_xlsx(WorkbookZip& package);
+std::vector<Sheet> read_ods(WorkbookZip& package);
 
 }  // namespace coverset

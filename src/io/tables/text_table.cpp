@@ -41,7 +41,7 @@ TextFile unzipped(const TextFile& packed, const std::string& origin) {
     text.append(std::string_view(block).substr(0, static_cast<std::size_t>(bytes)));
     const auto used = static_cast<std::size_t>(checked(packed->Tell(), origin));
     if (text.size() > std::min(free_bytes + largest_ratio * used, most_bytes)) {
-      fail("{}: it unpacks past the limit of {} times its size, or {} bytes. Unpack it first",
+      fail("{}: unpacked, it exceeds the limit of {} times its size, or {} bytes. Unpack it first",
            origin, largest_ratio, most_bytes);
     }
   }

@@ -30,7 +30,7 @@ std::string names_of_sheets(std::span<const Sheet> sheets) {
   return listed(names);
 }
 
-void write_sheet(const Sheet& sheet, Package& package, Spool& csv) {
+void write_sheet(const Sheet& sheet, WorkbookZip& package, Spool& csv) {
   std::size_t first = -1;
   std::size_t end = 0;
   for (const Row& row : sheet.rows) {
@@ -55,17 +55,17 @@ void write_sheet(const Sheet& sheet, Package& package, Spool& csv) {
 
 }  // namespace
 
-Package::Package(const std::filesystem::path& path)
+WorkbookZip::WorkbookZip(const std::filesystem::path& path)
     : origin_(path.string()), zip_(path, "a workbook without a password") {}
 
-void Package::spend(double bytes) {
+void WorkbookZip::spend(double bytes) {
   bytes_ += bytes;
   if (bytes_ > most_bytes)
-    fail("{}: it unpacks past the limit of {:.0f} bytes for a workbook. Save it as CSV UTF-8",
+    fail("{}: unpacked, it exceeds the limit of {:.0f} bytes for a workbook. Save it as CSV UTF-8",
          origin_, most_bytes);
 }
 
-pugi::xml_document Package::parse(const std::string& member) {
+pugi::xml_document WorkbookZip::parse(const std::string& member) {
   checkpoint();
   const auto stream = zip_.member(member);
   spend(static_cast<double>(stream->remaining()));
@@ -79,7 +79,7 @@ pugi::xml_document Package::parse(const std::string& member) {
   return document;
 }
 
-void Package::fill(Sheet& sheet, const Area& area, const std::string& text) {
+void WorkbookZip::fill(Sheet& sheet, const Area& area, const std::string& text) {
   if (trimmed(text).empty()) return;
   const auto grow = [&]<class Item>(std::vector<Item>& items, std::size_t first,
                                     std::size_t count) {
@@ -98,7 +98,7 @@ void Package::fill(Sheet& sheet, const Area& area, const std::string& text) {
 
 std::vector<std::string> write_as_csv(const std::filesystem::path& path,
                                       std::span<const std::string> known, Spool& csv) {
-  Package package(path);
+  WorkbookZip package(path);
   std::vector<Sheet> sheets = extension_of(path) == ".ods" ? read_ods(package) : read_xlsx(package);
   std::erase_if(sheets, [](const Sheet& sheet) { return sheet.rows.empty(); });
   if (sheets.empty()) fail("{}: it is empty", package.origin());

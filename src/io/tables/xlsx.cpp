@@ -37,9 +37,9 @@ std::string text_in(Node item) {
 }
 
 /// Of a reference such as AB12.
-Package::Area place_of(std::string_view reference, const std::string& origin) {
+WorkbookZip::Area place_of(std::string_view reference, const std::string& origin) {
   const std::size_t letters = reference.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ");
-  Package::Area place;
+  WorkbookZip::Area place;
   if (letters > 0 && letters <= 3) std::from_chars(&reference[letters], reference.end(), place.row);
   if (place.row-- == 0)
     fail("{}: it is damaged: it has a cell at {:?}", origin, reference.substr(0, 20));
@@ -66,12 +66,12 @@ std::string value_of(Node cell, std::span<const std::string> shared, const std::
   return shared[value.as_ullong()];
 }
 
-void read_cells(Node worksheet, std::span<const std::string> shared, Package& package,
+void read_cells(Node worksheet, std::span<const std::string> shared, WorkbookZip& package,
                 Sheet& sheet) {
   std::size_t next_row = 0;
   for (const Node row : child(worksheet, "sheetData")) {
     if (!is(row, "row")) continue;
-    Package::Area place{.row = row.attribute("r").as_ullong(next_row + 1) - 1};
+    WorkbookZip::Area place{.row = row.attribute("r").as_ullong(next_row + 1) - 1};
     next_row = place.row + 1;
     for (const Node cell : row) {
       if (!is(cell, "c")) continue;
@@ -84,7 +84,7 @@ void read_cells(Node worksheet, std::span<const std::string> shared, Package& pa
   for (const Node merged : child(worksheet, "mergeCells")) {
     const std::string_view range = attribute(merged, "ref");
     if (range.empty()) continue;
-    Package::Area area = place_of(range, package.origin());
+    WorkbookZip::Area area = place_of(range, package.origin());
     const std::size_t last = place_of(range.substr(range.find(':') + 1), package.origin()).row;
     if (last <= area.row || area.row >= sheet.rows.size() ||
         area.column >= sheet.rows[area.row].size())
@@ -96,7 +96,7 @@ void read_cells(Node worksheet, std::span<const std::string> shared, Package& pa
 
 }  // namespace
 
-std::vector<Sheet> read_xlsx(Package& package) {
+std::vector<Sheet> read_xlsx(WorkbookZip& package) {
   std::map<std::string, std::string, std::less<>> members;
   std::vector<std::string> shared;
   const pugi::xml_document relationships = package.parse("xl/_rels/workbook.xml.rels");

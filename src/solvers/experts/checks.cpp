@@ -35,8 +35,10 @@ void check_one(const Expert& expert) {
                                 [](float weight) { return std::abs(weight) < largest_weight; });
   }
   if (!sound)
-    fail("{}: it is not a sound expert: its names, counts and weights do not fit together",
-         expert.origin);
+    fail(
+        "{}: this expert is damaged: its names, counts and weights do not agree. Get it again from "
+        "the site that trained it",
+        expert.origin);
   class_names({.origin = expert.origin, .classes = summary.classes}, {});
 }
 

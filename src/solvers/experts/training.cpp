@@ -32,8 +32,8 @@ struct Examples {
 };
 
 /// Each augmented copy whose parent trains, with that parent.
-std::vector<std::pair<std::size_t, std::size_t>> usable_copies(const Lesson& lesson) {
-  const auto& [schema, rows] = lesson.dataset;
+std::vector<std::pair<std::size_t, std::size_t>> usable_copies(const ExpertRows& expert_rows) {
+  const auto& [schema, rows] = expert_rows.dataset;
   const auto& values = rows.augmented.values;
   const auto& parents = rows.augmented.parents;
   if (parents.empty()) return {};
@@ -47,11 +47,13 @@ std::vector<std::pair<std::size_t, std::size_t>> usable_copies(const Lesson& les
   std::multimap<std::string, std::size_t> children;
   for (std::size_t k = 0; k < parents.size(); ++k) children.emplace(parents[k], k);
   std::vector<std::pair<std::size_t, std::size_t>> usable;
-  for (const std::size_t i : lesson.training) {
+  for (const std::size_t i : expert_rows.training) {
     for (auto [child, end] = children.equal_range(rows.id(i)); child != end; ++child) {
       if (uses[rows.id(i)] > 1)
-        fail("{}: another row has the same id, so its copies have no certain parent",
-             locate(schema, rows, i));
+        fail(
+            "{}: another row has the same id, so its augmented copies cannot be traced to their "
+            "original",
+            locate(schema, rows, i));
       usable.emplace_back(child->second, i);
     }
   }
@@ -60,31 +62,31 @@ std::vector<std::pair<std::size_t, std::size_t>> usable_copies(const Lesson& les
 
 /// The training and the validation examples, as unit rows. Fills in the summary's classes and
 /// counts.
-std::pair<Examples, Examples> examples_of(const Lesson& lesson, ExpertSummary& summary) {
+std::pair<Examples, Examples> examples_of(const ExpertRows& expert_rows, ExpertSummary& summary) {
   std::map<std::int32_t, std::int32_t> own_labels;
-  for (const std::size_t i : lesson.training) own_labels[lesson.labels[i]];
+  for (const std::size_t i : expert_rows.training) own_labels[expert_rows.labels[i]];
   for (auto& [label, own] : own_labels) {
     own = static_cast<std::int32_t>(summary.classes.size());
-    summary.classes.push_back(lesson.classes[label]);
+    summary.classes.push_back(expert_rows.classes[label]);
   }
   summary.rows = summary.copies = std::vector<std::size_t>(own_labels.size());
 
   Examples training;
-  for (const std::size_t i : lesson.training)
-    ++summary.rows[training.labels.emplace_back(own_labels[lesson.labels[i]])];
+  for (const std::size_t i : expert_rows.training)
+    ++summary.rows[training.labels.emplace_back(own_labels[expert_rows.labels[i]])];
   std::vector<std::size_t> copies;
-  for (const auto& [copy, parent] : usable_copies(lesson)) {
+  for (const auto& [copy, parent] : usable_copies(expert_rows)) {
     copies.push_back(copy);
-    ++summary.copies[training.labels.emplace_back(own_labels[lesson.labels[parent]])];
+    ++summary.copies[training.labels.emplace_back(own_labels[expert_rows.labels[parent]])];
   }
-  const Rows& all = lesson.dataset.rows;
+  const Rows& all = expert_rows.dataset.rows;
   training.rows = unit_rows<float>(
-      stacked(pick(all.values, lesson.training), pick(all.augmented.values, copies)));
+      stacked(pick(all.values, expert_rows.training), pick(all.augmented.values, copies)));
 
-  std::vector<std::size_t> known = lesson.validation;
-  std::erase_if(known, [&](std::size_t i) { return !own_labels.contains(lesson.labels[i]); });
+  std::vector<std::size_t> known = expert_rows.validation;
+  std::erase_if(known, [&](std::size_t i) { return !own_labels.contains(expert_rows.labels[i]); });
   Examples validation{unit_rows<float>(pick(all.values, known)), {}};
-  for (const std::size_t i : known) validation.labels.push_back(own_labels[lesson.labels[i]]);
+  for (const std::size_t i : known) validation.labels.push_back(own_labels[expert_rows.labels[i]]);
   summary.validation_rows = known.size();
   return {std::move(training), std::move(validation)};
 }
@@ -179,7 +181,7 @@ void ExpertOptions::validate() const {
   if (epochs == 0 || epochs > limits::epochs)
     fail<OptionError>("epochs is {}; it must be from 1 to {}", epochs, limits::epochs);
   if (!(rate > 0) || std::isinf(rate))
-    fail<OptionError>("the rate is {}; it must be a number above 0", rate);
+    fail<OptionError>("the learning rate is {}; it must be a number above 0", rate);
   if (!(held_share >= 0 && held_share < 1))
     fail<OptionError>("the held share is {}; it must be from 0 to below 1", held_share);
   Alpha(alpha).validate(Guarantee::marginal);
@@ -187,17 +189,17 @@ void ExpertOptions::validate() const {
     fail<OptionError>("alpha is {}; only the conftr loss has one", alpha);
 }
 
-bool Lesson::has_two_classes() const {
+bool ExpertRows::has_two_classes() const {
   return std::ranges::any_of(training,
                              [&](std::size_t i) { return labels[i] != labels[training[0]]; });
 }
 
-Expert train(const Lesson& lesson, const std::string& source, const ExpertOptions& options,
+Expert train(const ExpertRows& expert_rows, const std::string& source, const ExpertOptions& options,
              const std::function<void(const Epoch&)>& watch) {
-  const Schema& schema = lesson.dataset.schema;
-  if (!lesson.has_two_classes()) {
+  const Schema& schema = expert_rows.dataset.schema;
+  if (!expert_rows.has_two_classes()) {
     fail("{}: the {} rows that are left to train the expert of '{}' hold fewer than two classes",
-         schema.origin, lesson.training.size(), source);
+         schema.origin, expert_rows.training.size(), source);
   }
   Expert expert;
   ExpertSummary& summary = expert.summary;
@@ -207,7 +209,7 @@ Expert train(const Lesson& lesson, const std::string& source, const ExpertOption
   summary.encoder = schema.encoder;
   if (summary.encoder) summary.encoder->locations = names_in(*summary.encoder);
 
-  auto [training, validation] = examples_of(lesson, summary);
+  auto [training, validation] = examples_of(expert_rows, summary);
   const std::uint64_t key = random_bits(training.rows.flat(), options.seed, Purpose::first_weights);
   const Standardiser standardiser(training.rows);
   standardiser.apply(training.rows);

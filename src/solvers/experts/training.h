@@ -9,7 +9,7 @@
 namespace coverset {
 
 /// Checked rows, and which of them an expert may see. No group is in both lists.
-struct Lesson {
+struct ExpertRows {
   const Dataset& dataset;
   std::span<const std::string> classes;
   std::span<const std::int32_t> labels;
@@ -21,7 +21,7 @@ struct Lesson {
 
 /// Only the training rows' augmented copies are used. The expert has no digests yet.
 /// Throws InputError if those rows have one class, or if training diverges.
-Expert train(const Lesson& lesson, const std::string& source, const ExpertOptions& options,
+Expert train(const ExpertRows& expert_rows, const std::string& source, const ExpertOptions& options,
              const std::function<void(const Epoch&)>& watch = {});
 
 }  // namespace coverset

@@ -42,7 +42,7 @@ Slope slope_of(std::span<const Mixture> rows, const Matrix<double>& logits, std:
 Solution gather_experts(std::span<const Expert> experts, std::span<const std::string> classes,
                         std::span<const std::string> sources) {
   constexpr std::size_t units = Network::units;
-  static_assert(units == Committee::units);
+  static_assert(units == ExpertNetworks::units);
   const std::size_t count = experts.size();
   Solution solution;
   auto& hidden = solution["hidden"] = {count * units, experts[0].summary.width};
@@ -109,33 +109,33 @@ std::vector<double> best_weights(std::span<const Mixture> rows, std::size_t term
 
 bool weigh_experts(const Matrix<float>& rows, std::span<const std::int32_t> labels,
                    std::span<const std::int32_t> sources, Training& training) {
-  const Committee committee(training);
+  const ExpertNetworks networks(training);
   const Matrix<float>& own_experts = training.solution.at("own");
   const auto mixture = [&](std::int32_t own, Matrix<double> terms, std::int32_t label) {
-    const auto prior = committee.log_prior(own);
+    const auto prior = networks.log_prior(own);
     return Mixture{{prior.begin(), prior.end()}, std::move(terms), label};
   };
-  std::vector<Mixture> as_strangers;
+  std::vector<Mixture> without_own_expert;
   std::vector<Mixture> at_home;
-  kernels::Chunk chunk = committee.make_chunk();
+  kernels::Chunk chunk = networks.make_chunk();
   for (std::size_t i = 0; i < rows.rows(); ++i) {
     const std::size_t t = i % kernels::chunk_rows;
     if (t == 0 &&
-        !committee.run(rows.view().slice(i, std::min(kernels::chunk_rows, rows.rows() - i)),
-                       chunk)) {
-      fail("a row's features have no direction");
+        !networks.run(rows.view().slice(i, std::min(kernels::chunk_rows, rows.rows() - i)),
+                      chunk)) {
+      fail("a row's features are all zero or not finite. Correct or remove that row");
     }
-    Matrix<double> terms(committee.size() + 1, training.classes);
-    committee.evidence(chunk, t, terms);
-    as_strangers.push_back(mixture(-1, terms, labels[i]));
+    Matrix<double> terms(networks.size() + 1, training.classes);
+    networks.evidence(chunk, t, terms);
+    without_own_expert.push_back(mixture(-1, terms, labels[i]));
     const auto own = static_cast<std::int32_t>(sources.empty() ? -1 : own_experts(0, sources[i]));
     if (own < 0) continue;
-    std::ranges::copy(terms.row(own), terms.row(committee.size()).begin());
+    std::ranges::copy(terms.row(own), terms.row(networks.size()).begin());
     at_home.push_back(mixture(own, std::move(terms), labels[i]));
   }
   Matrix<float>& weights = training.solution.at("weights");
-  std::ranges::copy(best_weights(as_strangers, committee.size()), weights.row(0).begin());
-  std::ranges::copy(best_weights(at_home, committee.size() + 1), weights.row(1).begin());
+  std::ranges::copy(best_weights(without_own_expert, networks.size()), weights.row(0).begin());
+  std::ranges::copy(best_weights(at_home, networks.size() + 1), weights.row(1).begin());
   return !at_home.empty();
 }
 

@@ -1,4 +1,4 @@
-#include "monitor/sieve.h"
+#include "monitor/row_filter.h"
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -9,7 +9,7 @@
 
 namespace coverset {
 
-bool Sieve::passes(const Rows& rows, std::size_t row, Evaluation& result) {
+bool TestRowFilter::passes(const Rows& rows, std::size_t row, Evaluation& result) {
   if (row == 0 && rows.first == 0) {
     if (auto text = describe_unnamed_patients(schema_, rows))
       result.warnings.push_back(std::move(*text));
@@ -30,32 +30,32 @@ bool Sieve::passes(const Rows& rows, std::size_t row, Evaluation& result) {
   return false;
 }
 
-void Sieve::finish(std::size_t rows, Evaluation& result) const {
+void TestRowFilter::finish(std::size_t rows, Evaluation& result) const {
   constexpr std::string_view remedy =
-      "If the two files number their patients independently, give ‹independent_groups›";
+      "If the same ids mean different patients in the two files, give ‹independent_groups›";
   result.support_groups = shared_groups_.size();
   if (result.overall.rows == 0) {
-    fail("{}: no row is left to evaluate: of {}, {} are in the support and {} cannot be read{}",
+    fail("{}: no row is left to evaluate: of {}, {} are in the support set and {} cannot be read{}",
          schema_.origin, rows, result.support_rows, result.unreadable.size(),
-         shared_groups_.empty()
-             ? ""
-             : fmt::format(", and {} are of its groups. {}", result.support_group_rows, remedy));
+         shared_groups_.empty() ? ""
+                                : fmt::format(", and {} share a group with it. {}",
+                                              result.support_group_rows, remedy));
   }
   std::vector<std::string>& warnings = result.warnings;
   if (result.support_rows > 0)
     warnings.push_back(
-        fmt::format("{} rows are also in the support, and were left out", result.support_rows));
+        fmt::format("{} rows are also in the support set, and were left out", result.support_rows));
   if (!shared_groups_.empty()) {
-    warnings.push_back(
-        fmt::format("{} rows are of {} groups that are also in the support, and were left out. {}",
-                    result.support_group_rows, result.support_groups, remedy));
+    warnings.push_back(fmt::format(
+        "{} rows belong to {} groups that are also in the support set, and were left out. {}",
+        result.support_group_rows, result.support_groups, remedy));
   }
   const Summary& summary = predictor_.summary();
   if (result.new_source_rows > 0)
     warnings.push_back(describe_new_sources(summary, result.new_source_rows));
   if (names_ == GroupNames::independent || !uses_groups(summary)) return;
   constexpr std::string_view risk =
-      "If they share patients with the support, coverage looks too good";
+      "If they share patients with the support set, coverage will look better than it is";
   if (fitted_of(predictor_).saved.group_hashes.hashes.empty()) {
     warnings.push_back(
         fmt::format("the predictor has no record of its groups, so these rows are not checked "

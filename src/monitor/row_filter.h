@@ -8,9 +8,9 @@
 namespace coverset {
 
 /// Leaves out of an evaluation the rows on which coverage would look too good, or cannot be told.
-class Sieve {
+class TestRowFilter {
  public:
-  Sieve(const Predictor& predictor, const Schema& schema, GroupNames names)
+  TestRowFilter(const Predictor& predictor, const Schema& schema, GroupNames names)
       : predictor_(predictor), schema_(schema), names_(names) {}
 
   /// If not, it counts the row in `result`.
