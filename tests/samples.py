@@ -1,14 +1,12 @@
 """Small inputs: features, images, and an encoder that needs no PyTorch."""
 
 import json
-import os
-import re
 from pathlib import Path
 
 import numpy as np
 import onnx.parser
 import xxhash
-from command_line import BIN, ROOT, run
+from command_line import run
 from PIL import Image
 
 CLASSES = ["bcc", "mel", "nv"]
@@ -121,17 +119,6 @@ def write_model(folder, seed=0, **changes):
     (folder / "config.json").write_text(json.dumps(config | changes))
     (folder / "preprocessor_config.json").write_text('{"size": 16}')
     return folder
-
-
-def run_guide(name):
-    """Runs the commands of a page of the docs, with a tiny model in place of the default one."""
-    write_model(
-        Path(os.environ["XDG_CACHE_HOME"], "coverset/models/google/siglip-base-patch16-224")
-    )
-    commands = "".join(
-        re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / name).read_text(), re.DOTALL)
-    )
-    run("-ec", commands, program="bash", env=os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"})
 
 
 def flat_features(picture):
