@@ -30,7 +30,8 @@ void use_cuda(const ModelFacts& folder, Ort::SessionOptions& options) {
 }
 
 Ort::Session open_session(const ModelFacts& folder, Device device) {
-  static const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL, "coverset");
+  // Never freed: doing so at exit, after the CUDA provider has run, corrupts the heap.
+  static const Ort::Env& environment = *new Ort::Env(ORT_LOGGING_LEVEL_FATAL, "coverset");
   const std::filesystem::path model = folder.path / "model.onnx";
   Ort::SessionOptions options;
   options.SetIntraOpNumThreads(1);
