@@ -13,12 +13,12 @@ CONFIGURE = $(IN_ENV) CXXFLAGS= LDFLAGS= cmake -S . -G Ninja --log-level=WARNING
 	-DCMAKE_CXX_COMPILER="$(ENV)/bin/c++" -DCMAKE_PREFIX_PATH="$(ENV)" -DCOVERSET_DEVELOPER=ON
 WITH_PYTHON = -DCOVERSET_PYTHON=ON -DPython_EXECUTABLE="$(ENV)/bin/python"
 DATA = $(wildcard ../shared/data/*/siglip.npz)
-CPP_FILES = $(shell find include src cli python examples tests bench -name '*.cpp' -o -name '*.h')
+CPP_FILES = $(shell find include src cli serve python examples tests bench -name '*.cpp' -o -name '*.h')
 
 .PHONY: build build-demo cuda exporter demo demo-features test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
 	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-patients bench-decisions bench-bags-and-findings \
-	bench-grades bench-smaller-sets wheel conda-package test-packages stubs clean
+	bench-grades bench-smaller-sets bench-server wheel conda-package test-packages stubs clean
 
 build: build/build.ninja
 	@$(IN_ENV) cmake --build build
@@ -48,12 +48,14 @@ demo-features: $(if $(PROMPTS),exporter,build)
 	@mkdir -p $(DEMO_OUT)
 	$(DEMO) embed "$(IMAGES)" $(if $(ENCODER),--encoder "$(ENCODER)") \
 		$(if $(PROMPTS),--prompts "$(PROMPTS)") -o $(DEMO_OUT)/features.npz
-	@$(PYTHON) examples/halve.py $(DEMO_OUT)/features.npz
+	@rm -f $(DEMO_OUT)/support.npz $(DEMO_OUT)/test.npz
+	$(DEMO) split $(DEMO_OUT)/features.npz -o $(DEMO_OUT)
 
 build-demo: ENV := $(CURDIR)/.conda-demo
 build-demo: .conda-demo/.ready
 	@$(CONFIGURE) -B build-demo --log-level=ERROR -DCMAKE_BUILD_TYPE=None -DCOVERSET_DEVELOPER=OFF \
-		-DCOVERSET_QUICK_BUILD=ON -DCOVERSET_TABLES=OFF -DCOVERSET_H5=OFF -DCOVERSET_IMAGES=OFF
+		-DCOVERSET_QUICK_BUILD=ON -DCOVERSET_TABLES=OFF -DCOVERSET_H5=OFF -DCOVERSET_IMAGES=OFF \
+		-DCOVERSET_SERVER=OFF
 	@$(IN_ENV) cmake --build build-demo
 
 test: build
@@ -100,7 +102,7 @@ wheel: .conda-wheel/.ready
 		--wheel-dir build-wheel/bare -C build-dir=build-wheel/cmake -C cmake.define.COVERSET_TABLES=ON \
 		-C cmake.define.COVERSET_IMAGES=ON -C cmake.define.COVERSET_H5=OFF \
 		-C cmake.define.COVERSET_VIPS=OFF -C cmake.define.COVERSET_ONNX=OFF \
-		-C cmake.define.COVERSET_ONEDNN=OFF
+		-C cmake.define.COVERSET_ONEDNN=OFF -C cmake.define.COVERSET_SERVER=ON
 	PATH="$(CURDIR)/.conda-wheel/bin:$$PATH" auditwheel repair --wheel-dir dist build-wheel/bare/*.whl
 
 conda-package: .conda-packaging/.ready
@@ -172,6 +174,10 @@ bench-files: build
 
 bench-alarms: build
 	$(PYTHON) bench/alarms.py $(COVERSET) ../shared/data
+	$(PYTHON) bench/shift.py ../shared/data
+
+bench-server: build
+	PYTHONPATH=tests $(PYTHON) bench/server.py $(COVERSET) $(or $(IMAGES),$(wildcard ../shared/data/blood))
 
 bench-report: build
 	$(PYTHON) bench/report.py $(COVERSET)

@@ -40,6 +40,7 @@ dependencies:
   - openssl
   - glib
   - expat
+  - cpp-httplib 0.43.*
   # Python
   - python >=3.11
   - nanobind >=2.4

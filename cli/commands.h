@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "coverset/deployment.h"
+#include "coverset/split.h"
+#include "server.h"
 
 namespace coverset::cli {
 
@@ -32,6 +34,11 @@ struct Arguments {
   std::vector<std::filesystem::path> experts;
   ExpertOptions expert;
   std::filesystem::path held_out;
+  std::filesystem::path explain;
+  std::string parts;
+  SplitOptions split;
+  serve::ServerOptions server;
+  std::filesystem::path token_file;
   std::size_t augment = 0;
   bool independent_groups = false;
   bool json = false;
@@ -43,12 +50,19 @@ struct Arguments {
   Data data_at(const std::filesystem::path& path) const {
     Data result = reading;
     result.input = path;
+    result.keep_encoder = !explain.empty();  // The support set and the new rows share it.
     return result;
   }
 };
 
+/// The predictor, with the options of `predict`, `evaluate` and `serve`.
+Deployment deploy(const Arguments& arguments, const Listener& listener);
+
 using Command = void (*)(const Arguments&, const Listener&);
 
+void run_split(const Arguments& arguments, const Listener& listener);
+void run_serve(const Arguments& arguments, const Listener& listener);
+void run_monitor(const Arguments& arguments, const Listener& listener);
 void run_fit(const Arguments& arguments, const Listener& listener);
 void run_predict(const Arguments& arguments, const Listener& listener);
 void run_evaluate(const Arguments& arguments, const Listener& listener);

@@ -11,13 +11,14 @@ namespace fs = std::filesystem;
 
 std::vector<fs::path> inputs_of(const Arguments& arguments) {
   std::vector inputs{arguments.data, arguments.predictor, arguments.reading.prompts,
-                     arguments.reading.read.labels};
+                     arguments.reading.read.labels, arguments.explain};
   for (const auto* const more : {&arguments.compared, &arguments.tests, &arguments.experts})
     inputs.insert(inputs.end(), more->begin(), more->end());
   return inputs;
 }
 
 std::vector<std::pair<fs::path, Output>> outputs_of(Command command, const Arguments& arguments) {
+  if (command == run_split) return {};
   if (command == run_expert_train) {
     return {{arguments.output, Output::expert},
             {Expert::record_beside(arguments.output), Output::record},
@@ -47,6 +48,7 @@ void check_outputs(Command command, const Arguments& arguments) {
       throw OptionError(path.string() + ": its name must end in " + ending);
   }
   std::set<fs::path> seen;
+  if (!arguments.deploy.log.empty()) seen.insert(weakly_canonical(absolute(arguments.deploy.log)));
   for (const auto& [output, kind] : outputs_of(command, arguments)) {
     if (output.empty()) continue;
     if (!seen.insert(weakly_canonical(absolute(output))).second)

@@ -7,17 +7,6 @@ namespace coverset::cli {
 
 namespace {
 
-Deployment deploy(const Arguments& arguments) {
-  const Predictor predictor = Predictor::load(arguments.predictor);
-  DeployOptions options = arguments.deploy;
-  options.seed = arguments.seed;
-  options.spell = as_flag;
-  options.origin = arguments.predictor;
-  if (!arguments.alpha.empty())
-    options.alpha = Alpha::parse(arguments.alpha, predictor.summary().options.alpha);
-  return Deployment(predictor, options);
-}
-
 Reporting reporting(const Arguments& arguments) {
   if (arguments.report.empty()) return Reporting::none;
   return arguments.thumbnails ? Reporting::with_thumbnails : Reporting::figures;
@@ -44,8 +33,25 @@ std::string decisions_text(std::map<std::int32_t, std::size_t> counts, const Sum
 
 }  // namespace
 
+Deployment deploy(const Arguments& arguments, const Listener& listener) {
+  const Predictor predictor = Predictor::load(arguments.predictor);
+  DeployOptions options = arguments.deploy;
+  options.seed = arguments.seed;
+  options.spell = as_flag;
+  options.origin = arguments.predictor;
+  if (!arguments.alpha.empty())
+    options.alpha = Alpha::parse(arguments.alpha, predictor.summary().options.alpha);
+  Deployment deployed(predictor, options);
+  if (arguments.explain.empty()) return deployed;
+  // The options for tables describe the new rows' file, and not this one.
+  Data support = arguments.data_at(arguments.explain);
+  support.given = {};
+  support.read = {.tile = support.read.tile};
+  return deployed.explained_by(support, listener);
+}
+
 void run_predict(const Arguments& arguments, const Listener& listener) {
-  const Deployment deployed = deploy(arguments);
+  const Deployment deployed = deploy(arguments, listener);
   const Outcome outcome = deployed.run(arguments.data_at(arguments.data), arguments.output,
                                        reporting(arguments), listener);
   if (!arguments.report.empty()) write_report(outcome.html, arguments.report);
@@ -55,7 +61,7 @@ void run_predict(const Arguments& arguments, const Listener& listener) {
 }
 
 void run_evaluate(const Arguments& arguments, const Listener& listener) {
-  const Deployment deployed = deploy(arguments);
+  const Deployment deployed = deploy(arguments, listener);
   const auto [shift, evaluation, html, decisions] = deployed.evaluate(
       arguments.data_at(arguments.data),
       arguments.independent_groups ? GroupNames::independent : GroupNames::shared,

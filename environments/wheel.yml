@@ -31,6 +31,7 @@ dependencies:
   - libexif
   - openssl
   - cli11
+  - cpp-httplib 0.43.*
   - python 3.11.*
   - pip
   - pip:

@@ -62,6 +62,7 @@ requirements:
     - expat
     - zlib
     - cli11 >=2.6
+    - cpp-httplib 0.43.*
   run:
     - python 3.11.*
     - huggingface_hub >=1

@@ -45,7 +45,7 @@ if(COVERSET_CORE_ONLY)
   return()
 endif()
 
-coverset_library(formats io io/results io/tables/table.cpp)
+coverset_library(formats io io/log io/results io/tables/table.cpp)
 target_link_libraries(coverset_formats PUBLIC coverset::core PRIVATE PkgConfig::re2)
 if(with_TABLES)
   file(GLOB tables CONFIGURE_DEPENDS io/tables/*.cpp)

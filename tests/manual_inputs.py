@@ -117,6 +117,15 @@ def slide_table(path):
     pd.DataFrame(rows, columns=["path", "label", "group"]).to_csv(path, index=False)
 
 
+def one_image(path):
+    next(write_class_folders("one", 1, seed_of(path)).glob("mel/*")).rename(path)
+
+
+def fill_in_labels(path):
+    rows = pd.read_csv(path)
+    rows.assign(label=rows.id.str.split("/").str[0]).to_csv(path, index=False)
+
+
 def predictor(path):
     provide("labelled")
     run("fit", "labelled", "-o", path)
@@ -125,11 +134,13 @@ def predictor(path):
 INPUTS = {
     "all-hospitals.csv": manifest(90, with_sources),
     "consecutive.csv": manifest(100, lambda rows: rows[:-30]),
+    "confirmed.csv": lambda path: path.write_text("id,label\nimage.png,mel\n"),
     "features.npy": bare_features,
     "features.npz": features(150),
     "films.csv": films,
     "ground-truth.csv": ground_truth,
     "held-out": images(10),
+    "image.png": one_image,
     "knees.csv": manifest(24, as_knees),
     "labelled": images(38),
     "labelled.csv": manifest(60),
@@ -148,6 +159,7 @@ INPUTS = {
     "test.npz": features(60),
     "tissue.cset": predictor,
     "train.npz": features(60),
+    "unlabelled": images(80),
 }
 INPUTS_OF_PAGE = {
     "docs/reference/python.md": {"labelled": images(10)},
@@ -168,6 +180,8 @@ def provide_inputs(code, page):
     without_outputs = re.sub(r"(-o |--output |--report |output=)\S+", "", code)
     for word in re.findall(r"[\w./-]+", without_outputs):
         provide(word.rstrip("/"), page)
+        if word.endswith("to-label.csv"):
+            fill_in_labels(word)
 
 
 def set_up():

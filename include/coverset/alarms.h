@@ -20,6 +20,10 @@ struct Shift {
   double expected = 0;         ///< The mean for rows like the support.
   double z = 0;                ///< By how many standard errors it falls short.
   bool alarm = false;
+  std::size_t least_familiar = 0;  ///< The rows with a familiarity of at most 0.1.
+  /// The chance of so many of those without a shift, where the least familiar count for most.
+  double p_value = 1;
+  std::string label = {};  ///< Set if too many of the rows with this prediction are among them.
 };
 
 /// Follows a predictor's answers, in bounded memory. Copying a new one is quicker than making
@@ -33,18 +37,17 @@ class ShiftMonitor {
   std::optional<Shift> result() const;
 
  private:
-  /// The support rows that one kind of new row is compared with.
-  struct Stratum {
-    double familiarity = 0.5;
-    double groups = 0;  // Effective.
-    double new_rows = 0;
+  /// Of the new rows of one stratum, or with one prediction.
+  struct Count {
+    double rows = 0;
+    double weight = 0;
+    double expected = 0;
   };
-  Stratum& stratum_of(const Rows& rows, const Prediction& prediction, std::size_t row);
   double effective_rows() const;
 
   Predictor predictor_;
-  std::vector<Stratum> strata_;  // The guarantee's pools, and then the whole support.
-  double support_rows_ = 0;
+  std::vector<Count> by_stratum_;
+  std::vector<Count> by_label_;
   Shift sums_;
   std::map<std::size_t, double> group_rows_;  // By a hash of the group.
   double lone_rows_ = 0;

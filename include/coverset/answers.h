@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "coverset/dataset.h"
+#include "coverset/explain.h"
 #include "coverset/prediction.h"
 
 // Results as named, typed columns. Every form of output is one serialisation of them.
@@ -26,6 +28,7 @@ using Labels = std::vector<std::int32_t>;  ///< Indices of classes, or -1 for no
 using Sets = std::vector<LabelSet>;
 using Words = std::vector<std::vector<std::string_view>>;
 using Places = std::span<const Tile>;
+using Examples = std::span<const std::vector<Similar>>;
 
 template <class Number>
 struct ByClass {
@@ -38,7 +41,8 @@ struct ByClass {
 struct AnswerColumn {
   std::string name;
   std::variant<column::Texts, column::Counts, column::Numbers, column::Labels, column::Sets,
-               column::Words, column::Places, column::ByClass<double>, column::ByClass<float>>
+               column::Words, column::Places, column::ByClass<double>, column::ByClass<float>,
+               column::Examples>
       values;
 };
 
@@ -66,7 +70,7 @@ struct Repeated {
 /// Only the rows' details are read, and not their values.
 AnswerTable answer_table(Form form, const Rows& rows, const Prediction& prediction,
                          std::span<const std::string> classes, const SetRule& rule,
-                         Repeated repeated);
+                         Repeated repeated, const std::optional<Explanations>& similar = {});
 
 std::string_view decision_name(std::int32_t decision, std::span<const std::string> labels);
 
@@ -76,7 +80,8 @@ struct FlatColumn {
   std::variant<column::Texts, column::Counts, column::Numbers> cells;
 };
 
-/// Sets and words are joined by |, and a place or the classes' numbers take several columns.
+/// Sets, words and examples are joined by |, and a place or the classes' numbers take several
+/// columns.
 std::vector<FlatColumn> flattened(const AnswerColumn& column, std::span<const std::string> classes);
 std::vector<FlatColumn> flattened(const AnswerTable& table);
 

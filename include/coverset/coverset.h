@@ -1,7 +1,7 @@
 #pragma once
 
 // The whole API. formats.h, images.h, report.h and workflow.h each need the library of that name.
-// deployment.h is coverset::workflow too, and the rest is coverset::core.
+// deployment.h, split.h and uploads.h are coverset::workflow too, and the rest is coverset::core.
 #include "coverset/alarms.h"
 #include "coverset/answers.h"
 #include "coverset/bags.h"
@@ -11,10 +11,12 @@
 #include "coverset/error.h"
 #include "coverset/evaluation.h"
 #include "coverset/expert.h"
+#include "coverset/explain.h"
 #include "coverset/formats.h"
 #include "coverset/images.h"
 #include "coverset/limits.h"
 #include "coverset/matrix.h"
+#include "coverset/monitoring.h"
 #include "coverset/notices.h"
 #include "coverset/options.h"
 #include "coverset/outputs.h"
@@ -22,6 +24,9 @@
 #include "coverset/predictor.h"
 #include "coverset/read_options.h"
 #include "coverset/report.h"
+#include "coverset/spelling.h"
+#include "coverset/split.h"
 #include "coverset/summary.h"
 #include "coverset/threads.h"
+#include "coverset/uploads.h"
 #include "coverset/workflow.h"

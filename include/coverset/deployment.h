@@ -24,6 +24,8 @@ struct DeployOptions {
   bool needs_alarm = false;
   Speller spell = {};                    ///< For reports.
   std::string origin = "the predictor";  ///< Names it in messages.
+  /// `answer` and `run` append their rows to this file, for `workflow::monitor`.
+  std::filesystem::path log = {};
 };
 
 struct Answers {
@@ -32,6 +34,8 @@ struct Answers {
   bool tiled = false;
   std::optional<Shift> shift = {};
   std::vector<TileMap> maps = {};  ///< Of the first few slides, for a predictor of bags.
+  std::optional<Explanations> similar = {};
+  Thumbnailer pictures = {};  ///< Of rows that are images and have explanations.
 
   /// Only what `Deployment::conclude` reads: about 12 bytes a row, with any groups and sources.
   Answers for_alarms() const;
@@ -47,12 +51,19 @@ struct Outcome {
   std::map<std::int32_t, std::size_t> decisions = {};
 };
 
+class AnswerLog;
+
 /// A predictor, and how to make its sets. It is immutable, and safe on any thread. Each call tells
 /// its listener all that a reader of the sets must know, with the alarms last.
 class Deployment {
  public:
-  /// Throws for rates or smoothing that do not suit the predictor.
+  /// Throws for rates or smoothing that do not suit the predictor, and for another predictor's log.
   explicit Deployment(Predictor predictor, DeployOptions options = {});
+
+  /// The same, with each answer beside the most similar rows of the predictor's own support set.
+  Deployment explained_by(const Data& support, const Listener& listener = {}) const;
+  /// A small JPEG of a Similar's row. Empty unless the support set was given as images.
+  std::string support_picture(std::size_t row) const;
 
   const Predictor& predictor() const { return predictor_; }
   const Alpha& alpha() const { return alpha_; }
@@ -74,7 +85,7 @@ class Deployment {
                    const Prevalence& prevalence = {}) const;
   std::string json(const Evaluation& evaluation) const;
 
-  // `answer` in three steps, for a cluster. The second may run in any process.
+  // `answer` in three steps, for a cluster. The second may run in any process, and logs nothing.
   std::vector<Data> divide(const Data& data, const Listener& listener = {}) const;
   Answers answer_part(const Data& part, const Listener& listener = {}) const;
   std::optional<Shift> conclude(std::span<const Answers> parts,
@@ -87,8 +98,12 @@ class Deployment {
                                           const Listener& listener = {}) const;
 
  private:
-  ReportOptions report_options(std::string input, Thumbnailer thumbnails = {},
-                               std::vector<TileMap> maps = {}) const;
+  ReportOptions report_options(std::string input, Thumbnailer pictures = {},
+                               std::vector<TileMap> maps = {},
+                               Reporting reporting = Reporting::figures) const;
+  std::optional<Explanations> explain(const Schema& schema, const Rows& rows,
+                                      const Prediction& prediction) const;
+  Answers answer_rows(const Data& data, const AnswerLog* log, const Listener& listener) const;
 
   Predictor predictor_;
   DeployOptions options_;
@@ -96,6 +111,10 @@ class Deployment {
   SetRule rule_;
   PredictOptions predicting_;
   std::vector<std::string> cautions_;
+  std::shared_ptr<const AnswerLog> log_;
+  std::optional<Explainer> explainer_;
+  Thumbnailer support_pictures_;
+  std::size_t support_rows_ = 0;
 };
 
 }  // namespace coverset

@@ -92,6 +92,9 @@ Form form_of(const std::filesystem::path& path);
 std::unique_ptr<ResultWriter> open_results(const std::filesystem::path& path,
                                            const AnswerTable& heading);
 
+/// What a .json file of them would hold.
+std::string results_json(const AnswerTable& answers);
+
 /// A .csv with a row for each run. It takes the file's place with the first runs, and from then on
 /// holds every finished row and no part of one, however the process ends.
 Comparison::Sink open_runs(const std::filesystem::path& path, std::vector<std::string> task_names);

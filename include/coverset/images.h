@@ -98,8 +98,7 @@ void find_helpers_in(const std::filesystem::path& folder);
 class Encoder {
  public:
   /// Opens a hub name, a model's folder or an exported folder. docs/reference/encoders.md has the
-  /// suffixes
-  /// ":inner", ":early" and ":int8".
+  /// suffixes ":inner", ":early" and ":int8".
   explicit Encoder(const std::string& folder_or_hub_name, const EncoderOptions& options = {});
   /// Joins their unit features end to end, and scales the whole to unit length.
   explicit Encoder(std::span<const std::string> folders_or_hub_names,

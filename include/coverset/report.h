@@ -12,6 +12,8 @@
 #include "coverset/comparison.h"
 #include "coverset/evaluation.h"
 #include "coverset/expert.h"
+#include "coverset/explain.h"
+#include "coverset/monitoring.h"
 #include "coverset/notices.h"
 
 // Reports are HTML with SVG plots. They run no script and load nothing.
@@ -25,11 +27,14 @@ struct ReportOptions {
   Alpha alpha = {};
   bool never_empty = false;
   PredictOptions predicting = {};
-  /// With it, the report shows patients' images and their ids. Without, it has neither.
+  /// With it, the report shows patients' images and their ids.
   Thumbnailer thumbnails = {};
   bool plain_sets = false;
   Speller spell = {};
   std::vector<TileMap> maps = {};  ///< For a predictor of bags.
+  /// Pictures of the new rows and of the support set's, for the rows that come with explanations.
+  Thumbnailer new_pictures = {};
+  Thumbnailer support_pictures = {};
 };
 
 struct RunCounts;
@@ -43,6 +48,11 @@ class RunReport {
   void add(const Rows& rows, const Prediction& prediction,
            std::span<const std::int32_t> labels = {});
 
+  /// The first few are shown beside their similar rows, with the ids of both.
+  void add_explained(const Rows& rows, const Prediction& prediction, const Explanations& similar,
+                     std::span<const std::int32_t> labels = {});
+  bool shows_more_explained() const;
+
   std::string html(const Evaluation& evaluation) const;
   std::string html(const std::optional<Shift>& shift) const;
 
@@ -55,9 +65,13 @@ class RunReport {
 std::string comparison_html(const Comparison& comparison, std::span<const Report> reports,
                             const Speller& spell = {});
 
+std::string monitoring_html(const Monitoring& result, const Summary& summary,
+                            const std::string& log_name);
+
 // The same facts for programs, with the keys that docs/reference/commands.md lists.
 std::string json_of(const Summary& summary, const Speller& spell = {});
 std::string json_of(const ExpertSummary& summary);
+std::string json_of(const Monitoring& result, const Summary& summary);
 std::string json_of(const Evaluation& evaluation, const Summary& summary,
                     const ReportOptions& options);
 

@@ -140,7 +140,7 @@ struct Summary {
 /// The method in a few words, such as "ridge, full conformal, randomised APS".
 std::string describe_method(const Summary& summary);
 
-/// One sentence: what is guaranteed at `alpha`, and on what condition.
+/// What is guaranteed at `alpha`, and on what condition.
 std::string describe_guarantee(const Summary& summary, const Alpha& alpha);
 
 /// Under FitOptions::max_error: what is promised of the answers or, if there are none, why.

@@ -12,6 +12,7 @@
 #include "coverset/comparison.h"
 #include "coverset/expert.h"
 #include "coverset/images.h"
+#include "coverset/monitoring.h"
 #include "coverset/notices.h"
 
 // The way from any input to a predictor, with every check. deployment.h goes on to the answers.
@@ -37,6 +38,7 @@ struct Given {
   double logit_scale = 100;
   std::vector<std::string> label_columns = {};  ///< See Schema.
   std::vector<std::string> columns = {};        ///< The names of an Array's columns.
+  std::vector<std::string> ids = {};            ///< An entry for each row, like the first four.
 };
 
 /// Any input, and how to read it.
@@ -115,6 +117,10 @@ Teaching train_expert(Data labelled, const std::string& fallback_name,
 /// `tests` is empty, or has fixed test rows for each of `labelled`.
 Comparison compare(std::span<const Data> labelled, std::span<const Data> tests,
                    const CompareOptions& options = {}, const Listener& listener = {});
+
+/// Tests a log that a Deployment wrote. `labels.labels` may name a table of ids and true labels.
+Monitoring monitor(const Predictor& predictor, const std::filesystem::path& log,
+                   const ReadOptions& labels = {}, const Listener& listener = {});
 
 }  // namespace workflow
 }  // namespace coverset

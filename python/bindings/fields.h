@@ -33,9 +33,11 @@ Texts to_text(const std::vector<Enum>& values) {
 template <class Enum>
 void assign(Enum& value, const std::string& text, const char* field) {
   const auto found = from_name<Enum>(text);
-  if (!found)
-    throw OptionError(fmt::format("{} is {:?}; it must be one of {}", field, text,
-                                  fmt::join(choices<Enum>(), ", ")));
+  if (!found) {
+    const Texts known(choices<Enum>().begin(), choices<Enum>().end());
+    throw OptionError(fmt::format("{} is {:?}; it must be one of {}.{}", field, text,
+                                  fmt::join(known, ", "), suggestion(text, known)));
+  }
   value = *found;
 }
 template <class Enum>

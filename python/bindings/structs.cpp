@@ -57,6 +57,17 @@ void bind_options(nb::module_& module) {
       .plain("smooth", &CompareOptions::smooth)
       .plain("seeds", &CompareOptions::seeds)
       .plain("seed", &CompareOptions::seed);
+  Fields<SplitPart>(module, "SplitPart")
+      .plain("name", &SplitPart::name)
+      .plain("share", &SplitPart::share);
+  Fields<SplitOptions>(module, "SplitOptions")
+      .plain("parts", &SplitOptions::parts)
+      .plain("sample", &SplitOptions::sample)
+      .plain("seed", &SplitOptions::seed)
+      .def_static("parse_parts", &parse_parts);
+}
+
+void bind_reading_options(nb::module_& module) {
   Fields<ReadOptions>(module, "ReadOptions")
       .plain("label_columns", &ReadOptions::label_columns)
       .plain("group_column", &ReadOptions::group_column)
@@ -173,6 +184,7 @@ void bind_input(nb::module_& module) {
       .plain("groups", &Given::groups)
       .plain("sources", &Given::sources)
       .plain("slide_ids", &Given::slide_ids)
+      .plain("ids", &Given::ids)
       .plain("finding_names", &Given::label_columns)
       .plain("source", &Given::source)
       .plain("classes", &Given::classes)
@@ -217,6 +229,9 @@ void bind_results(nb::module_& module) {
       .plain("expected", &Shift::expected)
       .plain("z", &Shift::z)
       .plain("alarm", &Shift::alarm)
+      .plain("unusual", &Shift::least_familiar)
+      .plain("p_value", &Shift::p_value)
+      .plain("label", &Shift::label)
       .def("__repr__", [](const Shift& self) { return describe(self); });
   Fields<Suspect>(module, "Suspect")
       .plain("row", &Suspect::row)
@@ -231,10 +246,23 @@ void bind_results(nb::module_& module) {
       .plain("unfamiliar_level", &Prediction::unfamiliar_level)
       .def_prop_ro("p_values", [](Prediction& self) { return array_of(self.p_values); })
       .def_prop_ro("probabilities", [](Prediction& self) { return array_of(self.probabilities); });
+  nb::class_<Similar>(module, "Similar")
+      .def_ro("label", &Similar::label)
+      .def_ro("row", &Similar::row)
+      .def_ro("id", &Similar::id)
+      .def_ro("similarity", &Similar::similarity);
+  nb::class_<Split::Part>(module, "Part")
+      .def_ro("name", &Split::Part::name)
+      .def_ro("rows", &Split::Part::rows);
+  nb::class_<Split>(module, "Split")
+      .def_ro("rows", &Split::rows)
+      .def_ro("paths", &Split::paths)
+      .def_ro("parts", &Split::parts);
   Fields<Answers>(module, "Answers")
       .plain("rows", &Answers::rows)
       .plain("prediction", &Answers::prediction)
       .plain("shift", &Answers::shift)
+      .def_ro("similar", &Answers::similar)
       .def("for_alarms", &Answers::for_alarms);
 }
 
@@ -242,6 +270,7 @@ void bind_results(nb::module_& module) {
 
 void bind_structs(nb::module_& module) {
   bind_options(module);
+  bind_reading_options(module);
   bind_rows(module);
   bind_input(module);
   bind_results(module);

@@ -86,10 +86,11 @@ void bind_deployment(nb::module_& module) {
   nb::class_<Deployment>(module, "Deployment")
       .def("__init__",
            [](Deployment* self, const Predictor& predictor, const Alpha& alpha, bool plain_sets,
-              bool never_empty, bool smooth, std::uint64_t seed) {
+              bool never_empty, bool smooth, std::uint64_t seed, const fs::path& log) {
              new (self) Deployment(predictor, {alpha, plain_sets, never_empty, smooth, seed, false,
-                                               false, as_keyword});
+                                               false, as_keyword, "the predictor", log});
            })
+      .def("explained_by", &call_with<&Deployment::explained_by>)
       .def("answer", &call_with<&Deployment::answer>)
       .def("answer_part", &call_with<&Deployment::answer_part>)
       .def("divide", &call_with<&Deployment::divide>)
@@ -153,7 +154,23 @@ void bind_jobs(nb::module_& module) {
     });
     return std::pair(std::move(trained.expert), std::move(trained.held_back));
   });
+  module.def("monitor", [](Call& call, const Predictor& predictor, const fs::path& log,
+                           const ReadOptions& labels) {
+    return call.run([&](const Listener& listener) {
+      const Monitoring result = workflow::monitor(predictor, log, labels, listener);
+      return std::pair(json_of(result, predictor.summary()),
+                       monitoring_html(result, predictor.summary(), log.filename()));
+    });
+  });
+  module.def("split",
+             [](Call& call, const Data& data, const SplitOptions& options, const fs::path& folder) {
+               return call.run([&](const Listener& listener) {
+                 return workflow::split(data, options, folder, listener);
+               });
+             });
   module.def("write_report", &write_report)
+      .def("suggestion",
+           [](const std::string& word, const Texts& known) { return suggestion(word, known); })
       .def("stop_threads", &stop_threads)
       .def("find_helpers_in", &find_helpers_in);
 }

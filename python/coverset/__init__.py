@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from coverset._native import OptionError as OptionError
     from coverset.classifier import ConformalClassifier as ConformalClassifier
     from coverset.classifier import load as load
+    from coverset.daily_use import explain as explain
+    from coverset.daily_use import monitor as monitor
     from coverset.data import Dataset as Dataset
     from coverset.experts import Expert as Expert
     from coverset.experts import train_expert as train_expert
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from coverset.inputs import read as read
     from coverset.messages import CoversetWarning as CoversetWarning
     from coverset.messages import GuaranteeWarning as GuaranteeWarning
+    from coverset.splitting import split as split
     from coverset.studies import compare as compare
     from coverset.studies import evaluate as evaluate
     from coverset.wrapper import ConformalWrapper as ConformalWrapper
@@ -28,10 +31,12 @@ if TYPE_CHECKING:
 _HOMES = {
     "_native": ["Error", "InputError", "OptionError"],
     "classifier": ["ConformalClassifier", "load"],
+    "daily_use": ["explain", "monitor"],
     "data": ["Dataset"],
     "experts": ["Expert", "train_expert"],
     "inputs": ["embed", "read"],
     "messages": ["CoversetWarning", "GuaranteeWarning"],
+    "splitting": ["split"],
     "studies": ["compare", "evaluate"],
     "wrapper": ["ConformalWrapper"],
 }

@@ -1,5 +1,6 @@
 """What the estimators share once they are fitted."""
 
+import os
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
@@ -131,7 +132,9 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         names = ["row", "label", "likelier_label", "probability", "likelier_probability"]
         return pd.DataFrame(rows, columns=names)
 
-    def _deployed(self, alpha: AlphaLike | None = None) -> _native.Deployment:
+    def _deployed(
+        self, alpha: AlphaLike | None = None, log: PathLike | None = None
+    ) -> _native.Deployment:
         """The predictor with today's parameters, which need no new fit. The last one is kept."""
         predictor = self.predictor_
         how = (
@@ -139,6 +142,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             bool(self.never_empty),
             bool(self.smooth),
             self.random_state or 0,
+            "" if log is None else os.path.abspath(log),
         )
         key = repr((alpha, self.alpha, how))
         if (deployed := self._last.get(key)) is None:
@@ -147,6 +151,17 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             deployed = self._last[key] = _native.Deployment(predictor, rates, *how)
         return deployed
 
+    def _explained(
+        self, deployed: _native.Deployment, call: _native.Call, support: Any
+    ) -> _native.Deployment:
+        """`support` is what `fit` was given: X alone, or a tuple of X, y and any groups."""
+        if support is None:
+            return deployed
+        is_tuple = isinstance(support, tuple)
+        X, y, groups, sources = (*(support if is_tuple else [support]), None, None, None)[:4]
+        y = self._with_finding_names(y)
+        return deployed.explained_by(call, self._new_data(call, X, y, groups, sources))
+
     def predict_all(
         self,
         X: Any,
@@ -154,14 +169,19 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         *,
         groups: Any = None,
         sources: Any = None,
+        explain: Any = None,
+        log: PathLike | None = None,
         **options: Any,
     ) -> Prediction:
         """Sets, p-values and flags together. It converts to a DataFrame, and shows as a report.
 
         X is whatever `fit` takes. The options are those of `coverset predict` for reading it.
+        `explain` is the support set, as a path, a Dataset or (X, y), and fills `similar`. `log` is
+        a file to which the answers are appended, for `coverset.monitor`.
         """
-        deployed = self._deployed(alpha)
+        deployed = self._deployed(alpha, log)
         with Warned(threads_of(self.n_jobs)) as call:
+            deployed = self._explained(deployed, call, explain)
             data = self._new_data(call, X, None, groups, sources, **options)
             return Prediction(deployed, deployed.answer(call, data), self.classes_)
 

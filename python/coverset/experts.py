@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coverset import _native
-from coverset.inputs import data_of
+from coverset.inputs import READING_KEYWORDS, data_of
 from coverset.messages import Warned
-from coverset.options import PathLike, take_own
+from coverset.options import PathLike, check_keywords, fields_of, take_own
 from coverset.pickling import loaded_from, saved_bytes
 
 
@@ -46,5 +46,6 @@ def train_expert(
     """Holds 30% of the groups out, and trains on the others. The options are `held_share`,
     `epochs`, `rate`, `loss`, `alpha`, `seed`, and those for reading."""
     how = take_own(_native.ExpertOptions(), options)
+    check_keywords(options, READING_KEYWORDS + fields_of(how))
     with Warned(0) as call:
         return Expert(*_native.train_expert(call, data_of(X, y, groups, source, **options), how))

@@ -12,7 +12,15 @@ import pandas as pd
 from coverset import _native
 from coverset.data import PROVENANCE, Dataset, floats_of, names_of
 from coverset.messages import Warned
-from coverset.options import PathLike, as_list, filled, name_of, threads_of
+from coverset.options import (
+    PathLike,
+    as_list,
+    check_keywords,
+    fields_of,
+    filled,
+    name_of,
+    threads_of,
+)
 from coverset.pixels import images_in, pixels_of
 
 Encoders = PathLike | Iterable[PathLike]
@@ -65,7 +73,16 @@ def _input_of(X: Any) -> Any:
     return [Path(path) for path in X]
 
 
+_EMPTY = _native.Data()
+READING_KEYWORDS = [
+    *fields_of(_EMPTY, _EMPTY.read, _EMPTY.images, _EMPTY.given),
+    "encoder",
+    "label_column",
+]
+
+
 def _set_options(data: _native.Data, options: dict[str, Any]) -> None:
+    check_keywords(options, READING_KEYWORDS)
     for name, value in options.items():
         if name == "encoder":
             name, value = "encoders", [os.fspath(x) for x in as_list(value) or ()]
@@ -104,6 +121,7 @@ def data_of(
     elif sources is not None:
         data.given.sources = names_of(sources, "sources", rows)
     data.given.slide_ids = names_of(options.pop("slide_ids", None), "slide_ids", rows)
+    data.given.ids = names_of(options.pop("ids", None), "ids", rows)
     _set_options(data, options)
     return data
 

@@ -1,7 +1,8 @@
 """From keyword arguments to the library's options."""
 
+import inspect
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from coverset import _native
@@ -12,13 +13,31 @@ OutcomeLike = str | Sequence[str] | Mapping[Any, Any]
 PathLike = str | os.PathLike[str]
 
 
+def fields_of(*options: Any) -> list[str]:
+    return [name for one in options for name in dir(one) if not name.startswith("_")]
+
+
+def check_keywords(values: Mapping[str, Any], known: Iterable[str]) -> None:
+    """Refuses an unknown one, and offers the nearest of `known` or of the called function's own."""
+    known = list(known)
+    for name, value in values.items():
+        if value is None or name in known:
+            continue
+        frame = inspect.currentframe()
+        while frame and frame.f_back and frame.f_back.f_globals.get("__package__") == "coverset":
+            frame = frame.f_back
+        own = inspect.getargs(frame.f_code).args if frame else []
+        nearest = _native.suggestion(name, [x for x in known + own if x not in (name, "self")])
+        raise TypeError(f"unexpected keyword argument {name!r}.{nearest}")
+
+
 def filled(options: Options, **values: Any) -> Options:
     """None leaves the library's default."""
     for name, value in values.items():
         if value is None:
             continue
         if not hasattr(options, name):
-            raise TypeError(f"unexpected keyword argument {name!r}")
+            check_keywords({name: value}, fields_of(options))
         try:
             setattr(options, name, value)
         except TypeError:

@@ -75,6 +75,19 @@ class Prediction(Reported):
         return self._answers.shift
 
     @cached_property
+    def similar(self) -> pd.DataFrame | None:
+        """With `explain`: for each row and each label in its set, the nearest support rows."""
+        if (similar := self._answers.similar) is None:
+            return None
+        rows = [
+            (row, self.ids[row], self.classes[x.label], x.row, x.id, x.similarity)
+            for row, own in enumerate(similar)
+            for x in own
+        ]
+        names = ["row", "id", "label", "support_row", "support_id", "similarity"]
+        return pd.DataFrame(rows, columns=names)
+
+    @cached_property
     def _columns(self) -> dict[str, Any]:
         return self._deployed.columns(self._answers)
 

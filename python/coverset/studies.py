@@ -9,9 +9,18 @@ import pandas as pd
 
 from coverset import _native
 from coverset.estimator import ConformalEstimator, labels_named
-from coverset.inputs import column_names, data_of
+from coverset.inputs import READING_KEYWORDS, column_names, data_of
 from coverset.messages import Warned
-from coverset.options import AlphaLike, as_list, filled, prevalence_of, take_own, threads_of
+from coverset.options import (
+    AlphaLike,
+    as_list,
+    check_keywords,
+    fields_of,
+    filled,
+    prevalence_of,
+    take_own,
+    threads_of,
+)
 from coverset.results import Reported
 
 
@@ -50,7 +59,10 @@ class Evaluation(Reported):
         """Coverage, its 95% interval and the mean set size, by "class", "source" or "size".
         By "outcome" or "finding", it has their sensitivity and the like."""
         if by not in (kinds := ("class", "source", "size", "outcome", "finding")):
-            raise _native.OptionError(f"by is {by!r}; it must be one of {', '.join(kinds)}")
+            nearest = _native.suggestion(str(by), kinds)
+            raise _native.OptionError(
+                f"by is {by!r}; it must be one of {', '.join(kinds)}.{nearest}"
+            )
         parts = self._figures.get(f"by_{by}", {})
         if by in ("outcome", "finding"):
             return pd.DataFrame(map(with_ends, parts.values()), pd.Index(parts, name=by))
@@ -73,11 +85,14 @@ def evaluate(
     alpha: AlphaLike | None = None,
     independent_groups: bool = False,
     prevalence: str | Mapping[Any, float] | None = None,
+    explain: Any = None,
     **options: Any,
 ) -> Evaluation:
-    """Coverage, set size and decisions on labelled rows, without the support's rows and groups."""
+    """Coverage, set size and decisions on labelled rows. Those that are in the support set, or
+    share a group with it, are left out."""
     deployed = predictor._deployed(alpha)
     with Warned(threads_of(predictor.n_jobs)) as call:
+        deployed = predictor._explained(deployed, call, explain)
         y = predictor._with_finding_names(y)
         data = predictor._new_data(call, X, y, groups, sources, **options)
         measured = deployed.evaluate(call, data, independent_groups, prevalence_of(prevalence))
@@ -122,6 +137,7 @@ def compare(
     methods = methods.split(",") if isinstance(methods, str) else methods
     lists = {"methods": methods, "shots": shots, "alphas": alpha, "scores": score}
     how = take_own(_native.CompareOptions(), options)
+    check_keywords(options, READING_KEYWORDS + fields_of(how))
     filled(how, **{key: as_list(value) for key, value in lists.items()})
     data = data_of(X, y, groups, sources, columns=column_names(X), **options)
     tests = [] if test is None else [data_of(test, **options)]

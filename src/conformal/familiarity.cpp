@@ -77,6 +77,7 @@ std::vector<double> familiarity_by_pool(const RankedRows& rows, Pools pools,
     double rows = 0;
     double familiarity = 0;
     double squared_groups = 0;
+    double weight = 0;
   };
   std::vector<Sums> sums(pools.count() + 1);
   std::map<std::pair<std::size_t, std::int32_t>, double> group_rows;
@@ -87,13 +88,16 @@ std::vector<double> familiarity_by_pool(const RankedRows& rows, Pools pools,
     for (const std::size_t s : {pools.of(rows.labels[i], rows.source(i)), pools.count()}) {
       sums[s].rows += 1;
       sums[s].familiarity += (at_least + 0.5) / static_cast<double>(sorted.size() + 1);
+      sums[s].weight +=
+          unfamiliar_weight(at_least / static_cast<double>(sorted.size() + 1), sorted.size());
       sums[s].squared_groups += 2 * group_rows[{s, rows.groups[i]}]++ + 1;
     }
   }
   std::vector<double> strata;
-  for (const auto& [count, familiarity, squared_groups] : sums) {
+  for (const auto& [count, familiarity, squared_groups, weight] : sums) {
     strata.push_back(count > 0 ? familiarity / count : 0);
     strata.push_back(count > 0 ? count * count / squared_groups : 0);
+    strata.push_back(count > 0 ? weight / count : 0);
   }
   return strata;
 }

@@ -30,8 +30,20 @@ class CentreFamiliarity {
   std::vector<float> sorted_;
 };
 
-/// Two numbers for each pool, and then for all rows: their mean familiarity, and their effective
-/// number of groups. The shift alarm compares new rows with those. Empty if `novelty` is.
+/// A row is among the least familiar up to this familiarity.
+inline constexpr double least_familiar_level = 0.1;
+
+/// What a row adds to a count of those: 1 at a familiarity of 0, and nothing from that level on.
+/// `ranked_rows` calibrate, so familiarities come in steps, and each stands for its step's middle.
+inline double unfamiliar_weight(double familiarity, std::size_t ranked_rows) {
+  const double middle = familiarity - 0.5 / static_cast<double>(ranked_rows + 1);
+  return std::max(1 - middle / least_familiar_level, 0.0);
+}
+
+/// For each pool, and then for all rows: their mean familiarity, their effective number of groups
+/// and their mean `unfamiliar_weight`. The alarms compare new rows with those. Empty if `novelty`
+/// is.
+inline constexpr std::size_t numbers_of_a_stratum = 3;
 std::vector<double> familiarity_by_pool(const RankedRows& rows, Pools pools,
                                         std::span<const double> novelty);
 

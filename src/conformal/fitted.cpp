@@ -44,12 +44,12 @@ std::size_t logits_of(const Summary& summary) {
 }
 
 void score_logits(const Summary& summary, std::span<const double> logits, double draw,
-                  std::span<Strangeness> out) {
+                  std::span<Nonconformity> out) {
   const auto score = rule_for(summary.options.chosen_score()).score;
   const std::size_t findings = summary.findings.size();
   if (findings == 0) score(logits, draw, out);
   for (std::size_t k = 0; k < findings; ++k) {
-    std::array<Strangeness, 2> pair;
+    std::array<Nonconformity, 2> pair;
     score(std::array{logits[k], logits[findings + k]}, draw, pair);
     out[k] = pair[0];
     out[findings + k] = pair[1];

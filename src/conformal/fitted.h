@@ -43,7 +43,7 @@ ColumnMeaning columns_of(const Summary& summary);
 std::size_t logits_of(const Summary& summary);
 /// Scores each of those. A finding's two are a problem of their own.
 void score_logits(const Summary& summary, std::span<const double> logits, double draw,
-                  std::span<Strangeness> out);
+                  std::span<Nonconformity> out);
 std::vector<Part> parts_of(const Saved& saved);
 
 /// Keeps what answering needs of the ranked rows, and parts the rest from their labels. Whoever has

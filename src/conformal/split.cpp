@@ -32,7 +32,7 @@ class Split final : public Engine {
     answers->copy_to(out, first);
 
     const double tolerance = classifier_.tolerance();
-    std::vector<Strangeness> scores(answers->logits.cols());
+    std::vector<Nonconformity> scores(answers->logits.cols());
     for (std::size_t t = 0; t < rows.rows; ++t) {
       score_logits(summary_, answers->logits.row(t), score_draw(rows.row(t), options_), scores);
       const double draw =

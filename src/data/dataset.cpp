@@ -25,7 +25,7 @@ std::string fault_in(std::span<const float> row, Content content, bool findings)
   }
   const auto [low, high] = std::ranges::minmax(row);
   if (content == Content::features && low == 0 && high == 0) {
-    return "the features are all zero, so they have no direction";
+    return "the features are all zero, so the row cannot be compared with others";
   }
   if (content == Content::logits && std::isinf(high)) return "every logit is minus infinity";
   if (content == Content::probabilities) {
@@ -60,7 +60,7 @@ Rows DatasetSource::read(std::size_t count) {
 Dataset read_all(RowSource& source) {
   const Schema& schema = source.schema();
   if (source.size() > limits::rows || source.size() * schema.width > limits::values) {
-    fail("{}: {} rows of {} values pass the limits of {} rows and {} values in memory",
+    fail("{}: {} rows of {} values exceed the limits of {} rows and {} values in memory",
          schema.origin, source.size(), schema.width, limits::rows, limits::values);
   }
   Rows rows = source.read(source.size());
@@ -84,8 +84,8 @@ Rows select(const Rows& rows, std::span<const std::size_t> indices) {
 
 void check_shape(const Schema& schema, const Rows& rows) {
   if (rows.size() > 0 && rows.values.cols() != schema.width) {
-    fail("{}: its rows have width {}, and its schema says {}", schema.origin, rows.values.cols(),
-         schema.width);
+    fail("{}: its rows have width {}, but it declares a width of {}", schema.origin,
+         rows.values.cols(), schema.width);
   }
   for (const std::size_t size :
        {rows.labels.size(), rows.groups.size(), rows.sources.size(), rows.ids.size(),
@@ -147,6 +147,13 @@ std::string locate(const Schema& schema, const Rows& rows, std::size_t row) {
                        rows.ids[row]);
   }
   return fmt::format("{}, row {} (counting from 0)", schema.origin, rows.first + row);
+}
+
+void check_every_row(const Schema& schema, const Rows& rows, bool findings) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!rows.readable(i)) fail("{}: {}", locate(schema, rows, i), rows.problems[i]);
+  }
+  check_values(schema, rows, findings);
 }
 
 void check_values(const Schema& schema, const Rows& rows, bool findings) {

@@ -19,6 +19,9 @@ void check_shape(const Schema& schema, const Rows& rows);
 /// probability distribution. For findings, each probability stands alone.
 void check_values(const Schema& schema, const Rows& rows, bool findings = false);
 
+/// The same, and also for a row that is unreadable.
+void check_every_row(const Schema& schema, const Rows& rows, bool findings = false);
+
 /// Whether a cell is empty, or is NA, #N/A or the like.
 bool says_missing(std::string_view cell);
 

@@ -60,7 +60,7 @@ Matrix<std::uint8_t> set_matrix(const column::Sets& sets, std::size_t classes) {
 
 AnswerTable answer_table(Form form, const Rows& rows, const Prediction& prediction,
                          std::span<const std::string> classes, const SetRule& rule,
-                         Repeated repeated) {
+                         Repeated repeated, const std::optional<Explanations>& similar) {
   using namespace column;
   using enum Form;
   const std::size_t count = prediction.size();
@@ -96,6 +96,7 @@ AnswerTable answer_table(Form form, const Rows& rows, const Prediction& predicti
   if (repeated.groups) repeat("group", rows.groups);
   if (repeated.sources) repeat("source", rows.sources);
   if (repeated.labels) repeat("label", rows.labels);
+  if (similar) add("similar", Examples(*similar));
   return table;
 }
 

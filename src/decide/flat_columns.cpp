@@ -38,6 +38,12 @@ struct Flattener {
                [](const auto& own) { return joined(own, [](auto word) { return word; }); });
   }
 
+  void operator()(const Examples& examples) const {
+    add<Texts>(name, examples, [&](const std::vector<Similar>& own) {
+      return joined(own, [&](const Similar& one) { return classes[one.label] + ':' + one.id; });
+    });
+  }
+
   void operator()(const Places& places) const {
     add<Texts>("slide", places, [](const Tile& tile) { return tile.slide; });
     add<Counts>("x", places, [](const Tile& tile) { return tile.x; });

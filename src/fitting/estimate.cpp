@@ -89,7 +89,7 @@ double mean_size(const LeftOutScores& left_out, const RankedRows& ranked, const 
   if (!left_out.trials.empty()) return labels / static_cast<double>(left_out.trials.size());
 
   const SortedScores sorted(left_out.own_scores, reference);
-  std::vector<Strangeness> scores(chances.size());
+  std::vector<Nonconformity> scores(chances.size());
   const std::size_t step = (ranked.labels.size() - 1) / most_rehearsed_rows + 1;
   double rows = 0;
   for (std::size_t i = 0; i < ranked.labels.size(); i += step, ++rows) {

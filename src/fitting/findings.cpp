@@ -42,7 +42,7 @@ void estimate_findings(const LeftOutScores& left_out, const RankedRows& ranked, 
   const SortedScores sorted(left_out.own_scores,
                             {ranked.by_class(), 2 * count, options.guarantee, Count::groups});
   RuledOutShares ruled_out(options.confidence);
-  std::vector<Strangeness> scores(2 * count);
+  std::vector<Nonconformity> scores(2 * count);
   std::vector<double> negatives(count);
   std::vector<double> outranked(count);
   double kept_findings = 0;

@@ -19,7 +19,7 @@ LeftOutScores::LeftOutScores(HeldOut held, const Matrix<float>& values,
                              std::span<const std::size_t> rows, const Saved& saved)
     : held_out(std::move(held)) {
   const FitOptions& options = saved.summary.options;
-  std::vector<Strangeness> scores(held_out.logits.cols());
+  std::vector<Nonconformity> scores(held_out.logits.cols());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     draws.push_back(score_draw(values.row(rows[i]), options));
     score_logits(saved.summary, held_out.logits.row(i), draws[i], scores);
@@ -49,7 +49,7 @@ void run_trials(const Saved& saved, LeftOutScores& left_out) {
     std::vector<std::int32_t> labels = training.labels;
     labels[trial.row] = static_cast<std::int32_t>(candidate);
     const Matrix<double> logits = fitted_logits(probe, rows, labels);
-    std::vector<Strangeness> scores(training.classes);
+    std::vector<Nonconformity> scores(training.classes);
     for (std::size_t i = 0; i < labels.size(); ++i) {
       rule_for(options.chosen_score()).score(logits.row(i), left_out.draws[i], scores);
       trial.scores(candidate, i) = scores[labels[i]].value;

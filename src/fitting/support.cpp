@@ -31,10 +31,20 @@ Sources support_sources(const Schema& schema, const Rows& rows, std::size_t clas
   if (!is_by_source(options.guarantee) && !(site_aware && names_a_source(rows))) return {};
   Sources sources(schema, rows);
   if (sources.names.size() * classes > limits::sources_by_classes) {
-    fail("{}: {} sources x {} classes pass the limit of {}", schema.origin, sources.names.size(),
+    fail("{}: {} sources x {} classes exceed the limit of {}", schema.origin, sources.names.size(),
          classes, limits::sources_by_classes);
   }
   return sources;
+}
+
+/// Such a class's decision could not be told from one that sends the row to review.
+void check_no_class_named_review(const Schema& schema, std::span<const std::string> classes) {
+  const auto found = std::ranges::find(classes, review_name, folded);
+  if (found == classes.end()) return;
+  fail(
+      "{}: a class is named {}, which is the decision that sends a row to review. Give the class "
+      "another name",
+      schema.origin, *found);
 }
 
 /// Rows are compared by direction, so a column on a far larger scale makes them all look alike.
@@ -52,8 +62,8 @@ void check_scales(const Schema& schema, const Rows& rows) {
   if (squares[largest] <= drowning * others) return;
   const auto& names = schema.provenance.columns;
   fail(
-      "{}: its {} is over {} times as large as all the others together, so it drowns them. "
-      "Standardise the columns, or leave it out with ‹feature_columns›",
+      "{}: its {} is over {} times as large as all the others together, so the others would have "
+      "no effect. Standardise the columns, or leave it out with ‹feature_columns›",
       schema.origin,
       names.size() == schema.width ? fmt::format("column `{}`", names[largest])
                                    : fmt::format("column {} (counting from 0)", largest),
@@ -78,7 +88,7 @@ void check_natural_mix(const Schema& schema, const Rows& rows, std::span<const s
       const auto [least, most] = std::ranges::minmax(counts | std::views::values);
       if (least < most || counts.size() < 2) continue;
       fail(
-          "{}: every {} has {} {}, and equal counts are not those of a random sample. ‹max_error› "
+          "{}: every {} has {} {}, and equal counts are unlikely in a random sample. ‹max_error› "
           "needs labelled rows that are drawn like the new ones, prevalence included, such as "
           "consecutive cases. Without it, each class keeps its miss rate at any prevalence",
           schema.origin, kind, least, unit);
@@ -117,13 +127,6 @@ std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int
   return order;
 }
 
-void check_every_row(const Schema& schema, const Rows& rows, bool findings) {
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (!rows.readable(i)) fail("{}: {}", locate(schema, rows, i), rows.problems[i]);
-  }
-  check_values(schema, rows, findings);
-}
-
 Support::Support(const Dataset& dataset, const FitOptions& options,
                  std::span<const std::string> more_classes) {
   const auto& [schema, rows] = dataset;
@@ -137,6 +140,7 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
                        [&](const auto& name) { return !own_classes.find(name); });
   columns = grade_order(schema, classes, options);
   if (!columns.empty()) classes = pick(classes, columns);
+  if (!has_findings) check_no_class_named_review(schema, classes);
   if (has_findings) {
     findings = std::exchange(classes, classes_of_findings(classes));
     marks = marks_of(schema, rows, findings);
@@ -162,8 +166,10 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
                            ? Copies::nearly_all_near
                            : Copies::near);
   if (groups.count < 2) {
-    fail("{}: all its rows are one group{}, which says nothing about a new patient or slide",
-         schema.origin, groups.joined_rows > 0 ? " once duplicates are joined" : "");
+    fail(
+        "{}: all its rows are one group{}, which says nothing about a new patient or slide. Add "
+        "rows from other patients or slides",
+        schema.origin, groups.joined_rows > 0 ? " once duplicates are joined" : "");
   }
 
   shuffle_groups(rows, order, options.seed, groups);
@@ -213,11 +219,11 @@ std::vector<std::string> support_classes(const Schema& schema, const Rows& rows)
   std::vector<std::string> classes = class_names(schema, rows);
   const auto labels = label_indices(schema, rows, classes);
   if (std::ranges::min(labels) == std::ranges::max(labels)) {
-    fail("{}: it has only one class, '{}'; a support needs at least two", schema.origin,
+    fail("{}: it has only one class, '{}'; a support set needs at least two", schema.origin,
          classes[labels[0]]);
   }
   if (labels.size() * classes.size() > limits::support_rows_by_classes) {
-    fail("{}: {} rows x {} classes pass the limit of {}", schema.origin, labels.size(),
+    fail("{}: {} rows x {} classes exceed the limit of {}", schema.origin, labels.size(),
          classes.size(), limits::support_rows_by_classes);
   }
   return classes;
@@ -234,7 +240,7 @@ std::vector<std::string> support_labels(const Schema& schema, const Rows& rows) 
   }
   if (2 * findings.size() > limits::classes ||
       2 * findings.size() * rows.labels.size() > limits::support_rows_by_classes) {
-    fail("{}: {} rows of {} findings pass the limits of {} findings and {} rows x findings",
+    fail("{}: {} rows of {} findings exceed the limits of {} findings and {} rows x findings",
          schema.origin, rows.labels.size(), findings.size(), limits::classes / 2,
          limits::support_rows_by_classes / 2);
   }
@@ -253,6 +259,7 @@ void check_classes(const Schema& schema, const Rows& rows, std::vector<std::stri
   check_options_for_labels(schema, lists_findings(rows.labels), options);
   if (lists_findings(rows.labels))
     return static_cast<void>(options.alpha.resolve(classes_of_findings(classes)));
+  check_no_class_named_review(schema, classes);
   if (const auto order = grade_order(schema, classes, options); !order.empty())
     classes = pick(classes, order);
   const Outcomes outcomes = find_outcomes(schema.origin, classes, options);
@@ -270,7 +277,7 @@ std::vector<std::size_t> grade_order(const Schema& schema, std::span<const std::
     const auto found = index.find(grade);
     if (!found) {
       fail("{}: ‹ordered› names the unknown class {:?}; the classes are {}", schema.origin, grade,
-           listed(classes));
+           listed_for(grade, classes));
     }
     if (std::erase(omitted, classes[*found]) == 0)
       fail<OptionError>("‹ordered› repeats the class {:?}; name each once", grade);

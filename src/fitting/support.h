@@ -13,9 +13,6 @@
 
 namespace coverset {
 
-/// Throws InputError for a row that is unreadable or has bad values.
-void check_every_row(const Schema& schema, const Rows& rows, bool findings = false);
-
 /// All rows, in an order that the seed and their contents decide.
 std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int32_t> labels,
                                       std::uint64_t seed);

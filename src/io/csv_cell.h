@@ -11,4 +11,7 @@ std::string csv_quoted(std::string_view text);
 /// Also with an apostrophe in front of anything that a spreadsheet would run as a formula.
 std::string csv_cell(std::string_view text);
 
+/// The text of a cell, without an apostrophe that guards a formula.
+std::string_view without_guard(std::string_view cell);
+
 }  // namespace coverset

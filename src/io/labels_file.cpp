@@ -27,35 +27,11 @@ Rows read_array(const std::filesystem::path& path, Schema& schema) {
     return {.labels = read_findings(array, header.shape[0], schema.label_columns)};
   }
   if (header.shape.empty() || header.count() != header.shape[0] || header.count() > limits::rows) {
-    fail("{} has the shape {}; it must have one label a row, for at most {} rows", array.where(),
-         header.shape_text(), limits::rows);
+    fail("{} has the shape {}; it must have one label for each row, for at most {} rows",
+         array.where(), header.shape_text(), limits::rows);
   }
   Rows rows{.labels = array.read_texts(header.count())};
   if (!header.is_text()) name_numeric_labels(rows.labels, schema.classes);
-  return rows;
-}
-
-Rows read_table(const ReadOptions& options, Schema& schema) {
-  const auto table = open_table(options.labels, header_keys());
-  Schema own{.origin = table->origin()};
-  ColumnRoles roles = find_roles(table->names(), options, own);
-  if (!roles.id && options.id_column.empty()) roles.id = roles.path;
-  const bool bare_list = table->columns().size() == 1 && roles.reserved.empty();
-  if (bare_list) roles.label = 0;
-  Listing listing = read_listing(*table, roles, options, own);
-  if (!own.label_columns.empty()) schema.label_columns = own.label_columns;
-  Rows rows = std::move(listing.rows);
-  if (listing.paths != rows.ids) rows.paths = std::move(listing.paths);
-  schema.warnings.insert(schema.warnings.end(), table->warnings.begin(), table->warnings.end());
-  schema.warnings.insert(schema.warnings.end(), own.warnings.begin(), own.warnings.end());
-  if (bare_list && extension_of(options.labels) != ".parquet") {
-    rows.labels.insert(rows.labels.begin(), table->columns()[0].name);  // It has no header.
-  }
-  if (rows.labels.empty() && rows.groups.empty() && rows.sources.empty() && options.labelled) {
-    fail("{}: it has no `label` column. Name one of these with ‹label_column›: {}", own.origin,
-         listed(table->names()));
-  }
-  rows.table_rows.clear();
   return rows;
 }
 
@@ -104,7 +80,7 @@ class Details {
   Details(const ReadOptions& options, Schema& schema)
       : origin_(options.labels.string()),
         rows_(extension_of(options.labels) == ".npy" ? read_array(options.labels, schema)
-                                                     : read_table(options, schema)),
+                                                     : read_label_table(options, schema)),
         index_(rows_) {}
 
   const std::vector<std::string>& labels() const { return rows_.labels; }
@@ -179,6 +155,30 @@ class Relabelled final : public ChangedRows {
 };
 
 }  // namespace
+
+Rows read_label_table(const ReadOptions& options, Schema& schema) {
+  const auto table = open_table(options.labels, header_keys());
+  Schema own{.origin = table->origin()};
+  ColumnRoles roles = find_roles(table->names(), options, own);
+  if (!roles.id && options.id_column.empty()) roles.id = roles.path;
+  const bool bare_list = table->columns().size() == 1 && roles.reserved.empty();
+  if (bare_list) roles.label = 0;
+  Listing listing = read_listing(*table, roles, options, own);
+  if (!own.label_columns.empty()) schema.label_columns = own.label_columns;
+  Rows rows = std::move(listing.rows);
+  if (listing.paths != rows.ids) rows.paths = std::move(listing.paths);
+  schema.warnings.insert(schema.warnings.end(), table->warnings.begin(), table->warnings.end());
+  schema.warnings.insert(schema.warnings.end(), own.warnings.begin(), own.warnings.end());
+  if (bare_list && extension_of(options.labels) != ".parquet") {
+    rows.labels.insert(rows.labels.begin(), table->columns()[0].name);  // It has no header.
+  }
+  if (rows.labels.empty() && rows.groups.empty() && rows.sources.empty() && options.labelled) {
+    fail("{}: it has no `label` column. Name one of these with ‹label_column›: {}", own.origin,
+         listed(table->names()));
+  }
+  rows.table_rows.clear();
+  return rows;
+}
 
 std::pair<ReadOptions, ReadOptions> share_columns(const ReadOptions& options) {
   std::pair both(options, options);

@@ -15,4 +15,7 @@ std::unique_ptr<RowSource> with_labels(std::unique_ptr<RowSource> source,
                                        const ReadOptions& options);
 void add_labels(ImageList& images, const ReadOptions& options);
 
+/// The rows of that file, if it is a table. Its warnings go to the schema.
+Rows read_label_table(const ReadOptions& options, Schema& schema);
+
 }  // namespace coverset

@@ -49,7 +49,7 @@ class ApsByOdds {
     for (std::size_t c = 0; c < classes_; ++c) {
       if (c != row.label) sums.add(row.own_odds(c));
     }
-    counts_.add(slot, is_stranger(sums, draw, row.label), weight);
+    counts_.add(slot, scores_as_high(sums, draw, row.label), weight);
   }
 
   template <class Row>
@@ -70,7 +70,7 @@ class ApsByOdds {
                  .below = below_before_[y] + after.below,
                  .beaten = whole.beaten - hn::IfThenElseZero(odds <= all(1), all(1))};
       moved.add(row.moved_odds(y));
-      counts_.add(y, is_stranger(moved, draw, y), weight);
+      counts_.add(y, scores_as_high(moved, draw, y), weight);
       after.add(odds);
     }
   }
@@ -93,7 +93,7 @@ class ApsByOdds {
     }
   };
 
-  HWY_INLINE Mask is_stranger(const Sums& row, float draw, std::size_t y) const {
+  HWY_INLINE Mask scores_as_high(const Sums& row, float draw, std::size_t y) const {
     const Vec largest_tail = hn::MulAdd(all(penalty_), beaten_[y] - row.beaten, tails_[y]);
     return (row.below + all(draw)) * all(row_factor_) <= largest_tail * (row.total + all(1));
   }

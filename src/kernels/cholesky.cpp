@@ -53,7 +53,11 @@ void factorise(const Blocks& a) {
     const blasint size = a.size(k);
     const blasint next = k + size;
     const blasint info = LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, lower, size, a.at(k, k), a.n);
-    if (info != 0) fail<Error>("LAPACK could not factorise a {0} x {0} matrix", a.n);
+    if (info != 0)
+      fail<Error>(
+          "the ridge solver cannot be fitted, since its {0} x {0} matrix cannot be factorised. "
+          "Check the features for extreme values",
+          a.n);
     a.for_each(next, a.n, [&](blasint i) {
       a.divide(CblasRight, CblasTrans, 1, k, a.size(i), size, a.at(i, k));
     });

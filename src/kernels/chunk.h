@@ -102,8 +102,8 @@ struct Sweep {
   bool all_candidates = false;
   /// Whether a count may be left too low once it is proved to be hopeless.
   bool skips = false;
-  /// A row counts unless it is less strange than the image by more than this, in nats. A negative
-  /// value counts only the rows that are clearly stranger.
+  /// A row counts unless it scores lower than the image by more than this, in nats. A negative
+  /// value counts only the rows that score clearly higher.
   float tolerance = 0;
   std::span<const std::int32_t> weights;  ///< What each support row adds to a count.
   std::span<const float> draws;           ///< Each support row's U.

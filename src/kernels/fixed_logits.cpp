@@ -78,7 +78,7 @@ void tabulate_by_label(const FixedParts& parts, std::size_t place, FixedLogits& 
       fixed.by_label((block * classes + c) * fixed.entries() + entry, place % fixed.block_rows()) =
           static_cast<float>(value);
     };
-    // A row is counted for its own label elsewhere, so here it must never be strange.
+    // A row is counted for its own label elsewhere, so here it must never count.
     const bool own = std::cmp_equal(c, parts.labels[i]);
     set(FixedLogits::dot, own ? log_of_nothing : parts.dots.row(i)[c]);
     set(FixedLogits::log_rest, own ? log_of_nothing : rivals.log_sum_without(c));

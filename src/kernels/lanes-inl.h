@@ -106,13 +106,13 @@ class Scratch {
   float* next_;
 };
 
-/// The weight of the support rows that are at least as strange, for each candidate label.
+/// The weight of the support rows that score at least as high, for each candidate label.
 struct Counts {
   std::int32_t* data;
 
-  HWY_INLINE void add(std::size_t label, Mask stranger, IntVec weight) const {
+  HWY_INLINE void add(std::size_t label, Mask as_high, IntVec weight) const {
     std::int32_t* const at = data + label * max_lanes;
-    hn::StoreU(add_where(stranger, hn::LoadU(Ints{}, at), weight), Ints{}, at);
+    hn::StoreU(add_where(as_high, hn::LoadU(Ints{}, at), weight), Ints{}, at);
   }
 };
 

@@ -83,7 +83,7 @@ class ByOrder {
     for (std::size_t c = 0; c < classes_; ++c) {
       if (c != row.label) others.add(row.own_odds(c));
     }
-    counts_.add(slot, is_stranger(others, row.label, draw), weight);
+    counts_.add(slot, scores_as_high(others, row.label, draw), weight);
   }
 
   template <class Row>
@@ -104,13 +104,13 @@ class ByOrder {
                    .likelier = whole.likelier - hn::IfThenElseZero(odds > all(1), all(1))};
       moved.include(after.best);
       moved.add(row.moved_odds(y));
-      counts_.add(y, is_stranger(moved, y, draw), weight);
+      counts_.add(y, scores_as_high(moved, y, draw), weight);
       after.include(odds);
     }
   }
 
  private:
-  HWY_INLINE Mask is_stranger(const Others& others, std::size_t y, float draw) const {
+  HWY_INLINE Mask scores_as_high(const Others& others, std::size_t y, float draw) const {
     return Form::score(others, all(draw), slack_) >= thresholds_[y];
   }
 

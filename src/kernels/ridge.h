@@ -86,7 +86,7 @@ void ridge_remove(const RidgeRemoval& removal, Chunk& whole, Chunk& part);
 void ridge_sweep(const RidgeRanked& ranked, const Sweep& sweep, Chunk& chunk,
                  Panels<std::int32_t>& counts);
 
-/// Adds to `counts` the rows that are as strange as each image, in the fit without their group.
+/// Adds to `counts` the rows that score as high as each image, in the fit without their group.
 void ridge_jackknife(const RidgeRanked& ranked, std::span<const std::size_t> group_ends,
                      const Sweep& sweep, Chunk& chunk, Panels<std::int32_t>& counts);
 

@@ -64,10 +64,10 @@ class Survivors {
 
   HWY_INLINE void count(const Band& band, std::size_t label, IntVec weight) const {
     for (std::size_t s = 0; s < slots_; ++s) {
-      const Mask stranger =
+      const Mask as_high =
           hn::AndNot(labels_[s] == all(static_cast<float>(label)), band.centre > thresholds_[s]);
       counts_.set(
-          s, hn::BitCast(Floats{}, add_where(stranger, hn::BitCast(Ints{}, counts_[s]), weight)));
+          s, hn::BitCast(Floats{}, add_where(as_high, hn::BitCast(Ints{}, counts_[s]), weight)));
     }
   }
 

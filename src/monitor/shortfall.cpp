@@ -4,13 +4,14 @@
 
 #include "base/beta.h"
 #include "base/text.h"
+#include "base/vectors.h"
 #include "conformal/fitted.h"
 
 namespace coverset {
 namespace {
 
 /// The test rows of one of the guarantee's pools.
-struct Promised {
+struct GuaranteedRows {
   std::string label;
   std::string source;
   Coverage measured;
@@ -18,10 +19,10 @@ struct Promised {
   std::size_t ranked;
 };
 
-std::vector<Promised> promises(const Evaluation& result, const Summary& summary,
-                               std::span<const double> alphas) {
+std::vector<GuaranteedRows> guaranteed_rows(const Evaluation& result, const Summary& summary,
+                                            std::span<const double> alphas) {
   const Guarantee guarantee = summary.options.guarantee;
-  std::vector<Promised> all;
+  std::vector<GuaranteedRows> all;
   if (guarantee == Guarantee::marginal)
     all.push_back({"", "", result.overall, alphas[0], summary.by_class[0].ranked});
   for (std::size_t c = 0; guarantee == Guarantee::per_class && c < alphas.size(); ++c)
@@ -39,19 +40,24 @@ std::vector<Promised> promises(const Evaluation& result, const Summary& summary,
     for (const auto& [c, part] : by_class)
       all.push_back({summary.classes[c], name, part, alphas[c], ranked[c]});
   }
-  std::erase_if(all, [](const Promised& one) { return one.measured.rows == 0; });
+  std::erase_if(all, [](const GuaranteedRows& one) { return one.measured.rows == 0; });
   return all;
+}
+
+Shortfall shortfall_of(std::span<const GuaranteedRows> pools, double coverage, double promised) {
+  if (pools.size() > 1) return {"", "", coverage, promised};
+  return {pools[0].label, pools[0].source, coverage, promised};
 }
 
 /// One support's miss rate varies about alpha, as a mean of n + 2 trials would, and the test
 /// groups' rate varies about that. The sum of the two is taken as a binomial of the same variance.
-void test(std::span<const Promised> pools, double level, std::vector<Shortfall>& found) {
+void test(std::span<const GuaranteedRows> pools, double level, std::vector<Shortfall>& found) {
   double groups = 0;
-  for (const Promised& pool : pools) groups += static_cast<double>(pool.measured.groups);
+  for (const GuaranteedRows& pool : pools) groups += static_cast<double>(pool.measured.groups);
   double alpha = 0;
   double missed = 0;
   double spread = 0;
-  for (const Promised& pool : pools) {
+  for (const GuaranteedRows& pool : pools) {
     const double share = static_cast<double>(pool.measured.groups) / groups;
     alpha += share * pool.alpha;
     missed += share * (1 - pool.measured.by_group);
@@ -59,21 +65,61 @@ void test(std::span<const Promised> pools, double level, std::vector<Shortfall>&
   }
   const double misses = missed / spread;
   if (missed > alpha && beta_cdf(alpha, misses, 1 / spread - misses + 1) < level)
-    found.push_back({pools.size() > 1 ? "" : pools[0].label,
-                     pools.size() > 1 ? "" : pools[0].source, 1 - missed, 1 - alpha});
+    found.push_back(shortfall_of(pools, 1 - missed, 1 - alpha));
+}
+
+/// One support set's miss rate is Beta with n + 1 trials and a mean of alpha. The likelihood ratio
+/// of higher means to that one is a martingale, and depends on the counts alone.
+void test_at_every_look(std::span<const GuaranteedRows> pools, double level,
+                        std::vector<Shortfall>& found) {
+  constexpr std::array odds{1.5, 2.5, 5.0, 15.0};
+  std::array<double, odds.size()> log_ratios{};
+  double groups = 0;
+  double covered = 0;
+  double promised = 0;
+  for (const GuaranteedRows& pool : pools) {
+    const auto count = static_cast<double>(pool.measured.groups);
+    const double hits = count * pool.measured.by_group;
+    const auto log_chance = [&, trials = static_cast<double>(pool.ranked + 1)](double mean) {
+      return log_beta(mean * trials + count - hits, (1 - mean) * trials + hits) -
+             log_beta(mean * trials, (1 - mean) * trials);
+    };
+    for (std::size_t k = 0; k < odds.size(); ++k) {
+      log_ratios[k] += log_chance(odds[k] * pool.alpha / (1 + (odds[k] - 1) * pool.alpha)) -
+                       log_chance(pool.alpha);
+    }
+    groups += count;
+    covered += hits;
+    promised += count * (1 - pool.alpha);
+  }
+  if (covered < promised && log_sum_exp(log_ratios) >= std::log(odds.size() / level))
+    found.push_back(shortfall_of(pools, covered / groups, promised / groups));
+}
+
+template <class Test>
+std::vector<Shortfall> together_and_apart(std::span<const GuaranteedRows> pools,
+                                          std::size_t sharers, double level, const Test& one_test) {
+  if (sharers > 1) level /= 2;
+  std::vector<Shortfall> found;
+  if (pools.size() > 1) one_test(pools, level, found);
+  for (const GuaranteedRows& pool : pools)
+    one_test({&pool, 1}, level / static_cast<double>(sharers), found);
+  return found;
 }
 
 }  // namespace
 
 std::vector<Shortfall> find_shortfalls(const Evaluation& result, const Summary& summary,
                                        std::span<const double> alphas) {
-  const std::vector<Promised> pools = promises(result, summary, alphas);
-  const double level = pools.size() > 1 ? alarm_level / 2 : alarm_level;
-  std::vector<Shortfall> found;
-  if (pools.size() > 1) test(pools, level, found);
-  for (const Promised& pool : pools)
-    test({&pool, 1}, level / static_cast<double>(pools.size()), found);
-  return found;
+  const std::vector<GuaranteedRows> pools = guaranteed_rows(result, summary, alphas);
+  return together_and_apart(pools, pools.size(), alarm_level, test);
+}
+
+std::vector<Shortfall> find_lasting_shortfalls(const Evaluation& result, const Summary& summary,
+                                               std::span<const double> alphas, double level) {
+  // Pools that have no labels yet keep their share of the level.
+  return together_and_apart(guaranteed_rows(result, summary, alphas), pools_of(summary).count(),
+                            level, test_at_every_look);
 }
 
 std::string Shortfall::what() const {
@@ -87,8 +133,10 @@ std::string describe(std::span<const Shortfall> shortfalls) {
     cases.push_back(fmt::format("{:.1f}% against {:.3g}% for {}", 100 * one.coverage,
                                 100 * one.promised, one.what()));
   return fmt::format(
-      "Coverage is short of the promise by more than chance: {}. These rows are not like the "
-      "labelled ones, or those shared patients or slides. Do not rely on these sets.",
+      "Coverage is too far below the guarantee to be explained by sampling variation: {}. Either "
+      "these rows are not like the support set, or its rows shared patients or slides and were not "
+      "grouped. Do not rely on these sets. Fit again on labelled rows like these, with their "
+      "groups.",
       listed(cases));
 }
 

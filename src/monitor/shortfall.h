@@ -8,4 +8,8 @@ namespace coverset {
 std::vector<Shortfall> find_shortfalls(const Evaluation& result, const Summary& summary,
                                        std::span<const double> alphas);
 
+/// The same for labels that keep arriving, in any order: it may be asked again as often as they do.
+std::vector<Shortfall> find_lasting_shortfalls(const Evaluation& result, const Summary& summary,
+                                               std::span<const double> alphas, double level);
+
 }  // namespace coverset

@@ -51,12 +51,7 @@ void add_decision_figures(const Evaluation& evaluation, const Summary& summary, 
   }
   if (!summary.findings.empty()) add_rate(json, "all_ruled_out", evaluation.all_ruled_out);
   json["excess_error"] = evaluation.excess_error.has_value();
-  json["mix"] = nullptr;
-  if (const auto& mix = evaluation.mix)
-    json["mix"] = {{"alarm", mix->alarm},
-                   {"label", mix->label},
-                   {"share", mix->share},
-                   {"expected", mix->expected}};
+  json["mix"] = mix_json(evaluation.mix);
 }
 
 }  // namespace
@@ -87,19 +82,17 @@ std::string json_of(const Evaluation& evaluation, const Summary& summary,
   for (const auto& [size, part] : evaluation.by_size) {
     json["by_size"][std::to_string(size)] = coverage_json(part);
   }
-  json["shortfalls"] = Json::array();
-  for (const Shortfall& one : evaluation.shortfalls)
-    json["shortfalls"].push_back({{"class", one.label},
-                                  {"source", one.source},
-                                  {"coverage", one.coverage},
-                                  {"promised", one.promised}});
+  json["shortfalls"] = shortfalls_json(evaluation.shortfalls);
   json["shift"] = nullptr;
   if (const auto& shift = evaluation.shift) {
     json["shift"] = {{"alarm", shift->alarm},
                      {"familiarity", shift->familiarity},
                      {"expected", shift->expected},
                      {"z", shift->z},
-                     {"unfamiliar_rows", shift->unfamiliar}};
+                     {"unfamiliar_rows", shift->unfamiliar},
+                     {"unusual_rows", shift->least_familiar},
+                     {"p_value", shift->p_value},
+                     {"label", shift->label.empty() ? Json() : Json(shift->label)}};
   }
   json["by_source"] = Json::object();
   for (const auto& [name, overall, by_class] : evaluation.by_source) {

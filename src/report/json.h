@@ -14,6 +14,24 @@ inline Json number_or_null(const std::optional<double>& value) {
   return value ? Json(*value) : Json();
 }
 
+inline Json mix_json(const std::optional<Mix>& mix) {
+  if (!mix) return {};
+  return {{"alarm", mix->alarm},
+          {"label", mix->label},
+          {"share", mix->share},
+          {"expected", mix->expected}};
+}
+
+inline Json shortfalls_json(std::span<const Shortfall> shortfalls) {
+  Json list = Json::array();
+  for (const Shortfall& one : shortfalls)
+    list.push_back({{"class", one.label},
+                    {"source", one.source},
+                    {"coverage", one.coverage},
+                    {"promised", one.promised}});
+  return list;
+}
+
 /// The keys that `inspect` and `evaluate` share.
 inline Json method_json(const Summary& summary, const Alpha& alpha) {
   return {{"method", describe_method(summary)},

@@ -44,6 +44,11 @@ th{border-bottom:1px solid #999}
 .heat .text{text-align:left;white-space:normal;overflow-wrap:anywhere;min-width:5rem;padding-right:.6rem}
 .examples{display:grid;grid-template-columns:repeat(auto-fill,minmax(8.5rem,1fr));gap:.8rem;font-size:.8rem}
 .example img{display:block;width:100%;aspect-ratio:1;object-fit:contain;background:#f2f2f2}
+.case{display:grid;grid-template-columns:9rem 1fr;gap:1rem;padding:.7rem 0;border-top:1px solid #e4e4e4;font-size:.8rem;break-inside:avoid}
+.like{display:flex;flex-wrap:wrap;gap:.5rem 1.2rem;align-content:start}
+.like ul{display:flex;flex-wrap:wrap;gap:.3rem;margin:0;padding:0;list-style:none}
+.like li{width:5rem;font-size:.7rem;line-height:1.2;color:#555}
+.picture{aspect-ratio:1;background:#f2f2f2 center/contain no-repeat}
 .front{margin-bottom:2.5rem;padding-bottom:1rem;border-bottom:3px double #999;break-after:page}
 .front h1{font-size:1.3rem;color:inherit;margin:0}
 .front h2{font-size:1rem;margin:.8rem 0 .1rem;padding:0;border:0}
@@ -58,6 +63,7 @@ footer{margin-top:2rem;padding-top:.6rem;border-top:1px solid #ccc}
 .row{grid-template-columns:1fr auto;margin-bottom:.45rem}
 .row>span:first-child{text-align:left}
 .row svg{grid-area:2/1/3/3;width:calc(100% - 2rem);margin:0 1rem}
+.case{grid-template-columns:1fr}.case>div>.picture{width:9rem}
 .verdict{font-size:1.05rem}}
 @page{margin:15mm}
 @media print{body{font-size:10pt;padding:0}figure{break-inside:avoid}
@@ -79,8 +85,8 @@ std::string page(std::string_view title, Verdict verdict, std::string_view sente
 <body>{5}<p class="verdict {2}">{3}</p>
 <h1>{0}</h1>
 {4}
-<footer>Made by coverset, which is research software, not a medical device. The promise is an average
-over images and over labelled sets. It is not for any one image: a one-label set can be wrong.</footer>
+<footer>Made by coverset, which is research software, not a medical device. The guarantee is averaged
+over new images and over the support sets that you might have collected. It is not for any one image: a one-label set can be wrong.</footer>
 </body></html>
 )",
                 title, Markup{std::string(style)}, classes.at(static_cast<std::size_t>(verdict)),

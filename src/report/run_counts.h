@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "coverset/alarms.h"
+#include "coverset/explain.h"
 #include "report/set_figures.h"
 #include "report/slide_map.h"
 #include "report/workload.h"
@@ -27,6 +28,17 @@ struct RunCounts {
     std::int32_t label;  ///< Its class, or -1.
     std::vector<std::int32_t> set;
   };
+
+  /// An answer beside the labelled rows that are most like it.
+  struct Explained {
+    std::size_t row;
+    std::string id;
+    std::string label;
+    std::string decision;
+    std::vector<std::string_view> flags;
+    std::vector<Similar> similar;
+  };
+  static constexpr std::size_t most_explained = 50;
 
   RunCounts(Predictor predictor, SetRule rule, std::span<const TileMap> maps);
   void add(const Rows& batch, const Prediction& prediction, std::span<const std::int32_t> labels);
@@ -54,6 +66,7 @@ struct RunCounts {
 
   std::vector<Example> missed;
   std::vector<Example> unfamiliar;
+  std::vector<Explained> explained;
   std::vector<report::SlideTiles> slides;
   bool more_slides = false;
   std::map<std::string, std::vector<std::int32_t>> mapped_sets;  ///< By the key of a mapped bag.

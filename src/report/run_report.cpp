@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "coverset/answers.h"
 #include "report/run_sections.h"
 #include "wording/phrases.h"
 
@@ -18,22 +19,23 @@ std::string promise_of(const Run& run) {
       "hold the true label {} {} of the time{}{}", approximate ? "about" : "at least",
       coverage_text(run.options.alpha.overall),
       scopes.at(static_cast<std::size_t>(fitted.guarantee)),
-      run.options.alpha.by_class.empty() ? "" : " (some classes have their own rates)");
+      run.options.alpha.by_class.empty() ? "" : " (some classes have their own miss rates)");
 }
 
 std::pair<Verdict, std::string> measured_sentence(const Run& run, const Evaluation& result) {
   const std::string start =
-      fmt::format("The sets were promised to {}; on {} they held it {} of the time",
+      fmt::format("The sets are guaranteed to {}; on {} they held it {} of the time",
                   promise_of(run), rows_text(run), percent(result.overall.coverage));
   if (!result.shortfalls.empty()) {
     const Shortfall& first = result.shortfalls[0];
     const bool overall = first.label.empty() && first.source.empty();
-    return {Verdict::alarm,
-            overall
-                ? start + ", which is short of the promise by more than chance."
-                : fmt::format(
-                      "{}, but only {} for {}, which is short of the promise by more than chance.",
-                      start, percent(first.coverage), first.what())};
+    return {
+        Verdict::alarm,
+        overall
+            ? start + ", which is too far below the guarantee for sampling variation to explain."
+            : fmt::format("{}, but only {} for {}, which is too far below the guarantee for "
+                          "sampling variation to explain.",
+                          start, percent(first.coverage), first.what())};
   }
   const bool below = std::min(result.overall.coverage, result.overall.by_group) <
                      1 - run.options.alpha.overall - 1e-9;
@@ -43,25 +45,25 @@ std::pair<Verdict, std::string> measured_sentence(const Run& run, const Evaluati
       (below && differs ? fmt::format(" ({} by group)", percent(result.overall.by_group)) : "");
   if (run.shift && run.shift->alarm) {
     return {Verdict::alarm,
-            fmt::format("{}, which {} the promise, {} the images are unlike the labelled ones.",
+            fmt::format("{}, which {} the guarantee, {} the images are unlike the labelled ones.",
                         sentence, below ? "is below" : "agrees with", below ? "and" : "although")};
   }
-  if (!below) return {Verdict::agrees, sentence + ", which agrees with the promise."};
+  if (!below) return {Verdict::agrees, sentence + ", which agrees with the guarantee."};
   if (result.overall.interval.high >= 1 - run.options.alpha.overall)
-    return {Verdict::agrees, sentence + ", which is within chance of the promise."};
-  return {Verdict::unknown, sentence +
-                                ", which is below the promise, though an unlucky choice of "
-                                "labelled images could explain that."};
+    return {Verdict::agrees, sentence + ", which is within sampling variation of the guarantee."};
+  return {Verdict::unknown,
+          sentence +
+              ", which is below the guarantee, though an unlucky support set could explain that."};
 }
 
 std::pair<Verdict, std::string> unmeasured_sentence(const Run& run) {
   const std::string start =
-      fmt::format("The sets are promised to {}; without labels that could not be measured on {}",
+      fmt::format("The sets are guaranteed to {}. Without labels, that could not be measured on {}",
                   promise_of(run), rows_text(run));
   if (!run.shift) return {Verdict::unknown, start + "."};
   if (run.shift->alarm)
     return {Verdict::alarm,
-            start + ", and they are unlike the labelled ones, so the promise may not hold."};
+            start + ", and they are unlike the labelled ones, so the guarantee may not hold."};
   return {Verdict::unknown,
           start + ", but there is no sign that they are unlike the labelled ones."};
 }
@@ -135,9 +137,9 @@ Markup method_section(const Run& run) {
                                  : "";
   const auto bound = describe_acceptance(summary);
   const bool answers = bound && summary.acceptance && summary.acceptance->threshold;
-  return section("The promise in full", paragraph(describe_guarantee(summary, run.options.alpha)) +
-                                            (answers ? paragraph(*bound) : Markup()) +
-                                            paragraph(method + "." + tested));
+  return section("The guarantee in full",
+                 paragraph(describe_guarantee(summary, run.options.alpha)) +
+                     (answers ? paragraph(*bound) : Markup()) + paragraph(method + "." + tested));
 }
 
 std::string page_of(const Run& run) {
@@ -149,14 +151,14 @@ std::string page_of(const Run& run) {
     const auto [verdict, sentence] = findings_sentence(run);
     return page(title, verdict, sentence,
                 findings_facts(run) + warnings(run) + findings_section(run) + slides_section(run) +
-                    method_section(run));
+                    similar_section(run) + method_section(run));
   }
   const auto [verdict, sentence] =
       run.evaluation ? measured_sentence(run, *run.evaluation) : unmeasured_sentence(run);
   return page(title, verdict, sentence,
               headline_facts(run) + warnings(run) + coverage_section(run) + slides_section(run) +
                   sets_section(run) + alpha_section(run) + confidence_section(run) +
-                  images_section(run) + method_section(run),
+                  images_section(run) + similar_section(run) + method_section(run),
               run.evaluation ? clinic_page(run, *run.evaluation) : Markup());
 }
 
@@ -174,6 +176,22 @@ RunReport::RunReport(const Predictor& predictor, ReportOptions options)
 void RunReport::add(const Rows& rows, const Prediction& prediction,
                     std::span<const std::int32_t> labels) {
   counts_->add(rows, prediction, labels);
+}
+
+void RunReport::add_explained(const Rows& rows, const Prediction& prediction,
+                              const Explanations& similar, std::span<const std::int32_t> labels) {
+  for (std::size_t i = 0; i < prediction.size() && shows_more_explained(); ++i) {
+    if ((labels.empty() ? prediction.best[i] : labels[i]) < 0) continue;
+    const LabelSet set = prediction.set(i, counts_->rule);
+    counts_->explained.push_back(
+        {rows.first + i, rows.id(i), labels.empty() ? "" : rows.labels[i],
+         std::string(decision_name(prediction.decision(i, set), predictor_.classes())),
+         prediction.flags(i, set), similar[i]});
+  }
+}
+
+bool RunReport::shows_more_explained() const {
+  return counts_->explained.size() < RunCounts::most_explained;
 }
 
 std::string RunReport::html(const Evaluation& evaluation) const {

@@ -31,5 +31,6 @@ Markup alpha_section(const Run& run);
 Markup confidence_section(const Run& run);
 Markup slides_section(const Run& run);
 Markup images_section(const Run& run);
+Markup similar_section(const Run& run);
 
 }  // namespace coverset::report

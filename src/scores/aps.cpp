@@ -12,7 +12,7 @@ constexpr float raps_penalty = 0.001F;
 /// The score less 1, summed from the least likely label up, so that it does not round to 1.
 /// Equally likely labels share the best of their ranks, so the order of classes has no effect.
 void penalised_aps(std::span<const double> logits, double draw, double penalty,
-                   std::span<Strangeness> out) {
+                   std::span<Nonconformity> out) {
   const double top = std::ranges::max(logits);
   std::vector<std::pair<double, std::size_t>> masses(logits.size());
   double total = 0;
@@ -33,11 +33,11 @@ void penalised_aps(std::span<const double> logits, double draw, double penalty,
   }
 }
 
-void aps(std::span<const double> logits, double draw, std::span<Strangeness> out) {
+void aps(std::span<const double> logits, double draw, std::span<Nonconformity> out) {
   penalised_aps(logits, draw, 0, out);
 }
 
-void raps(std::span<const double> logits, double draw, std::span<Strangeness> out) {
+void raps(std::span<const double> logits, double draw, std::span<Nonconformity> out) {
   penalised_aps(logits, draw, raps_penalty, out);
 }
 

@@ -7,14 +7,14 @@ namespace coverset {
 namespace {
 
 /// log((1 - p) / p), since 1 - p itself rounds to 0 or 1 at a logit scale of 100.
-void lac(std::span<const double> logits, double /*draw*/, std::span<Strangeness> out) {
+void lac(std::span<const double> logits, double /*draw*/, std::span<Nonconformity> out) {
   const auto top = static_cast<std::size_t>(std::ranges::max_element(logits) - logits.begin());
   double second = -HUGE_VAL;
   for (std::size_t c = 0; c < logits.size(); ++c) {
     if (c != top) second = std::max(second, logits[c]);
   }
   if (std::isinf(second)) {
-    std::ranges::fill(out, Strangeness{HUGE_VAL});
+    std::ranges::fill(out, Nonconformity{HUGE_VAL});
     out[top] = {-HUGE_VAL};
     return;
   }

@@ -7,7 +7,7 @@ namespace coverset {
 namespace {
 
 /// log((1 + m) / (1 - m)) for the margin m, which itself rounds to -1 or 1.
-void margin(std::span<const double> logits, double /*draw*/, std::span<Strangeness> out) {
+void margin(std::span<const double> logits, double /*draw*/, std::span<Nonconformity> out) {
   const auto top = static_cast<std::size_t>(std::ranges::max_element(logits) - logits.begin());
   double below_top = 0;
   for (std::size_t c = 0; c < logits.size(); ++c) {

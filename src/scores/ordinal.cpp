@@ -12,7 +12,7 @@ namespace {
 
 /// The score less 1, summed from the last grade to join, so that it does not round to 1. The
 /// likeliest grade scores lower the likelier it is, so that those do not all tie.
-void ordinal(std::span<const double> logits, double /*draw*/, std::span<Strangeness> out) {
+void ordinal(std::span<const double> logits, double /*draw*/, std::span<Nonconformity> out) {
   const auto top = static_cast<std::size_t>(index_of_largest(logits));
   std::vector<double> masses(logits.size());
   std::ranges::transform(logits, masses.begin(),

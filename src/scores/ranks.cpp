@@ -20,7 +20,7 @@ std::vector<double> likelier_labels(std::span<const double> logits) {
   return counts;
 }
 
-void saps(std::span<const double> logits, double draw, std::span<Strangeness> out) {
+void saps(std::span<const double> logits, double draw, std::span<Nonconformity> out) {
   const double top = std::ranges::max(logits);
   double total = 0;
   for (const double logit : logits) total += std::exp(logit - top);
@@ -31,7 +31,7 @@ void saps(std::span<const double> logits, double draw, std::span<Strangeness> ou
   }
 }
 
-void top_k(std::span<const double> logits, double draw, std::span<Strangeness> out) {
+void top_k(std::span<const double> logits, double draw, std::span<Nonconformity> out) {
   for (std::size_t c = 0; const double likelier : likelier_labels(logits)) {
     out[c++] = {1 + likelier - draw, kernels::top_k_sensitivity * (1 + likelier)};
   }

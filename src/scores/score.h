@@ -10,7 +10,7 @@ namespace coverset {
 
 /// How badly a label suits a row. Only the order of values matters, so a score may give any
 /// increasing function of its textbook form.
-struct Strangeness {
+struct Nonconformity {
   double value = 0;
   double sensitivity = 1;  ///< How far `value` moves when the logits are off by 1.
 };
@@ -18,7 +18,7 @@ struct Strangeness {
 struct ScoreRule {
   std::string_view title;
   /// Scores every label of one row. Logits may be minus infinity; `draw` is U.
-  void (*score)(std::span<const double> logits, double draw, std::span<Strangeness> out);
+  void (*score)(std::span<const double> logits, double draw, std::span<Nonconformity> out);
   bool takes_draw;
   // The same score under full conformal.
   kernels::Sweep::Family family;

@@ -123,7 +123,7 @@ bool has_sound_ranked_rows(const Saved& saved, std::span<const double> scores) {
          has_sound_novelty(saved);
 }
 
-bool is_soundly_sealed(const Saved& saved) {
+bool is_sound_after_sealing(const Saved& saved) {
   const auto& [scores, pool_of_score, sharing] = saved.calibration;
   // A row of findings has a score for each.
   const std::size_t count = is_full(saved)                   ? 0
@@ -135,7 +135,8 @@ bool is_soundly_sealed(const Saved& saved) {
          within(sharing, count, 1, count + 1) && has_sound_novelty(saved) &&
          std::ranges::is_sorted(saved.novelty) &&
          (saved.strata.empty() ||
-          saved.strata.size() == 2 * (strata_of(saved.summary).count() + 1)) &&
+          (saved.strata.size() == numbers_of_a_stratum * (strata_of(saved.summary).count() + 1) &&
+           std::ranges::all_of(saved.strata, [](double x) { return x >= 0 && x < 1e9; }))) &&
          saved.group_hashes.is_sound();
 }
 

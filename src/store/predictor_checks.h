@@ -15,6 +15,6 @@ bool has_sound_model(const Saved& saved);
 bool has_sound_ranked_rows(const Saved& saved, std::span<const double> scores);
 
 /// All else, after `seal`.
-bool is_soundly_sealed(const Saved& saved);
+bool is_sound_after_sealing(const Saved& saved);
 
 }  // namespace coverset

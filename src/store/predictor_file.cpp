@@ -85,8 +85,10 @@ Predictor Predictor::load(const std::filesystem::path& path) {
   for (const std::string& name : file.array_names()) {
     if (name.starts_with(solved_prefix)) saved.training.solution[name.substr(solved_prefix.size())];
   }
-  if (!(format < 3 ? read_unsealed_arrays : read_arrays)(file, saved) || !is_soundly_sealed(saved))
-    fail("{}: it was altered after it was saved, so its guarantee is void. Fit it again", origin);
+  if (!(format < 3 ? read_unsealed_arrays : read_arrays)(file, saved) ||
+      !is_sound_after_sealing(saved))
+    fail("{}: it was altered after it was saved, so its guarantee does not hold. Fit it again",
+         origin);
   saved.summary.options.validate();
   count_rules(saved);
   return Predictor(std::make_shared<Fitted>(std::move(saved)));

@@ -16,7 +16,7 @@ RivalAnswers::RivalAnswers(const Draw& draw, const Support& support, const FitOp
 
 void RivalAnswers::calibrate(std::span<const std::size_t> rows, const Matrix<double>& logits) {
   const RankedRows ranked{pick(support_.labels, rows), pick(support_.groups.of_row, rows)};
-  std::vector<Strangeness> scores(logits.cols());
+  std::vector<Nonconformity> scores(logits.cols());
   const auto score = [&](std::size_t place, std::span<const float> values) {
     rule_for(options_.chosen_score())
         .score(logits.row(place), score_draw(values, options_), scores);

@@ -1,5 +1,5 @@
 // SO-LDA, from Scaling Full Conformal Image Classifiers (Silva-Rodriguez and Konukoglu, 2026).
-// The symbols are those of docs/reference/compare.md.
+// The symbols are those of docs/internals/methods.md.
 #include <oneapi/tbb/parallel_for.h>
 
 #include <Eigen/Core>

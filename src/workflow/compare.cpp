@@ -30,7 +30,8 @@ Comparison compare(std::span<const Data> labelled, std::span<const Data> tests,
   options.validate();
   if (!tests.empty() && tests.size() != labelled.size()) {
     fail<OptionError>(
-        "there are {} data sets and {} of ‹test›; give one for each, in the same order",
+        "there are {} data sets and {} test sets. Give ‹test› once for each data set, in the same "
+        "order",
         labelled.size(), tests.size());
   }
   const auto can_draw = [&](const Schema& schema, std::size_t /*rows*/, const Rows& known) {

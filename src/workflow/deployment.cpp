@@ -4,13 +4,16 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "data/rows.h"
 #include "decide/acceptance.h"
+#include "io/log/answer_log.h"
 #include "monitor/prevalence.h"
 #include "workflow/given.h"
 #include "workflow/listening.h"
 #include "workflow/new_rows.h"
 #include "workflow/tile_maps.h"
+#include "workflow/totals.h"
 
 namespace coverset {
 namespace {
@@ -24,66 +27,6 @@ void tell_unreadable(const Schema& schema, const Rows& rows, const Listener& lis
            Severity::error);
   }
 }
-
-void sound_alarms(const Deployment& deployed, const Evaluation& found, const Listener& listener) {
-  const Summary& summary = deployed.predictor().summary();
-  if (!deployed.predictor().has_familiarity() &&
-      (summary.content == Content::features || deployed.options().needs_alarm))
-    tell(listener, "no-familiarity", describe_no_familiarity(summary));
-  const auto sound = [&](const char* code, const std::string& text) {
-    tell(listener, code, text, Severity::alarm);
-  };
-  if (!found.shortfalls.empty()) sound("shortfall", describe(found.shortfalls));
-  if (found.excess_error)
-    sound("excess-error", describe_excess_error(*found.excess_error, summary));
-  if (found.shift && found.shift->alarm) sound("shift", describe(*found.shift));
-  if (found.mix && found.mix->alarm) sound("mix", describe(*found.mix));
-}
-
-/// What can be said of some answers only when all are in.
-class Totals {
- public:
-  explicit Totals(const Deployment& deployed)
-      : deployed_(deployed), monitor_(deployed.predictor()), mix_(deployed.predictor()) {}
-
-  void add(const Rows& rows, const Prediction& prediction) {
-    monitor_.add(rows, prediction);
-    mix_.add(rows, prediction);
-    rows_ += prediction.size();
-    unreadable_ += std::ranges::count(prediction.best, Prediction::unreadable);
-    from_new_sources_ +=
-        std::count(prediction.new_source.begin(), prediction.new_source.end(), true);
-  }
-
-  std::optional<Shift> conclude(const Listener& listener) const {
-    if (from_new_sources_ > 0)
-      tell(listener, "new-source",
-           describe_new_sources(deployed_.predictor().summary(), from_new_sources_));
-    if (unreadable_ > 0) {
-      const std::optional<Per> per = deployed_.predictor().summary().options.per;
-      tell(
-          listener, "unreadable",
-          fmt::format(
-              "{} of {} {} cannot be read. Their rows hold every label and the flag `unreadable`{}",
-              unreadable_, rows_, per ? fmt::format("{}s", name_of(*per)) : "images",
-              per ? " or `no-tissue`" : ""),
-          Severity::error);
-    }
-    Evaluation unlabelled;
-    unlabelled.shift = monitor_.result();
-    unlabelled.mix = mix_.result();
-    sound_alarms(deployed_, unlabelled, listener);
-    return unlabelled.shift;
-  }
-
- private:
-  const Deployment& deployed_;
-  ShiftMonitor monitor_;
-  MixMonitor mix_;
-  std::size_t rows_ = 0;
-  std::size_t unreadable_ = 0;
-  std::size_t from_new_sources_ = 0;
-};
 
 /// Without its folders, since a report is for forwarding.
 std::string name_in_report(const Data& data) {
@@ -117,32 +60,67 @@ Deployment::Deployment(Predictor predictor, DeployOptions options)
   check_smoothing(summary, options_.smooth);
   if (options_.sets_only) predicting_.least_alpha = std::ranges::min(rule_.alpha);
   cautions_ = describe_cautions(summary, predicting_, alpha_);
+  if (!options_.log.empty()) log_ = std::make_shared<AnswerLog>(options_.log, predictor_, rule_);
+}
+
+Deployment Deployment::explained_by(const Data& support, const Listener& listener) const {
+  if (const Content content = predictor_.summary().content; content != Content::features)
+    fail("{}: it was fitted on {}, so ‹explain› has no features to compare", options_.origin,
+         name_of(content));
+  // `fit` has said what there is to say of these rows.
+  NewRows input(*this, support, Use::evaluate, {.pictures = true}, {.stages = listener.stages});
+  const auto rows = input.whole();
+  Deployment explained = *this;
+  explained.explainer_.emplace(predictor_, *rows);
+  explained.support_pictures_ = std::move(input.thumbnails);
+  explained.support_rows_ = rows->rows.size();
+  return explained;
+}
+
+std::string Deployment::support_picture(std::size_t row) const {
+  return support_pictures_ && row < support_rows_ ? support_pictures_(row) : "";
+}
+
+std::optional<Explanations> Deployment::explain(const Schema& schema, const Rows& rows,
+                                                const Prediction& prediction) const {
+  if (!explainer_) return std::nullopt;
+  return explainer_->explain(schema, rows, prediction, rule_);
+}
+
+Answers Deployment::answer_rows(const Data& data, const AnswerLog* log,
+                                const Listener& listener) const {
+  tell_each(listener, "caution", cautions_);
+  const auto* const array = std::get_if<Array>(&data.input);
+  if (array != nullptr && array->values.cols > 1 && !predictor_.summary().options.per &&
+      !explainer_) {
+    Answers answers;
+    give(data.given, {.origin = array->origin}, answers.rows, array->values.rows);
+    answers.prediction = predictor_.predict(array->values, predicting_, answers.rows.sources);
+    if (log) log->append(log->lines({}, answers.rows, array->values, answers.prediction));
+    return answers;
+  }
+  NewRows input(*this, data, Use::predict,
+                {.maps = !is_part(data), .pictures = explainer_.has_value()}, listener);
+  const auto whole = input.whole();
+  const auto& [schema, rows] = *whole;
+  Answers answers{.rows = {.labels = rows.labels,
+                           .groups = rows.groups,
+                           .sources = rows.sources,
+                           .ids = rows.ids,
+                           .first = rows.first,
+                           .tiles = rows.tiles},
+                  .prediction = predictor_.predict(*whole, predicting_),
+                  .tiled = schema.tiled,
+                  .maps = std::move(input.maps),
+                  .pictures = std::move(input.thumbnails)};
+  tell_unreadable(schema, rows, listener);
+  answers.similar = explain(schema, rows, answers.prediction);
+  if (log) log->append(log->lines(schema, rows, rows.values, answers.prediction));
+  return answers;
 }
 
 Answers Deployment::answer_part(const Data& part, const Listener& listener) const {
-  tell_each(listener, "caution", cautions_);
-  const auto* const array = std::get_if<Array>(&part.input);
-  if (array != nullptr && array->values.cols > 1 && !predictor_.summary().options.per) {
-    Answers answers;
-    give(part.given, {.origin = array->origin}, answers.rows, array->values.rows);
-    answers.prediction = predictor_.predict(array->values, predicting_, answers.rows.sources);
-    return answers;
-  }
-  NewRows input(*this, part, Use::predict, Reporting::none, listener, !is_part(part));
-  const auto data = input.whole();
-  const auto& [schema, rows] = *data;
-  Answers answers{{.labels = rows.labels,
-                   .groups = rows.groups,
-                   .sources = rows.sources,
-                   .ids = rows.ids,
-                   .first = rows.first,
-                   .tiles = rows.tiles},
-                  predictor_.predict(*data, predicting_),
-                  schema.tiled,
-                  {},
-                  std::move(input.maps)};
-  tell_unreadable(schema, rows, listener);
-  return answers;
+  return answer_rows(part, nullptr, listener);
 }
 
 std::optional<Shift> Deployment::conclude(std::span<const Answers> parts,
@@ -153,7 +131,7 @@ std::optional<Shift> Deployment::conclude(std::span<const Answers> parts,
 }
 
 Answers Deployment::answer(const Data& data, const Listener& listener) const {
-  Answers answers = answer_part(data, listener);
+  Answers answers = answer_rows(data, log_.get(), listener);
   answers.shift = conclude(std::span(&answers, 1), listener);
   return answers;
 }
@@ -164,18 +142,27 @@ std::vector<Data> Deployment::divide(const Data& data, const Listener& listener)
 
 AnswerTable Deployment::table(const Answers& answers, Form form) const {
   return answer_table(form, answers.rows, answers.prediction, predictor_.classes(), rule_,
-                      Repeated::of(answers.rows, answers.tiled));
+                      Repeated::of(answers.rows, answers.tiled), answers.similar);
 }
 
-ReportOptions Deployment::report_options(std::string input, Thumbnailer thumbnails,
-                                         std::vector<TileMap> maps) const {
-  return {std::move(input),      alpha_,      rule_.never_empty, predicting_,
-          std::move(thumbnails), rule_.plain, options_.spell,    std::move(maps)};
+ReportOptions Deployment::report_options(std::string input, Thumbnailer pictures,
+                                         std::vector<TileMap> maps, Reporting reporting) const {
+  return {.input = std::move(input),
+          .alpha = alpha_,
+          .never_empty = rule_.never_empty,
+          .predicting = predicting_,
+          .thumbnails = reporting == Reporting::with_thumbnails ? pictures : Thumbnailer(),
+          .plain_sets = rule_.plain,
+          .spell = options_.spell,
+          .maps = std::move(maps),
+          .new_pictures = std::move(pictures),
+          .support_pictures = support_pictures_};
 }
 
 std::string Deployment::html(const Answers& answers) const {
-  RunReport report(predictor_, report_options("these rows", {}, answers.maps));
+  RunReport report(predictor_, report_options("these rows", answers.pictures, answers.maps));
   report.add(answers.rows, answers.prediction);
+  if (answers.similar) report.add_explained(answers.rows, answers.prediction, *answers.similar);
   return report.html(answers.shift);
 }
 
@@ -188,8 +175,11 @@ Outcome Deployment::run(const Data& data, const std::filesystem::path& results, 
   const Form form = form_of(results);
   tell_each(listener, "caution", cautions_);
   const bool as_map = form == Form::geojson && predictor_.summary().options.per;
-  NewRows input(*this, data, Use::predict, reporting, listener,
-                as_map || reporting != Reporting::none);
+  if (as_map && explainer_)
+    fail<OptionError>("a map of tiles has no place for ‹explain›. Write .csv, .json or .npz");
+  const bool reports = reporting != Reporting::none;
+  NewRows input(*this, data, Use::predict, {reporting, as_map || reports, reports && explainer_},
+                listener);
   const Schema& schema = input.schema();
   const std::size_t classes = predictor_.classes().size();
   const Answers none{.prediction = {.p_values = {0, classes},
@@ -197,26 +187,35 @@ Outcome Deployment::run(const Data& data, const std::filesystem::path& results, 
                                     .least_alpha = predicting_.least_alpha,
                                     .outcome_of = predictor_.summary().outcomes.of_class,
                                     .findings = !predictor_.summary().findings.empty()},
-                     .tiled = as_map ? input.has_places : schema.tiled};
+                     .tiled = as_map ? input.has_places : schema.tiled,
+                     .similar = explainer_ ? std::optional(Explanations()) : std::nullopt};
   const auto writer = open_results(results, table(none, form));
   std::optional<RunReport> report;
-  if (reporting != Reporting::none)
-    report.emplace(predictor_, report_options(name_in_report(data), input.thumbnails, input.maps));
+  if (reports)
+    report.emplace(predictor_,
+                   report_options(name_in_report(data), input.thumbnails, input.maps, reporting));
+  std::optional<Spool> logged;  // A run that fails logs nothing.
+  if (log_) logged.emplace(options_.log);
   Totals totals(*this);
   std::optional<Repeated> repeated;
   std::map<std::int32_t, std::size_t> decisions;
   predictor_.predict(
       input.stream(), predicting_, [&](const Rows& rows, const Prediction& prediction) {
         if (!repeated) repeated = Repeated::of(rows, schema.tiled);
+        const auto similar = explain(schema, rows, prediction);
         const AnswerTable answers =
-            answer_table(form, rows, prediction, predictor_.classes(), rule_, *repeated);
+            answer_table(form, rows, prediction, predictor_.classes(), rule_, *repeated, similar);
         as_map ? write_tiles(input.maps, rows, answers, *writer) : writer->write(answers);
         for (const std::int32_t decision : answers.decisions) ++decisions[decision];
         totals.add(rows, prediction);
         if (report) report->add(rows, prediction);
+        if (report && similar) report->add_explained(rows, prediction, *similar);
+        if (logged) logged->append(log_->lines(schema, rows, rows.values, prediction));
         tell_unreadable(schema, rows, listener);
         input.advance(rows.size());
       });
+  // First, so that a reader who closes the pipe early has still had its answers logged.
+  if (logged) log_->append(*logged);
   writer->commit();
   Outcome outcome{.shift = totals.conclude(listener), .decisions = std::move(decisions)};
   if (report) outcome.html = report->html(outcome.shift);
@@ -227,14 +226,19 @@ Outcome Deployment::evaluate(const Data& labelled, GroupNames names, Reporting r
                              const Listener& listener, const Prevalence& prevalence) const {
   check_prevalence(prevalence, predictor_.summary());
   tell_each(listener, "caution", cautions_);
-  NewRows input(*this, labelled, Use::evaluate, reporting, listener, reporting != Reporting::none);
+  const bool reports = reporting != Reporting::none;
+  NewRows input(*this, labelled, Use::evaluate, {reporting, reports, reports && explainer_},
+                listener);
   std::optional<RunReport> report;
-  if (reporting != Reporting::none)
-    report.emplace(predictor_,
-                   report_options(name_in_report(labelled), input.thumbnails, input.maps));
+  if (reports)
+    report.emplace(predictor_, report_options(name_in_report(labelled), input.thumbnails,
+                                              input.maps, reporting));
   const auto observe = [&](const Rows& rows, const Prediction& prediction,
                            std::span<const std::int32_t> labels) {
     if (report) report->add(rows, prediction, labels);
+    if (report && explainer_ && report->shows_more_explained())
+      report->add_explained(rows, prediction,
+                            explainer_->explain(input.schema(), rows, prediction, rule_), labels);
     input.advance(rows.size());
   };
   const Evaluation result = coverset::evaluate(predictor_, input.stream(), rule_, predicting_,

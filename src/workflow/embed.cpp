@@ -11,7 +11,9 @@ namespace {
 
 ImageList listed_images(const Data& data, const Listener& listener) {
   Found found = find(data, data.read, Use::embed, listener);
-  if (found.has_values()) fail("{}: it holds stored values, and not images", found.schema().origin);
+  if (found.has_values())
+    fail("{}: it holds features or probabilities, not images, so there is nothing to encode",
+         found.schema().origin);
   ImageList& images = found.images;
   if (is_part(data)) return std::move(images);
   if (const auto unlabelled = std::ranges::count(images.rows.labels, ""); unlabelled > 0) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "data/findings.h"
 #include "data/rows.h"
 #include "data/unnamed_patients.h"
@@ -18,13 +19,14 @@ void warn_of_rare_lists(const Dataset& support, const Listener& listener) {
   const auto is_list = [](const std::string& label) { return lists_findings({&label, 1}); };
   const auto first = std::ranges::find_if(labels, is_list);
   if (first == labels.end()) return;
-  const auto lists = std::ranges::count_if(
-      labels, [&](const std::string& label) { return is_list(label) || means_no_finding(label); });
+  const auto lists = std::ranges::count_if(labels, [&](const std::string& label) {
+    return is_list(label) || (means_no_finding(label) && folded(label) != "normal");
+  });
   if (20 * lists > std::ssize(labels)) return;
   tell(listener, "input",
        fmt::format(
            "{}: its label is {:?}, so all labels are taken as findings. Only {} of {} rows "
-           "have several labels or none. If the labels are classes, mend those rows or give "
+           "have several labels or none. If the labels are classes, correct those rows or give "
            "‹single_label›",
            locate(support.schema, support.rows, static_cast<std::size_t>(first - labels.begin())),
            *first, lists, labels.size()));
@@ -46,7 +48,7 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
   if (!experts.empty()) options = for_experts(options);
   options.validate();
   if (rule_for(options).combines_experts && !support.prompts.empty())
-    fail<OptionError>("an ensemble has no use for ‹prompts›");
+    fail<OptionError>("an ensemble does not use prompts. Leave out ‹prompts›");
   std::optional<Expected> expected;
   if (!experts.empty()) {
     check_experts(experts);
@@ -55,7 +57,8 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
   const auto labels = [&](const Schema& schema, const Rows& rows) {
     auto classes = experts.empty() ? support_labels(schema, rows) : support_classes(schema, rows);
     if (!support.prompts.empty() && lists_findings(rows.labels))
-      fail("{}: its labels are findings, which have no use for ‹prompts›", schema.origin);
+      fail("{}: its labels are findings, which do not use prompts. Leave out ‹prompts›",
+           schema.origin);
     if (experts.empty()) check_classes(schema, rows, classes, options);
     check_sources(schema, rows, options);
     return classes;

@@ -159,8 +159,9 @@ void check_files(const Data& data, ImageList& images, Use use, const Listener& l
 
 /// Whether the given columns are for a list's files, as a slide's label is, and not for their rows.
 bool is_for_each_file(const Given& given, const ImageList& files) {
-  const std::size_t entries = std::max(
-      {given.labels.size(), given.groups.size(), given.sources.size(), given.slide_ids.size()});
+  const std::size_t entries =
+      std::max({given.labels.size(), given.groups.size(), given.sources.size(),
+                given.slide_ids.size(), given.ids.size()});
   return !files.paths.empty() && (entries == 0 || entries == files.paths.size());
 }
 
@@ -192,7 +193,7 @@ Found find(const Data& data, const ReadOptions& reading, Use use, const Listener
   Given given = data.given;
   if (is_for_each_file(given, input.images)) {
     give(given, input.images.schema, input.images.rows, input.images.paths.size());
-    given.labels = given.groups = given.sources = given.slide_ids = {};
+    given.labels = given.groups = given.sources = given.slide_ids = given.ids = {};
   }
   if (given.groups.empty()) check_slide_names(input.images, reading);
   const bool by_row = has_row_columns(given);

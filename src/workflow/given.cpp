@@ -35,7 +35,7 @@ void refuse_near_names(std::span<const std::string> names, std::span<const std::
 
 bool has_row_columns(const Given& given) {
   return !given.labels.empty() || !given.groups.empty() || !given.sources.empty() ||
-         !given.slide_ids.empty();
+         !given.slide_ids.empty() || !given.ids.empty();
 }
 
 bool changes_anything(const Given& given) {
@@ -64,6 +64,7 @@ void give(const Given& given, const Schema& schema, Rows& rows, std::size_t coun
   replace("groups", given.groups, rows.groups);
   replace("sources", given.sources, rows.sources);
   replace("slides", given.slide_ids, rows.slide_ids);
+  replace("ids", given.ids, rows.ids);
   if (!given.source.empty()) name_source(schema, rows, count, given.source);
 }
 

@@ -70,7 +70,8 @@ Dataset read(const Data& data, const Listener& listener) {
   const Found found =
       find(data, data.read, data.read.labelled ? Use::learn : Use::predict, listener);
   if (!found.has_values())
-    fail("{}: it names images, which need an encoder", found.schema().origin);
+    fail("{}: it lists images, which need an encoder to turn them into features",
+         found.schema().origin);
   Dataset rows = found.held ? Dataset(*found.held) : read_all(*found.stored);
   // So that a part of the rows has the same spellings as the whole.
   if (rows.schema.merge_labels) rows.schema.classes = class_names(rows.schema, rows.rows);

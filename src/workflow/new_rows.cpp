@@ -68,16 +68,17 @@ void forecast_refits(const Predictor& predictor, std::size_t rows, const Listene
 
 }  // namespace
 
-NewRows::NewRows(const Deployment& deployed, const Data& data, Use use, Reporting reporting,
-                 const Listener& listener, bool wants_maps)
+NewRows::NewRows(const Deployment& deployed, const Data& data, Use use, Wanted wanted,
+                 const Listener& listener)
     : found_(find_new(deployed.predictor().summary(), data, use, listener)) {
   const Predictor& predictor = deployed.predictor();
   const Summary& summary = predictor.summary();
-  if (summary.options.per && reporting == Reporting::with_thumbnails)
+  const bool needs_pictures = wanted.reporting == Reporting::with_thumbnails;
+  if (summary.options.per && needs_pictures)
     fail<OptionError>("an answer is for a whole {}, so ‹thumbnails› has no one image to show",
                       name_of(*summary.options.per));
   if (found_.has_values()) {
-    if (reporting == Reporting::with_thumbnails)
+    if (needs_pictures)
       fail("{}: it holds no images, so ‹thumbnails› has none to show", schema().origin);
     check_no_device(data, schema());
     if (!summary.options.per) tick_ = stage(listener, "predicting", size());
@@ -88,10 +89,11 @@ NewRows::NewRows(const Deployment& deployed, const Data& data, Use use, Reportin
     read_headers(data, images, expected, use, listener);
     if (images.schema.tiled && !expected.tiling && !data.mpp) {
       tell(listener, "unknown-scale",
-           "the predictor does not say at what scale its images were taken. The sets mean nothing "
-           "unless the tiles are like them; ‹mpp› and ‹tile› set the tiles' scale and size");
+           "the predictor does not say at what scale its images were taken. The guarantee holds "
+           "only "
+           "if the tiles are at the same scale; ‹mpp› and ‹tile› set the tiles' scale and size");
     }
-    if (reporting == Reporting::with_thumbnails)
+    if (needs_pictures || (wanted.pictures && !summary.options.per))
       thumbnails = [images](std::size_t row) { return thumbnail(images, row); };
     Encoder encoder = open_encoder(data, expected, listener);
     Tick tick = stage(listener, "encoding", count_rows(images));
@@ -104,7 +106,7 @@ NewRows::NewRows(const Deployment& deployed, const Data& data, Use use, Reportin
     predictor.check(as_bags);
     TileMapper mapper(predictor, as_bags);
     BatchWatcher watch;
-    if (wants_maps && has_places) watch = [&](const Rows& rows) { mapper.add(rows); };
+    if (wanted.maps && has_places) watch = [&](const Rows& rows) { mapper.add(rows); };
     found_.replace_with([&](RowSource& rows) {
       Dataset bags = pool_rows(rows, summary.options, bag_reading(summary, use), watch);
       if (use == Use::predict) return bags;

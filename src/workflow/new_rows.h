@@ -5,13 +5,20 @@
 
 namespace coverset::workflow {
 
+/// What a job needs beside the rows.
+struct Wanted {
+  Reporting reporting = Reporting::none;
+  bool maps = false;
+  bool pictures = false;  ///< If there are any. Reporting::with_thumbnails insists on them.
+};
+
 /// An input as rows that a predictor can take. Images are encoded as they are read, and bags are
 /// pooled at once.
 class NewRows {
  public:
   /// The listener must outlive it.
-  NewRows(const Deployment& deployed, const Data& data, Use use, Reporting reporting,
-          const Listener& listener, bool wants_maps);
+  NewRows(const Deployment& deployed, const Data& data, Use use, Wanted wanted,
+          const Listener& listener);
 
   const Schema& schema() const { return found_.schema(); }
   std::size_t size() const { return found_.size(); }

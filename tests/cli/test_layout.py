@@ -43,7 +43,7 @@ def test_includes_point_down():
 
 
 def test_public_headers_and_front_ends_include_nothing_private():
-    for folder in ("include", "cli", "python/bindings"):
+    for folder in ("include", "cli", "serve", "python/bindings"):
         for path in (ROOT / folder).rglob("*.*"):
             assert {folder for folder, _ in included(path)} <= {"coverset"}, path
 
@@ -56,7 +56,7 @@ def test_only_the_solvers_compare_with_a_particular_one():
 
 
 def test_the_library_spells_no_flag_and_marks_only_real_options():
-    commands = ["fit", "predict", "evaluate", "embed", "compare", "expert train"]
+    commands = ["fit", "predict", "evaluate", "embed", "compare", "expert train", "split", "serve"]
     helps = "".join(run(*command.split(), "--help").stdout for command in commands)
     flags = set(re.findall(r"--([a-z-]+)", helps))
     marked = set()

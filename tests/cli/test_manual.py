@@ -16,6 +16,7 @@ import pytest
 from command_line import BIN, ROOT, rows_of, run
 from manual import PAGES, anchors_of, examples_of, links_of, prose_of
 from manual_inputs import SITES, provide_inputs, set_up
+from serving import Server, form
 
 # These take minutes and a network, so tests/packages runs them, in the test that is named.
 INSTALLERS = {
@@ -44,6 +45,24 @@ def in_shell(example):
         assert not re.match(r"[A-Z][\w -]+: ", line) or wording(line) in printed, result.stdout
 
 
+def with_coverset(example):
+    """A server gets a free port, which `with_curl` then uses."""
+    if example.words[1] != "serve":
+        return in_shell(example)
+    assert example.words[-1] == "&"
+    return Server(*example.words[2:-1])
+
+
+def with_curl(example, server):
+    """With the options of curl that the pages use."""
+    _, *options, url = example.words
+    assert set(options[::2]) == {"-F"}
+    fields = [text.split("=") for text in options[1::2]]
+    parts = [Path(value[1:]) if name == "image" else (name, value) for name, value in fields]
+    reply = server.ask(url.removeprefix("http://127.0.0.1:8000"), *form(*parts))
+    assert json.loads(reply)["rows"][0]["set"]
+
+
 def with_make(example):
     assert is_make_target(example.words[1])
 
@@ -54,7 +73,7 @@ def without_a_gpu(example):
 
 
 PROGRAMS = {
-    "coverset": in_shell,
+    "coverset": with_coverset,
     "cp": in_shell,
     "export": in_shell,
     "make": with_make,
@@ -62,13 +81,17 @@ PROGRAMS = {
 }
 
 
-def run_command(example):
+def run_command(example, servers, stack):
+    if example.words[0] == "curl":
+        with_curl(example, servers[-1])
+        return
     for pattern, test in INSTALLERS.items():
         if re.match(pattern, example.code):
             assert f"def {test}(" in (ROOT / "tests/packages/test_packages.py").read_text()
             return
     assert example.words[0] in PROGRAMS, f"add a way to run this to PROGRAMS: {example.code}"
-    PROGRAMS[example.words[0]](example)
+    if server := PROGRAMS[example.words[0]](example):
+        servers.append(stack.enter_context(server))
 
 
 def check_cpp(blocks):
@@ -124,20 +147,26 @@ AFTERWARDS = {
 }
 
 
+@pytest.fixture
+def stack():
+    with contextlib.ExitStack() as own:
+        yield own
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)])
-def test_the_examples_run(page, monkeypatch):
+def test_the_examples_run(page, monkeypatch, stack):
     monkeypatch.setenv("PATH", f"{BIN}:{os.environ['PATH']}")
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     set_up()
     examples = [example for example in examples_of(page) if not example.needs_pytorch]
-    names = {"__name__": "__main__"}
+    names, servers = {"__name__": "__main__"}, []
     for example in examples:
         assert example.language in ("sh", "python", "cpp"), f"name its language: {example.code}"
         Path(example.folder).mkdir(exist_ok=True)
         with contextlib.chdir(example.folder):
             if example.language == "sh":
                 provide_inputs(example.code, page)
-                run_command(example)
+                run_command(example, servers, stack)
             elif example.language == "python":
                 provide_inputs(
                     " ".join(re.findall(r'(?<!output=)"([\w./-]+)"', example.code)), page

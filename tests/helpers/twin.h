@@ -22,7 +22,7 @@ struct Refit {
 Refit refit(const Dataset& support, std::span<const float> row, std::size_t candidate,
             const FitOptions& options);
 
-/// The support rows count if they are less strange than the new row by at most `tolerance`.
+/// The support rows count if they score lower than the new row by at most `tolerance`.
 /// `draw` is the smoothing U.
 double twin_p_value(const Refit& fit, const Dataset& support, std::span<const float> row,
                     std::size_t candidate, const FitOptions& options, double tolerance,

@@ -107,7 +107,7 @@ TEST(Exact, ScoresAreTheTextbookOnesInAnotherScale) {
     for (double& logit : logits) logit = normal(random);
     const double draw = std::generate_canonical<double, 53>(random);
     for (const Score score : every<Score>()) {
-      std::vector<Strangeness> scores(logits.size());
+      std::vector<Nonconformity> scores(logits.size());
       rule_for(score).score(logits, draw, scores);
       for (std::size_t y = 0; y < logits.size(); ++y) {
         const double value = scores[y].value;

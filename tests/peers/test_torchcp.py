@@ -74,8 +74,8 @@ def test_thresholds_and_sets(name, alpha, data):
 
     theirs = predictor.SplitPredictor(function, alpha=alpha, device="cpu")
     with_our_draws(theirs.calculate_threshold, logits[:500], torch.tensor(labels[:500]))
-    strangest_first = np.sort(np.load("model.cset")["ranked_scores"])[::-1]
-    assert to_theirs(strangest_first[int(alpha * 501) - 1]) == pytest.approx(
+    highest_first = np.sort(np.load("model.cset")["scores"])[::-1]
+    assert to_theirs(highest_first[int(alpha * 501) - 1]) == pytest.approx(
         float(theirs.q_hat), abs=1e-7
     )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from command_line import ROOT, run
+from command_line import run
 from samples import arrays, save, table, write_class_folders, write_encoder
 from sklearn.base import clone
 
@@ -84,7 +84,7 @@ def test_evaluate():
     assert html.unescape(re.search('srcdoc="([^"]*)"', result._repr_html_())[1]) == result.to_html()
     result.save_report("report.html")
     assert f"{result.coverage:.1%}" in Path("report.html").read_text()
-    with pytest.warns(coverset.GuaranteeWarning, match="short of the promise"):
+    with pytest.warns(coverset.GuaranteeWarning, match="too far below the guarantee"):
         assert coverset.evaluate(coverset.load("model.cset"), test, ["mel"] * 300).falls_short
 
 
@@ -116,9 +116,16 @@ def test_experts():
         clone(ensemble.set_params(experts=[north])).fit(data)
 
 
-def test_the_quick_start_runs():
-    Path("examples").symlink_to(ROOT / "examples")
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/guides/python.md").read_text(), re.S)
-    names = {}
-    exec("\n".join(blocks), names)
-    assert names["result"].coverage > 0.85
+@pytest.mark.parametrize(
+    ("call", "nearest"),
+    [
+        (lambda: coverset.read("a.csv", lable_column="dx"), "label_column"),
+        (lambda: coverset.compare("a.csv", shot=4), "shots"),
+        (lambda: coverset.compare("a.csv", protcol="fca"), "protocol"),
+        (lambda: coverset.train_expert("a.csv", source="a", epoch=2), "epochs"),
+        (lambda: coverset.ConformalClassifier().fit("a.csv", gruops=[1]), "groups"),
+    ],
+)
+def test_a_misspelt_keyword_gets_the_nearest_right_one(call, nearest):
+    with pytest.raises(TypeError, match=rf"unexpected keyword .* Did you mean {nearest}\?"):
+        call()

@@ -9,48 +9,20 @@ from pathlib import Path
 import numpy as np
 import pypdf
 import pytest
-from browser import Browser
+from browser import COLLISIONS
 from command_line import refused, rows_of, run
 from PIL import Image
-from samples import save, write_class_folders, write_encoder
+from samples import arrays, save, write_class_folders, write_encoder
 from selenium.webdriver.common.print_page_options import PrintOptions
 
 AWKWARD = ['<b>&"', "Меланома", "</svg><script>console.error(1)</script>", "x" * 90]
 REPORT = ("--report", "report.html")
 
-# Every pair of lines of text that overlap, and any that leaves the page.
-COLLISIONS = """
-const boxes = [], found = [], range = document.createRange();
-const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-while (walker.nextNode()) {
-  const node = walker.currentNode;
-  range.selectNodeContents(node);
-  for (const box of node.data.trim() ? range.getClientRects() : []) {
-    const outside = box.left < 0 || box.right > document.documentElement.clientWidth;
-    if (outside && !node.parentElement.closest('.scroll')) found.push([node.data]);
-    for (const [other, text] of boxes) {
-      const across = Math.min(box.right, other.right) - Math.max(box.left, other.left);
-      const down = Math.min(box.bottom, other.bottom) - Math.max(box.top, other.top);
-      if (across > 1 && down > 3) found.push([node.data, text]);
-    }
-    boxes.push([box, node.data]);
-  }
-}
-return found;
-"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with Browser() as opened:
-        yield opened
-
 
 def faults(browser, width):
     browser.open("report.html", width)
     collisions = browser.run(COLLISIONS)
-    urls = [event["request"]["url"] for event in browser.requests]
-    return browser.messages + collisions + [url for url in urls if not url.startswith("data:")]
+    return browser.messages + collisions + [x for x in browser.urls() if not x.startswith("data:")]
 
 
 def shown(browser):
@@ -114,7 +86,9 @@ def test_evaluate(browser, count):
     sentence = verdict(browser)
     assert "at least 90% of the time for each class" in sentence
     assert f"{result['coverage']:.1%}" in sentence
-    assert sentence.endswith(("agrees with the promise.", "within chance of the promise."))
+    assert sentence.endswith(
+        ("agrees with the guarantee.", "within sampling variation of the guarantee.")
+    )
     assert all(name in text for name in [*AWKWARD[:count], "<i>test.npz"])
     assert "secret" not in text
     assert f"{result['size']:.2f}\nof {count} labels" in text
@@ -198,10 +172,10 @@ def test_the_first_sentence_says_when_the_promise_fails(browser):
     run("fit", save("support.npz", 300), "-o", "model.cset")
     odd = save("odd.npz", 300, features=np.random.default_rng(0).normal(size=(300, 20)))
     run("evaluate", "model.cset", odd, *REPORT)
-    assert "short of the promise by more than chance" in verdict(browser)
+    assert "too far below the guarantee" in verdict(browser)
     assert "Do not rely on it" in browser.run("return document.querySelector('.front').innerText")
     run("predict", "model.cset", odd, *REPORT)
-    assert "the promise may not hold" in verdict(browser)
+    assert "the guarantee may not hold" in verdict(browser)
     run("predict", "model.cset", save("usual.npz", 300, 1), *REPORT)
     assert "no sign" in verdict(browser)
     for rows in (0, 1):
@@ -285,3 +259,20 @@ def test_compare(browser):
     run("compare", sites, "--protocol", "ce-vits", "--seeds", 2, *REPORT)
     assert f"Uncertainty: expert:{AWKWARD[0]}" in shown(browser)
     assert base64.b64decode(browser.driver.print_page()).startswith(b"%PDF")
+
+
+def test_explanations_and_a_log_over_time(browser):
+    (write_class_folders("labelled", 20) / "mel").rename(f"labelled/{AWKWARD[0]}")
+    run("fit", "labelled", "--encoder", write_encoder("encoder"), "-o", "model.cset")
+    new = write_class_folders("new", 3, 1)
+    run("predict", "model.cset", new, "--explain", "labelled", *REPORT)
+    assert f"{AWKWARD[0]}/" in shown(browser)
+
+    run("fit", save("support.npz", 150, classes=AWKWARD[:3]), "-o", "model.cset")
+    for sign in (1, -1):
+        features = sign * arrays(300, 1)["features"]
+        new = save("new.npz", 300, 1, classes=AWKWARD[:3], features=features)
+        run("predict", "model.cset", new, "--log", "log.jsonl")
+    run("monitor", "model.cset", "log.jsonl", *REPORT)
+    assert "began at about row" in verdict(browser)
+    assert browser.run("return document.querySelectorAll('svg.plot').length") == 4

@@ -13,6 +13,12 @@ inline std::string text_of(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+inline std::string list_item(std::size_t index, const Json& item) {
+  return (index == 0 ? "\n" : ",\n") + text_of(item);
+}
+
+inline constexpr std::string_view list_end = "\n]}\n";
+
 /// An object that ends in a list, with an item on each line.
 class JsonList : public ResultWriter {
  public:
@@ -22,21 +28,18 @@ class JsonList : public ResultWriter {
   }
 
   void commit() final {
-    spool_.append("\n]}\n");
+    spool_.append(list_end);
     replace_file(path_, Output::results, spool_);
   }
 
  protected:
-  void add(const Json& item) {
-    spool_.append(std::exchange(separator_, ",\n"));
-    spool_.append(text_of(item));
-  }
+  void add(const Json& item) { spool_.append(list_item(items_++, item)); }
 
   std::filesystem::path path_;
 
  private:
   Spool spool_;
-  std::string_view separator_ = "\n";
+  std::size_t items_ = 0;
 };
 
 }  // namespace coverset

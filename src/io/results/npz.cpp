@@ -18,14 +18,15 @@ class NpzResults final : public ResultWriter {
   void write(const AnswerTable& answers) override {
     for (const AnswerColumn& one : answers.columns) {
       const std::string& name = one.name;
+      const auto as_texts = [&] {
+        file_.append(name, std::get<column::Texts>(flattened(one, answers.classes)[0].cells));
+      };
       std::visit(Overloaded{[&](const auto& cells) { file_.append(name, cells); },
                             [&](const column::Sets& sets) {
                               file_.append(name, set_matrix(sets, answers.classes.size()));
                             },
-                            [&](const column::Words&) {
-                              file_.append(name, std::get<column::Texts>(
-                                                     flattened(one, answers.classes)[0].cells));
-                            },
+                            [&](const column::Words&) { as_texts(); },
+                            [&](const column::Examples&) { as_texts(); },
                             [&](const column::Places& places) { append_tiles(file_, places); },
                             [&]<class Number>(const column::ByClass<Number>& matrix) {
                               file_.append(name, *matrix.values);

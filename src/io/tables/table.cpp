@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "coverset/limits.h"
+#include "io/csv_cell.h"
 
 namespace coverset {
 namespace {
@@ -53,14 +54,14 @@ std::string Table::text_cell(std::string_view text, std::size_t row_number,
                              std::size_t column) const {
   text = trimmed(text);
   if (text.size() > limits::text_length) {
-    fail("{}, row {}: its `{}` passes the limit of {} characters", origin_, row_number,
+    fail("{}, row {}: its `{}` exceeds the limit of {} characters", origin_, row_number,
          columns_[column].name, limits::text_length);
   }
   if (text.find_first_of("\r\n") != std::string_view::npos) {
     fail("{}, row {}: its `{}` runs over several lines; is a quote misplaced?", origin_, row_number,
          columns_[column].name);
   }
-  return std::string(text);
+  return std::string(without_guard(text));
 }
 
 Cells Table::read(std::size_t count, std::span<const std::size_t> texts,
@@ -77,7 +78,7 @@ Cells Table::read(std::size_t count, std::span<const std::size_t> texts,
 
 Cells Table::read_all(std::span<const std::size_t> texts) {
   if (size_ > limits::rows)
-    fail("{}: its {} rows pass the limit of {}", origin_, size_, limits::rows);
+    fail("{}: its {} rows exceed the limit of {}", origin_, size_, limits::rows);
   if (size_ == 0) fail("{}: it has no rows below its header", origin_);
   return read(size_, texts);
 }

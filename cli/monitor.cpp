@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+
+#include "commands.h"
+#include "summary_text.h"
+
+namespace coverset::cli {
+namespace {
+
+std::string percent_of(std::size_t part, std::size_t whole) {
+  return fmt::format("{:.1f}%", 100 * static_cast<double>(part) / static_cast<double>(whole));
+}
+
+std::string logged_coverage_text(const Monitoring& result, const Summary& summary) {
+  if (result.coverage.rows == 0)
+    return "Coverage: it is not measured, since no true labels are known. Give them with "
+           "--labels.\n";
+  std::vector<TextRow> table{{"class", "rows", "coverage", "guaranteed"}};
+  for (std::size_t c = 0; c < result.by_class.size(); ++c) {
+    const Coverage& own = result.by_class[c];
+    if (own.rows == 0) continue;
+    table.push_back({printable(summary.classes[c]), std::to_string(own.rows),
+                     fmt::format("{:.1f}%", 100 * own.coverage),
+                     is_by_class(summary.options.guarantee)
+                         ? fmt::format("{:.4g}%", 100 * (1 - result.alpha[c]))
+                         : "-"});
+  }
+  return fmt::format(
+      "Coverage: {}. The sets held the true label for {:.1f}% of {} labelled rows.\n\n{}",
+      result.shortfalls.empty() ? "no alarm" : "ALARM", 100 * result.coverage.coverage,
+      result.coverage.rows, table_text(table));
+}
+
+std::string monitoring_text(const Monitoring& result, const Summary& summary) {
+  const Period total = result.total();
+  std::string text =
+      paragraph(fmt::format("The log has {} answers, from {} to {}. {} went to review.",
+                            result.rows, time_text(result.first.time), time_text(total.last.time),
+                            percent_of(total.reviewed, total.rows)));
+  if (result.evidence) {
+    text += paragraph(fmt::format(
+        "Shift: {}. {} of the rows are as unusual as the most unusual tenth of the support set. "
+        "The "
+        "evidence has reached {:.2g}, and the alarm sounds at {:g}.",
+        result.shift ? "ALARM" : "no alarm", percent_of(total.least_familiar, total.rows),
+        *result.evidence, 1 / lasting_shift_level));
+  }
+  if (result.mix) text += paragraph(describe(*result.mix));
+  return text + logged_coverage_text(result, summary);
+}
+
+}  // namespace
+
+void run_monitor(const Arguments& arguments, const Listener& listener) {
+  const Predictor predictor = Predictor::load(arguments.predictor);
+  const Summary& summary = predictor.summary();
+  const Monitoring result =
+      workflow::monitor(predictor, arguments.data, arguments.reading.read, listener);
+  if (!arguments.report.empty())
+    write_report(monitoring_html(result, summary, arguments.data.filename()), arguments.report);
+  fmt::print("{}", arguments.json ? json_of(result, summary) : monitoring_text(result, summary));
+}
+
+}  // namespace coverset::cli

@@ -1,0 +1,150 @@
+#pragma once
+
+#include "command_options.h"
+
+// The options and help of the commands that use a predictor.
+namespace coverset::cli {
+
+inline void add_alpha(const Section& section, Arguments& to) {
+  section.value("--alpha", "RATE", to.alpha,
+                "Use another miss rate, such as 0.05 or 0.1,mel=0.02. [as fitted]");
+}
+
+inline CLI::Option* add_explain(const Section& section, Arguments& to) {
+  return section.value(
+      "--explain", "SUPPORT", to.explain,
+      "Show each answer beside the most similar labelled images. SUPPORT is what `fit` was given.");
+}
+
+inline void add_log(const Section& section, Arguments& to) {
+  section.value("--log", "FILE", to.deploy.log, "Append the answers to this file, for `monitor`.");
+}
+
+inline void add_set_options(const Section& section, Arguments& to) {
+  add_source(section, to);
+  section.flag("--plain-sets", to.deploy.plain_sets,
+               "Give exactly the labels whose p-value is above alpha. By default a set also holds "
+               "the predicted label.");
+  section.flag("--never-empty", to.deploy.never_empty,
+               "Put the predicted label in a plain set that would be empty.");
+  section.flag(
+      "--smooth", to.deploy.smooth,
+      "Break ties at random. Sets are then smaller, and coverage is 1 - alpha and no more.");
+  section.repeated(
+      "--encoder", "MODEL", to.reading.encoders,
+      "Where the predictor's encoder is now, if its folder has moved. Repeat it for each.");
+  add_device(section, to.reading);
+}
+
+/// For the commands that answer the rows of a file.
+inline void add_file_options(const Parser& parser, Arguments& to) {
+  parser.more
+      .flag("--thumbnails", to.thumbnails,
+            "Put the images that most need review in the --report, which then holds patient data.")
+      ->needs("--report")
+      ->option_text(" ");
+  add_fail_on_alarm(parser.more, to);
+  add_group_by(parser.more, to);
+  add_set_options(parser.more, to);
+  add_table_options(parser.app, to.reading.read, true);
+  add_image_options(parser.app, to.reading);
+}
+
+inline CLI::App& add_predict(CLI::App& parent, Arguments& to) {
+  const Parser parser(
+      parent, "predict", "List, for each new image, the labels that cannot be ruled out.",
+      "  coverset predict cells.cset new/\n"
+      "  coverset predict cells.cset new/ --explain labelled/ --report report.html -o sets.csv\n"
+      "  coverset predict tissue.cset slide.svs -o slide.geojson");
+  const auto& [app, common, more] = parser;
+  parser.predictor(to);
+  parser.path("INPUT", to.data, fmt::format("The new rows: an image, {}", data_forms));
+  common.value("-o,--output", "FILE", to.output,
+               "The .csv, .json, .npz or .geojson file to write. [CSV on standard output]");
+  add_alpha(common, to);
+  add_report(common, to);
+  add_explain(common, to);
+  add_log(common, to);
+  more.flag("--sets-only", to.deploy.sets_only,
+            "Give the same sets without their p-values, which is faster for many classes.")
+      ->excludes("--report")
+      ->option_text(" ");
+  add_file_options(parser, to);
+  return parser.finish(to);
+}
+
+inline CLI::App& add_evaluate(CLI::App& parent, Arguments& to) {
+  const Parser parser(parent, "evaluate",
+                      "Measure coverage and set size on labelled images that `fit` has not seen.",
+                      "  coverset evaluate cells.cset held-out/ --report report.html\n"
+                      "  coverset evaluate cells.cset test.npz --alpha 0.05 --json");
+  const auto& [app, common, more] = parser;
+  parser.predictor(to);
+  parser.path("LABELLED", to.data, fmt::format("The test rows: {}", data_forms));
+  add_report(common, to);
+  add_json(common, to);
+  add_alpha(common, to);
+  more.value("--prevalence", "CLASS=SHARE,...", to.prevalence,
+             "Work out the decisions' figures for a population with this mix of classes or "
+             "outcomes. [the mix in LABELLED]");
+  add_explain(more, to)->needs("--report");
+  add_independent_groups(more, to, "the support set");
+  add_file_options(parser, to);
+  return parser.finish(to);
+}
+
+inline CLI::App& add_inspect(CLI::App& parent, Arguments& to) {
+  const Parser parser(parent, "inspect",
+                      "Show what a predictor was fitted on, and what it guarantees.",
+                      "  coverset inspect cells.cset\n"
+                      "  coverset inspect cells.cset --json");
+  parser.path("FILE", to.predictor, "A predictor or an expert.");
+  add_json(parser.common, to);
+  return parser.finish(to);
+}
+
+inline CLI::App& add_serve(CLI::App& parent, Arguments& to) {
+  const Parser parser(
+      parent, "serve", "Answer images through a web page and an HTTP API.",
+      "  coverset serve cells.cset\n"
+      "  coverset serve cells.cset --explain labelled/ --log cells.jsonl --port 8080");
+  const auto& [app, common, more] = parser;
+  parser.predictor(to);
+  common.count("--port", to.server.port, "The port to listen on, or 0 for any that is free. [8000]",
+               0, 65'535);
+  add_explain(common, to);
+  add_log(common, to);
+  add_alpha(common, to);
+  const Section others(app, "Letting other machines ask");
+  others.value("--host", "ADDRESS", to.server.host,
+               "The address to listen on. Any but this machine's own needs a token. [127.0.0.1]");
+  others.value("--token-file", "FILE", to.token_file,
+               "A file that holds the token which clients must send. [the environment variable "
+               "COVERSET_TOKEN]");
+  others.repeated(
+      "--allow-host", "NAME", to.server.allowed_hosts,
+      "Another name by which clients call the server, such as a proxy's. It needs a token.");
+  add_set_options(more, to);
+  add_dicom_options(more, to.reading.images);
+  return parser.finish(to);
+}
+
+inline CLI::App& add_monitor(CLI::App& parent, Arguments& to) {
+  const Parser parser(
+      parent, "monitor",
+      "Test a log of answers for shift and for low coverage, as often as you like.",
+      "  coverset monitor cells.cset cells.jsonl\n"
+      "  coverset monitor cells.cset cells.jsonl --labels confirmed.csv --report monitor.html");
+  const auto& [app, common, more] = parser;
+  parser.predictor(to);
+  parser.path("LOG", to.data, "A file that `predict` or `serve` wrote with --log.");
+  common.value("--labels", "FILE", to.reading.read.labels,
+               "A table of ids and their true labels, to test coverage too.");
+  add_report(common, to);
+  add_json(common, to);
+  add_fail_on_alarm(common, to);
+  add_column_options(Section(app, "Reading the labels"), to.reading.read);
+  return parser.finish(to);
+}
+
+}  // namespace coverset::cli

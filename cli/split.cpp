@@ -1,0 +1,58 @@
+#include <fmt/ranges.h>
+
+#include <map>
+
+#include "console.h"
+#include "summary_text.h"
+
+namespace coverset::cli {
+namespace {
+
+std::string parts_table(const Split& split) {
+  constexpr std::size_t most_labels = 30;
+  std::vector<TextRow> table{{""}, {"rows"}, {"groups"}};
+  std::map<std::string, std::vector<std::size_t>> by_label;
+  for (std::size_t p = 0; const Split::Part& part : split.parts) {
+    table[0].push_back(printable(part.name));
+    table[1].push_back(std::to_string(part.rows.size()));
+    table[2].push_back(std::to_string(part.groups));
+    for (const std::size_t i : part.rows)
+      ++by_label.try_emplace(split.rows.labels[i], split.parts.size()).first->second[p];
+    ++p;
+  }
+  if (by_label.size() > most_labels) by_label.clear();
+  for (const auto& [label, counts] : by_label) {
+    table.push_back({"  " + (label.empty() ? "(no label)" : printable(label))});
+    for (const std::size_t count : counts) table.back().push_back(std::to_string(count));
+  }
+  return table_text(table);
+}
+
+}  // namespace
+
+void run_split(const Arguments& arguments, const Listener& listener) {
+  SplitOptions options = arguments.split;
+  options.seed = arguments.seed;
+  if (!arguments.parts.empty()) options.parts = parse_parts(arguments.parts);
+  const Split split =
+      workflow::split(arguments.data_at(arguments.data), options, arguments.output, listener);
+  if (arguments.quiet) return;
+  std::vector<std::string> files;
+  for (const Split::Part& part : split.parts) {
+    for (const auto& file : part.files) files.push_back(printable(file));
+  }
+  if (!split.sampled) {
+    fmt::print("Wrote {}. No group, such as a patient, is in two of them.\n\n{}",
+               fmt::join(files, ", "), parts_table(split));
+    return;
+  }
+  fmt::print("{}Next: coverset fit {} -o predictor.cset\n",
+             paragraph(fmt::format("Drew {} of {} rows at random, from {} groups. Fill in the "
+                                   "`label` column of {}. Label the "
+                                   "hard cases too: leaving them out would break the guarantee.",
+                                   split.parts[0].rows.size(), split.rows.labels.size(),
+                                   split.parts[0].groups, files.back())),
+             fmt::join(files, " --labels "));
+}
+
+}  // namespace coverset::cli

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coverset/evaluation.h"
+
+// Tests of all the answers that a predictor has given. They stay valid however often they are run.
+namespace coverset {
+
+/// The most that each alarm sounds by chance, over the whole life of a log. Together they are 5%.
+inline constexpr double lasting_shift_level = 0.04;
+inline constexpr double lasting_shortfall_level = 0.005;
+inline constexpr double lasting_mix_level = 0.005;
+
+/// A place in a log.
+struct Moment {
+  std::size_t row = 0;    ///< Counting from 0.
+  std::int64_t time = 0;  ///< Seconds since 1970.
+};
+
+/// In UTC, as ISO 8601 has it.
+std::string time_text(std::int64_t time);
+
+struct LoggedRow {
+  Moment moment = {};
+  std::string id = {};
+  std::string group = {};
+  std::string source = {};
+  std::string label = {};
+  std::int32_t best = 0;
+  std::vector<std::int32_t> set = {};
+  bool reviewed = false;
+  double familiarity = NAN;
+  std::uint64_t key = 0;  ///< The same whenever the same row is answered.
+  bool in_support = false;
+};
+
+/// Some consecutive rows of a log.
+struct Period {
+  Moment last = {};
+  std::size_t rows = 0;
+  std::size_t reviewed = 0;
+  std::size_t least_familiar = 0;  ///< The rows with a familiarity of at most 0.1.
+  std::size_t labelled = 0;
+  std::size_t covered = 0;
+  double evidence = 0;  ///< The most that there was for a shift.
+};
+
+struct LastingShift {
+  Moment began = {};  ///< An estimate.
+  Moment noticed = {};
+  std::string label = {};  ///< Set if it was noticed among the rows with this prediction.
+};
+
+struct Monitoring {
+  std::size_t rows = 0;
+  /// The rows that the test for shift counted: one of each group, and none twice.
+  std::size_t counted = 0;
+  Moment first = {};
+  std::vector<Period> periods = {};   ///< At most 128.
+  std::vector<Period> by_label = {};  ///< All rows, by their prediction. Empty for findings.
+
+  /// The most that there has been. The alarm sounds at 1 / lasting_shift_level.
+  std::optional<double> evidence = {};
+  std::optional<LastingShift> shift = {};
+  std::optional<Mix> mix = {};
+
+  Coverage coverage = {};  ///< Of the rows that have a label.
+  std::vector<Coverage> by_class = {};
+  std::vector<double> alpha = {};  ///< For each class.
+  std::vector<Shortfall> shortfalls = {};
+
+  Period total() const;
+  bool alarm() const { return shift || !shortfalls.empty() || (mix && mix->alarm); }
+};
+
+/// What was found, and what to do, in a few sentences.
+std::string describe(const LastingShift& shift);
+
+class LogMonitor {
+ public:
+  explicit LogMonitor(const Predictor& predictor);
+
+  /// Takes the rows in the order in which they were answered.
+  void add(const LoggedRow& row);
+  /// Takes a row that was added, with its true label, in any order. Throws InputError, which starts
+  /// with `origin`, for a label that the predictor does not have.
+  void add_label(const LoggedRow& row, const std::string& origin);
+
+  /// Call it once, last. `alpha` has the largest miss rate at which each class was answered.
+  Monitoring finish(std::vector<double> alpha);
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace coverset

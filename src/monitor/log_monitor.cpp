@@ -1,0 +1,200 @@
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/beta.h"
+#include "base/fail.h"
+#include "coverset/monitoring.h"
+#include "coverset/spelling.h"
+#include "data/findings.h"
+#include "monitor/shift_bets.h"
+#include "monitor/shortfall.h"
+#include "monitor/tally.h"
+
+namespace coverset {
+namespace {
+
+constexpr std::size_t most_periods = 128;
+
+Period joined_periods(const Period& a, const Period& b) {
+  return {b.last,
+          a.rows + b.rows,
+          a.reviewed + b.reviewed,
+          a.least_familiar + b.least_familiar,
+          a.labelled + b.labelled,
+          a.covered + b.covered,
+          std::max(a.evidence, b.evidence)};
+}
+
+/// The likelihood ratio of any mix of predictions to that of the calibration rows.
+Mix lasting_mix(const Summary& summary, const Acceptance& calibrated,
+                std::span<const double> seen) {
+  const double rows = std::reduce(seen.begin(), seen.end());
+  const auto labels = static_cast<double>(seen.size());
+  const auto known = static_cast<double>(calibrated.rows);
+  Mix mix;
+  for (std::size_t c = 0; c < seen.size(); ++c) {
+    const auto own = static_cast<double>(calibrated.predicted[c]);
+    const double log_ratio = log_beta(seen[c] + 1, rows - seen[c] + 1) -
+                             log_beta(seen[c] + own + 1, rows - seen[c] + known - own + 1) +
+                             log_beta(own + 1, known - own + 1);
+    if (c == 0 || seen[c] / rows - own / known > mix.share - mix.expected)
+      mix = {summary.labels()[c], seen[c] / rows, own / known, mix.alarm};
+    mix.alarm = mix.alarm || log_ratio >= std::log(labels / lasting_mix_level);
+  }
+  return mix;
+}
+
+}  // namespace
+
+struct LogMonitor::State {
+  explicit State(Predictor fitted)
+      : predictor(std::move(fitted)),
+        summary(predictor.summary()),
+        classes(summary.classes),
+        bets(predictor),
+        predicted(predictor.classes().size()),
+        by_class(summary.classes.size()) {
+    if (summary.findings.empty()) result.by_label.resize(predicted.size());
+  }
+
+  Period& period_of(const LoggedRow& row) { return result.periods[row.moment.row / period_rows]; }
+
+  void make_room(const LoggedRow& row) {
+    std::vector<Period>& periods = result.periods;
+    if (row.moment.row == most_periods * period_rows) {
+      for (std::size_t i = 0; i < most_periods / 2; ++i)
+        periods[i] = joined_periods(periods[2 * i], periods[2 * i + 1]);
+      periods.resize(most_periods / 2);
+      period_rows *= 2;
+    }
+    periods.resize(row.moment.row / period_rows + 1);
+  }
+
+  void count_chosen() {
+    if (!chosen) return;
+    ++predicted[std::max(chosen->best, 0)];
+    if (!std::isnan(chosen->familiarity)) {
+      Period& period = period_of(*chosen);
+      period.evidence = std::max(period.evidence, bets.add(*chosen));
+    }
+    chosen.reset();
+  }
+
+  Predictor predictor;
+  const Summary& summary;
+  NameIndex classes;
+  Monitoring result;
+  std::size_t period_rows = 1;
+
+  ShiftBets bets;
+  std::vector<double> predicted;
+  std::unordered_set<std::uint64_t> seen;  // Groups, and rows that have none.
+  /// Of the latest group's rows that were answered together, the one with the least key.
+  std::optional<LoggedRow> chosen;
+
+  std::unordered_set<std::uint64_t> labelled;
+  Tally overall;
+  std::vector<Tally> by_class;
+  SourceTallies by_source;
+};
+
+LogMonitor::LogMonitor(const Predictor& predictor) : state_(std::make_shared<State>(predictor)) {}
+
+void LogMonitor::add(const LoggedRow& row) {
+  State& state = *state_;
+  Monitoring& result = state.result;
+  if (result.rows++ == 0) result.first = row.moment;
+  state.make_room(row);
+  const Period own{row.moment, 1, row.reviewed ? 1U : 0U,
+                   is_least_familiar(row.familiarity) ? 1U : 0U};
+  state.period_of(row) = joined_periods(state.period_of(row), own);
+  if (!result.by_label.empty())
+    result.by_label[row.best] = joined_periods(result.by_label[row.best], own);
+  if (row.in_support) return;
+
+  std::optional<LoggedRow>& chosen = state.chosen;
+  if (chosen && !row.group.empty() && row.group == chosen->group &&
+      row.moment.time == chosen->moment.time) {
+    if (row.key < chosen->key) chosen = row;
+    return;
+  }
+  state.count_chosen();
+  const auto name = row.group.empty() ? row.key : std::hash<std::string>()(group_key(row.group));
+  if (state.seen.insert(name).second) chosen = row;
+}
+
+void LogMonitor::add_label(const LoggedRow& row, const std::string& origin) {
+  State& state = *state_;
+  const Summary& summary = state.summary;
+  if (row.in_support || !state.labelled.insert(row.key).second) return;
+  const Rows own{.labels = {row.label}, .sources = {row.source}, .ids = {row.id}};
+  RowResult all{true, false, row.set.size(), group_key(row.group)};
+  const auto measure = [&](std::size_t c, std::int32_t label) {
+    RowResult result = all;
+    result.covered = std::ranges::count(row.set, label) > 0;
+    state.by_class[c].add(result);
+    state.by_source.add(own, 0, c, result);
+    all.covered = all.covered && result.covered;
+  };
+  if (!summary.findings.empty()) {
+    const Matrix<float> marks = marks_of({.origin = origin}, own, summary.findings);
+    for (std::size_t k = 0; k < marks.cols(); ++k) {
+      if (marks(0, k) == mark::present) measure(k, static_cast<std::int32_t>(k));
+    }
+  } else if (const auto c = state.classes.find(row.label)) {
+    measure(*c, summary.outcomes.of(*c));
+  } else {
+    fail("{}: the label of {} is {:?}, which is not one of the predictor's classes ({}).{}", origin,
+         row.id, row.label, listed(summary.classes), suggestion(row.label, summary.classes));
+  }
+  state.overall.add(all);
+  state.by_source.add(own, 0, {}, all);
+  ++state.period_of(row).labelled;
+  state.period_of(row).covered += all.covered ? 1 : 0;
+}
+
+Monitoring LogMonitor::finish(std::vector<double> alpha) {
+  State& state = *state_;
+  state.count_chosen();
+  Monitoring result = std::move(state.result);
+  result.counted = state.bets.rows();
+  if (result.counted > 0) result.evidence = result.total().evidence;
+  result.shift = state.bets.shift();
+  if (state.summary.acceptance && !state.seen.empty())
+    result.mix = lasting_mix(state.summary, *state.summary.acceptance, state.predicted);
+
+  Evaluation measured;
+  measured.overall = result.coverage = state.overall.coverage();
+  for (const Tally& tally : state.by_class) measured.by_class.push_back(tally.coverage());
+  measured.by_source = state.by_source.coverages();
+  result.shortfalls =
+      find_lasting_shortfalls(measured, state.summary, alpha, lasting_shortfall_level);
+  result.by_class = std::move(measured.by_class);
+  result.alpha = std::move(alpha);
+  return result;
+}
+
+Period Monitoring::total() const {
+  return std::accumulate(periods.begin(), periods.end(), Period{}, joined_periods);
+}
+
+std::string time_text(std::int64_t time) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(static_cast<std::time_t>(time)));
+}
+
+std::string describe(const LastingShift& shift) {
+  const auto place = [](const Moment& moment) {
+    return fmt::format("row {} ({})", moment.row + 1, time_text(moment.time));
+  };
+  return fmt::format(
+      "Too many of the logged images{} are unlike the labelled ones, so the guarantee may not hold "
+      "for them. The change began at about {}, and was clear by {}. Look for a new scanner, stain, "
+      "site or population from then on. Remove the cause, or fit on labelled images like the new "
+      "ones, and then start a new log.",
+      shift.label.empty() ? "" : " that were predicted as " + shift.label, place(shift.began),
+      place(shift.noticed));
+}
+
+}  // namespace coverset

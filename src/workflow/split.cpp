@@ -1,0 +1,176 @@
+#include "coverset/split.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "base/vectors.h"
+#include "coverset/limits.h"
+#include "data/dealing.h"
+#include "data/findings.h"
+#include "data/groups.h"
+#include "data/rows.h"
+#include "data/sketches.h"
+#include "data/unnamed_patients.h"
+#include "images/headers.h"
+#include "workflow/encoding.h"
+#include "workflow/listening.h"
+#include "workflow/split_files.h"
+
+namespace coverset::workflow {
+namespace {
+
+bool has_any_label(const Rows& rows) {
+  return !std::ranges::all_of(rows.labels, &std::string::empty);
+}
+
+/// Finds DICOM's patients and, unless only a sample is wanted, the copies.
+void study_images(Data data, ImageList& images, bool sampled, const Listener& listener) {
+  if (!images.frames.empty())
+    fail(
+        "{}: its images are in one array, which a manifest cannot list. Run `embed` on it, and "
+        "split the features",
+        images.schema.origin);
+  const bool slides = holds_slides(images, data.images.slides);
+  // A file is one row here, so its tiles and its other frames stay with it.
+  data.images = {.frame = "middle", .slides = Slides::never};
+  read_headers(data, images, {}, Use::learn, listener);
+  if (!sampled && !slides) check_images(images, stage(listener, "checking", images.paths.size()));
+}
+
+Grouping groups_of_values(const Dataset& data, bool sampled) {
+  const auto& [schema, rows] = data;
+  GroupClues clues{rows.groups, rows.copy_of, rows.sources};
+  const auto order = every_index(rows.size());
+  if (schema.content != Content::features || sampled) return find_groups(clues, order);
+  check_every_row(schema, rows);
+  std::map<std::string, std::int32_t> numbers;
+  std::vector<std::int32_t> labels;
+  for (const std::string& label : rows.labels)
+    labels.push_back(numbers.try_emplace(folded(label), numbers.size()).first->second);
+  const Matrix<float> sketches = Sketches::of(rows.values);
+  clues.labels = labels;
+  clues.features = rows.values;
+  clues.sketches = sketches;
+  return find_groups(clues, order,
+                     rows.size() > limits::ridge_rows ? Copies::nearly_all_near : Copies::near);
+}
+
+void draw_sample(Split& split, const Members& groups, std::size_t count) {
+  std::vector<std::size_t> rows = first_rows_in_turn(groups, count);
+  std::ranges::sort(rows);
+  const std::size_t drawn = std::min(rows.size(), groups.size());
+  split.parts = {{std::string(SplitOptions::sample_name), std::move(rows), drawn}};
+}
+
+void deal_parts(Split& split, const Members& groups, const SplitOptions& options,
+                const std::string& origin) {
+  std::vector<double> shares;
+  for (const auto& [name, share] :
+       options.parts.empty() ? parse_parts("support=0.5,test=0.5") : options.parts) {
+    split.parts.push_back({name, {}});
+    shares.push_back(share);
+  }
+  const double total = std::reduce(shares.begin(), shares.end());
+  for (double& share : shares) share /= total;
+  for (std::size_t g = 0;
+       const std::size_t p : deal_groups(split.rows, groups, shares, options.seed)) {
+    std::ranges::copy(groups[g++], std::back_inserter(split.parts[p].rows));
+    ++split.parts[p].groups;
+  }
+  for (Split::Part& part : split.parts) {
+    if (part.rows.empty())
+      fail("{}: it has {} groups, such as patients or slides, which leaves none for the part {}",
+           origin, groups.size(), part.name);
+    std::ranges::sort(part.rows);
+  }
+}
+
+void warn_of_gaps(const Split& split, const std::string& origin, const Listener& listener) {
+  const std::vector<std::string>& labels = split.rows.labels;
+  if (const auto count = std::ranges::count(labels, ""); count > 0)
+    tell(
+        listener, "unlabelled",
+        fmt::format("{}: {} rows have no label. They stay with their groups, and `fit` leaves them "
+                    "out",
+                    origin, count));
+  const auto classes_of = [](std::span<const std::string> own) {
+    const std::vector<std::string> names = findings_in(own);
+    return std::set(names.begin(), names.end());
+  };
+  const std::set<std::string> all = classes_of(labels);
+  for (const Split::Part& part : split.parts) {
+    std::vector<std::string> missing;
+    std::ranges::set_difference(all, classes_of(pick(labels, part.rows)),
+                                std::back_inserter(missing));
+    std::erase(missing, "");
+    if (!missing.empty())
+      tell(listener, "too-few-labels",
+           fmt::format("the part {} has no rows of {}, since too few groups have them. Label more",
+                       part.name, listed(missing)));
+  }
+}
+
+}  // namespace
+
+Split split(const Data& data, const SplitOptions& options, const std::filesystem::path& folder,
+            const Listener& listener) {
+  options.validate();
+  ReadOptions reading = data.read;
+  reading.labelled = !options.sample;
+  // As for bags, a row with no label is kept. Otherwise it would be in no part.
+  if (!reading.single_label) reading.per = Per::slide;
+  Found found = find(data, reading, Use::learn, listener);
+  const bool of_files = !found.has_values() || !found.h5_files.paths.empty();
+  const auto values = of_files ? nullptr : found.whole();
+  ImageList& files = found.has_values() ? found.h5_files : found.images;
+  const Schema& schema = values ? values->schema : files.schema;
+  const Rows& rows = values ? values->rows : files.rows;
+  if (!folder.empty() && !files.pixels.empty())
+    fail<OptionError>("images in memory have no files for a manifest to list. Leave out `output`");
+  if (!options.parts.empty() && !has_any_label(rows))
+    fail(
+        "{}: it has no labels to balance the parts by. Leave out ‹parts› to draw a sample to label",
+        schema.origin);
+
+  const bool sampled = options.sample || !has_any_label(rows);
+  if (!found.has_values()) study_images(data, files, sampled, listener);
+  const std::size_t count = values ? rows.size() : files.paths.size();
+  Split split{.rows = {.labels = rows.labels,
+                       .groups = rows.groups,
+                       .sources = rows.sources,
+                       .ids = rows.ids,
+                       .tiles = rows.tiles,
+                       .paths = rows.paths,
+                       .slide_ids = rows.slide_ids},
+              .paths = files.paths,
+              .parts = {},
+              .sampled = sampled};
+  split.rows.labels.resize(count);
+  check_names_for_patients(schema, split.rows);
+  const Grouping grouping = values ? groups_of_values(*values, sampled)
+                                   : find_groups({rows.groups, rows.copy_of}, every_index(count));
+  if (grouping.joined_rows > 0)
+    tell(listener, "copies",
+         fmt::format("{} rows are copies of others, and are kept in the same part as those",
+                     grouping.joined_rows),
+         Severity::note);
+  const Members groups = shuffled_groups(split.rows, grouping.of_row, options.seed);
+  if (sampled) {
+    draw_sample(split, groups, options.sample.value_or(SplitOptions::default_sample));
+  } else {
+    deal_parts(split, groups, options, schema.origin);
+    warn_of_gaps(split, schema.origin, listener);
+  }
+  // A manifest has no other way to say that the names hold no patient.
+  if (of_files && schema.group_by == ReadOptions::none && rows.groups.empty()) {
+    for (std::size_t i = 0; i < count; ++i)
+      split.rows.groups.push_back(fmt::format("row {}", i + 1));
+  }
+  if (!folder.empty()) write_parts(split, values.get(), folder);
+  return split;
+}
+
+}  // namespace coverset::workflow

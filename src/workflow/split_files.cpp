@@ -1,0 +1,127 @@
+#include "workflow/split_files.h"
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+
+#include "base/fail.h"
+#include "base/files.h"
+#include "base/interrupts.h"
+#include "base/vectors.h"
+#include "io/csv_cell.h"
+
+namespace coverset::workflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Relative if the two share a folder, so that they can be moved together.
+fs::path path_from(const fs::path& home, const fs::path& file) {
+  // A link keeps its own name, which may say what kind of file it is.
+  const fs::path whole = weakly_canonical(absolute(file).parent_path()) / file.filename();
+  const auto shared = std::ranges::mismatch(home, whole).in1;
+  return std::distance(home.begin(), shared) > 1 ? whole.lexically_relative(home) : whole;
+}
+
+std::string manifest_of(const Split& split, const Split::Part& part, const fs::path& home) {
+  const Rows& rows = split.rows;
+  std::vector<std::pair<std::string, std::vector<std::string>>> columns{{"id", {}}, {"path", {}}};
+  for (const std::size_t i : part.rows) {
+    columns[0].second.push_back(rows.id(i));
+    if (!split.paths.empty()) columns[1].second.push_back(path_from(home, split.paths[i]));
+  }
+  columns.emplace_back("label", split.sampled ? std::vector<std::string>(part.rows.size())
+                                              : pick(rows.labels, part.rows));
+  columns.emplace_back("group", pick(rows.groups, part.rows));
+  columns.emplace_back("source", pick(rows.sources, part.rows));
+  columns.emplace_back("slide", pick(rows.slide_ids, part.rows));
+  std::erase_if(columns, [](const auto& column) { return column.second.empty(); });
+
+  std::string text;
+  for (const auto& [name, cells] : columns) text += name + ',';
+  text.back() = '\n';
+  for (std::size_t i = 0; i < part.rows.size(); ++i) {
+    for (const auto& [name, cells] : columns) text += csv_cell(cells[i]) + ',';
+    text.back() = '\n';
+  }
+  return text;
+}
+
+Dataset values_of(const Dataset& all, const Split::Part& part, bool sampled) {
+  Dataset own{all.schema, select(all.rows, part.rows)};
+  if (sampled) own.rows.labels.clear();
+  // Ids that were only row numbers would otherwise start again from 0.
+  for (std::size_t k = own.rows.ids.size(); k < part.rows.size(); ++k)
+    own.rows.ids.push_back(all.rows.id(part.rows[k]));
+  const Augmented& altered = all.rows.augmented;
+  const std::set<std::string_view> ids(own.rows.ids.begin(), own.rows.ids.end());
+  auto kept = every_index(altered.parents.size());
+  std::erase_if(kept, [&](std::size_t k) { return !ids.contains(altered.parents[k]); });
+  own.rows.augmented = {pick(altered.values, kept), pick(altered.parents, kept)};
+  return own;
+}
+
+bool has_same_bytes(const fs::path& a, const fs::path& b) {
+  using Bytes = std::istreambuf_iterator<char>;
+  std::ifstream first(a, std::ios::binary);
+  std::ifstream second(b, std::ios::binary);
+  return is_regular_file(b) && std::equal(Bytes(first), Bytes(), Bytes(second), Bytes());
+}
+
+/// Files wait in here until all are whole.
+class Staging {
+ public:
+  explicit Staging(const fs::path& folder) : folder_(folder) {
+    std::error_code error;
+    created_ = create_directories(folder, error);
+    std::string pattern = folder / ".coverset-XXXXXX";
+    if (error || ::mkdtemp(pattern.data()) == nullptr)
+      fail<Error>("{}: cannot write in this folder: {}", folder.string(),
+                  (error ? error : std::error_code(errno, std::generic_category())).message());
+    path = pattern;
+  }
+  ~Staging() {
+    std::error_code ignored;
+    remove_all(path, ignored);
+    if (created_) remove(folder_, ignored);  // Only if it is still empty.
+  }
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+
+  fs::path path;
+
+ private:
+  InterruptsDeferred until_it_is_gone_;
+  fs::path folder_;
+  bool created_ = false;
+};
+
+}  // namespace
+
+void write_parts(Split& split, const Dataset* values, const fs::path& folder) {
+  const Staging staging(folder);
+  for (Split::Part& part : split.parts) {
+    const auto staged = [&](const char* ending) {
+      return staging.path / part.files.emplace_back(folder / (part.name + ending)).filename();
+    };
+    if (values) write_features(values_of(*values, part, split.sampled), staged(".npz"));
+    if (values && !split.sampled) continue;
+    Spool text(staging.path / part.name);
+    text.append(manifest_of(split, part, canonical(folder)));
+    replace_file(staged(".csv"), Output::results, text);
+  }
+  for (const Split::Part& part : split.parts) {
+    for (const fs::path& file : part.files) {
+      if (exists(file) && !has_same_bytes(staging.path / file.filename(), file))
+        fail<Error>(
+            "{}: it exists and holds something else, such as another split or labels that "
+            "were filled in, so nothing is written. Give another folder, or remove it",
+            file.string());
+    }
+  }
+  for (const Split::Part& part : split.parts) {
+    for (const fs::path& file : part.files) rename(staging.path / file.filename(), file);
+  }
+}
+
+}  // namespace coverset::workflow

@@ -1,0 +1,62 @@
+"""Starts `coverset serve` on a free port of the loopback address, and talks to it."""
+
+import http.client
+import json
+import socket
+import subprocess
+from pathlib import Path
+
+from command_line import BIN
+
+BOUNDARY = "a-boundary-that-no-file-holds"
+
+
+def form(*parts):
+    """Each part is a path, (file name, bytes), or (field, text)."""
+    body = b""
+    for part in parts:
+        name, content = (part.name, part.read_bytes()) if isinstance(part, Path) else part
+        is_field = isinstance(content, str)
+        names = f'name="{name}"' if is_field else f'name="image"; filename="{name}"'
+        body += f"--{BOUNDARY}\r\nContent-Disposition: form-data; {names}\r\n\r\n".encode()
+        body += (content.encode() if is_field else content) + b"\r\n"
+    headers = {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
+    return body + f"--{BOUNDARY}--\r\n".encode(), headers
+
+
+class Server:
+    def __init__(self, *words, program=BIN / "coverset", **options):
+        words = [program, "serve", *map(str, words), "--port", "0"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        self.process = subprocess.Popen(words, text=True, **pipes, **options)
+        line = self.process.stdout.readline()
+        assert line.startswith("Listening on http://127.0.0.1:"), self.process.communicate()
+        self.url = line.split()[-1]
+        self.port = int(self.url.rstrip("/").rpartition(":")[2])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.printed = "".join(self.process.communicate(timeout=60))
+        assert self.process.returncode == 0, self.printed
+
+    def connect(self):
+        return socket.create_connection(("127.0.0.1", self.port), timeout=60)
+
+    def ask(self, path, body=None, headers=(), status=200):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        connection.request("GET" if body is None else "POST", path, body, dict(headers))
+        reply = connection.getresponse()
+        text = reply.read()
+        connection.close()
+        assert reply.status == status, text
+        self.headers = reply.headers
+        return text
+
+    def features(self, rows, status=200, headers=(), **more):
+        return self.ask("/predict", json.dumps({"features": rows.tolist()} | more), headers, status)
+
+    def images(self, *parts, status=200):
+        return self.ask("/predict", *form(*parts), status)
