@@ -18,7 +18,8 @@ CPP_FILES = $(shell find include src cli serve python examples tests bench -name
 .PHONY: build build-demo cuda exporter demo demo-features test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
 	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-patients bench-decisions bench-bags-and-findings \
-	bench-grades bench-smaller-sets bench-server wheel conda-package test-packages stubs clean
+	bench-grades bench-smaller-sets bench-server bench-interfaces \
+	wheel conda-package test-packages stubs clean
 
 build: build/build.ninja
 	@$(IN_ENV) cmake --build build
@@ -73,6 +74,8 @@ test-report: build .conda-browser/.ready
 test-peers: build .conda-peers/.torchcp
 	PYTHONPATH=bench:bench/peers .conda-peers/bin/python -m pytest tests/peers
 
+# The longest simulations are left out, since they repeat a few paths thousands of times.
+test-sanitized: export GTEST_FILTER = -Valid.*:*.IsRare*:*.*Cover*:Prevalence.Intervals*
 test-sanitized: build-sanitized/build.ninja
 	@$(IN_ENV) cmake --build build-sanitized --target core_tests
 	printf '0\n1\n' | xargs -P 2 -I {} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={} \
@@ -175,6 +178,9 @@ bench-files: build
 bench-alarms: build
 	$(PYTHON) bench/alarms.py $(COVERSET) ../shared/data
 	$(PYTHON) bench/shift.py ../shared/data
+
+bench-interfaces: build
+	PYTHONPATH=tests $(PYTHON) bench/interfaces.py $(COVERSET)
 
 bench-server: build
 	PYTHONPATH=tests $(PYTHON) bench/server.py $(COVERSET) $(or $(IMAGES),$(wildcard ../shared/data/blood))

@@ -25,7 +25,8 @@ class Design:
             arrays["labels"],
             folder / "draws.jsonl",
         )
-        sources = arrays.get("source", np.full(len(self.labels), "ham"))
+        is_skin = path.parent.name == "skin"
+        sources = arrays["source"] if is_skin else np.full(len(self.labels), "ham")
         self.usual = np.flatnonzero(np.char.startswith(sources, "ham"))
         self.foreign = np.flatnonzero(sources == "milk_clinical")
         self.melanoma = np.flatnonzero(arrays["classes"] == "mel")
@@ -99,7 +100,7 @@ class Design:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        for data in ("skin", "blood", "histology", "fashion"):
+        for data in sys.argv[2:] or ("skin", "blood", "histology", "fashion"):
             design = Design(Path(sys.argv[1], data, "siglip.npz"), Path(temporary))
             draws = [design.draw() for _ in range(400 if data == "skin" else 100)]
             for case in draws[0]:

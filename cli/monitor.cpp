@@ -39,10 +39,10 @@ std::string monitoring_text(const Monitoring& result, const Summary& summary) {
   if (result.evidence) {
     text += paragraph(fmt::format(
         "Shift: {}. {} of the rows are as unusual as the most unusual tenth of the support set. "
-        "The "
-        "evidence has reached {:.2g}, and the alarm sounds at {:g}.",
+        "The test counts {} rows, one for each patient. Its "
+        "evidence has been at most {:.2g}, and the alarm sounds at {:g}.",
         result.shift ? "ALARM" : "no alarm", percent_of(total.least_familiar, total.rows),
-        *result.evidence, 1 / lasting_shift_level));
+        result.counted, *result.evidence, 1 / lasting_shift_level));
   }
   if (result.mix) text += paragraph(describe(*result.mix));
   return text + logged_coverage_text(result, summary);

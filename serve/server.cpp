@@ -155,7 +155,7 @@ void add_refusals(httplib::Server& http, const Guard& guard, const Speller& spel
                   const Listener& listener) {
   const Speller for_clients = [spell](const Option& option) {
     return option.name == "source" ? "`source` with the images, or `sources` in the JSON"
-                                   : "the server's option " + spell(option);
+                                   : "`serve " + spell(option) + '`';
   };
   const auto explain = [&listener, for_clients](const Request&, Response& response,
                                                 const std::exception_ptr& thrown) {

@@ -128,7 +128,7 @@ Reply Service::answer_images(ImageForm& form) {
   const Turn turn(decoders_);
   ImageList images = form.files.images();
   Rows& rows = images.rows;
-  rows.groups = for_each_file(std::move(form.groups), files, "group");
+  if (!form.groups.empty()) rows.groups = for_each_file(std::move(form.groups), files, "group");
   if (form.sources.empty() && !reading_.given.source.empty())
     form.sources = {reading_.given.source};
   rows.sources = for_each_file(std::move(form.sources), files, "source");

@@ -82,6 +82,9 @@ struct Monitoring {
 /// What was found, and what to do, in a few sentences.
 std::string describe(const LastingShift& shift);
 
+/// If repeated groups may be hiding a shift from the test: that, and what to do.
+std::optional<std::string> describe_uncounted(const Monitoring& result);
+
 class LogMonitor {
  public:
   explicit LogMonitor(const Predictor& predictor);
@@ -92,7 +95,7 @@ class LogMonitor {
   /// with `origin`, for a label that the predictor does not have.
   void add_label(const LoggedRow& row, const std::string& origin);
 
-  /// Call it once, last. `alpha` has the largest miss rate at which each class was answered.
+  /// Call it once, last. `alpha` has the miss rate of each class.
   Monitoring finish(std::vector<double> alpha);
 
  private:

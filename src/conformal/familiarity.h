@@ -6,6 +6,7 @@
 
 #include "conformal/reference.h"
 #include "coverset/dataset.h"
+#include "coverset/prediction.h"
 
 // For solvers with no novelty of their own, it is the squared distance of a unit row from the
 // calibrating rows' mean. That takes no rows, so an ensemble's predictor still holds none.
@@ -29,6 +30,11 @@ class CentreFamiliarity {
   std::span<const float> centre_;
   std::vector<float> sorted_;
 };
+
+/// See Prediction::unfamiliar_level.
+inline double unfamiliar_level_of(std::size_t ranked_rows) {
+  return std::max(alarm_level, 1 / static_cast<double>(ranked_rows + 1));
+}
 
 /// A row is among the least familiar up to this familiarity.
 inline constexpr double least_familiar_level = 0.1;

@@ -120,16 +120,15 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
   check_smoothing(summary, options.smooth);
   const Engine& engine = fitted.engine();
   const std::size_t labels = summary.labels().size();
-  Prediction prediction{
-      .p_values = Matrix<double>::uninitialised(rows.rows, labels),
-      .probabilities = Matrix<float>::uninitialised(rows.rows, labels),
-      .best = std::vector<std::int32_t>(rows.rows),
-      .familiarity = std::vector<double>(rows.rows),
-      .unfamiliar_level = std::max(alarm_level, 1 / static_cast<double>(summary.ranked_rows + 1)),
-      .least_alpha = options.least_alpha,
-      .graded = !summary.options.ordered.empty(),
-      .outcome_of = summary.outcomes.of_class,
-      .findings = !summary.findings.empty()};
+  Prediction prediction{.p_values = Matrix<double>::uninitialised(rows.rows, labels),
+                        .probabilities = Matrix<float>::uninitialised(rows.rows, labels),
+                        .best = std::vector<std::int32_t>(rows.rows),
+                        .familiarity = std::vector<double>(rows.rows),
+                        .unfamiliar_level = unfamiliar_level_of(summary.ranked_rows),
+                        .least_alpha = options.least_alpha,
+                        .graded = !summary.options.ordered.empty(),
+                        .outcome_of = summary.outcomes.of_class,
+                        .findings = !summary.findings.empty()};
   if (!summary.outcomes.empty() || prediction.findings)
     prediction.class_p_values = Matrix<double>::uninitialised(rows.rows, summary.classes.size());
   if (summary.acceptance) prediction.threshold = summary.acceptance->threshold.value_or(HUGE_VAL);

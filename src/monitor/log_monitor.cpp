@@ -27,6 +27,11 @@ Period joined_periods(const Period& a, const Period& b) {
           std::max(a.evidence, b.evidence)};
 }
 
+/// Sites may number their patients alike.
+std::string patient_of(const LoggedRow& row) {
+  return row.group.empty() ? "" : folded(row.source) + '\n' + group_key(row.group);
+}
+
 /// The likelihood ratio of any mix of predictions to that of the calibration rows.
 Mix lasting_mix(const Summary& summary, const Acceptance& calibrated,
                 std::span<const double> seen) {
@@ -82,6 +87,15 @@ struct LogMonitor::State {
     chosen.reset();
   }
 
+  /// The bets count a group once, so they cannot see one slide, or a placeholder for every patient.
+  void count_flags(const LoggedRow& row) {
+    constexpr std::size_t least_rows = 20;
+    if (!(row.familiarity <= unfamiliar_level_of(summary.ranked_rows) + 1e-9)) return;
+    if (++flagged == 1) first_flagged = row.moment;
+    if (!mostly_flagged && keys.size() >= least_rows && 2 * flagged > keys.size())
+      mostly_flagged = LastingShift{first_flagged, row.moment};
+  }
+
   Predictor predictor;
   const Summary& summary;
   NameIndex classes;
@@ -90,7 +104,11 @@ struct LogMonitor::State {
 
   ShiftBets bets;
   std::vector<double> predicted;
-  std::unordered_set<std::uint64_t> seen;  // Groups, and rows that have none.
+  std::unordered_set<std::uint64_t> keys;
+  std::unordered_set<std::size_t> groups;
+  std::size_t flagged = 0;
+  Moment first_flagged;
+  std::optional<LastingShift> mostly_flagged;
   /// Of the latest group's rows that were answered together, the one with the least key.
   std::optional<LoggedRow> chosen;
 
@@ -112,17 +130,18 @@ void LogMonitor::add(const LoggedRow& row) {
   state.period_of(row) = joined_periods(state.period_of(row), own);
   if (!result.by_label.empty())
     result.by_label[row.best] = joined_periods(result.by_label[row.best], own);
-  if (row.in_support) return;
+  if (row.in_support || !state.keys.insert(row.key).second) return;
+  state.count_flags(row);
 
   std::optional<LoggedRow>& chosen = state.chosen;
-  if (chosen && !row.group.empty() && row.group == chosen->group &&
+  if (chosen && !row.group.empty() && row.group == chosen->group && row.source == chosen->source &&
       row.moment.time == chosen->moment.time) {
     if (row.key < chosen->key) chosen = row;
     return;
   }
   state.count_chosen();
-  const auto name = row.group.empty() ? row.key : std::hash<std::string>()(group_key(row.group));
-  if (state.seen.insert(name).second) chosen = row;
+  if (row.group.empty() || state.groups.insert(std::hash<std::string>()(patient_of(row))).second)
+    chosen = row;
 }
 
 void LogMonitor::add_label(const LoggedRow& row, const std::string& origin) {
@@ -130,7 +149,7 @@ void LogMonitor::add_label(const LoggedRow& row, const std::string& origin) {
   const Summary& summary = state.summary;
   if (row.in_support || !state.labelled.insert(row.key).second) return;
   const Rows own{.labels = {row.label}, .sources = {row.source}, .ids = {row.id}};
-  RowResult all{true, false, row.set.size(), group_key(row.group)};
+  RowResult all{true, false, row.set.size(), patient_of(row)};
   const auto measure = [&](std::size_t c, std::int32_t label) {
     RowResult result = all;
     result.covered = std::ranges::count(row.set, label) > 0;
@@ -161,8 +180,8 @@ Monitoring LogMonitor::finish(std::vector<double> alpha) {
   Monitoring result = std::move(state.result);
   result.counted = state.bets.rows();
   if (result.counted > 0) result.evidence = result.total().evidence;
-  result.shift = state.bets.shift();
-  if (state.summary.acceptance && !state.seen.empty())
+  result.shift = state.bets.shift() ? state.bets.shift() : state.mostly_flagged;
+  if (state.summary.acceptance && !state.keys.empty())
     result.mix = lasting_mix(state.summary, *state.summary.acceptance, state.predicted);
 
   Evaluation measured;
@@ -182,6 +201,20 @@ Period Monitoring::total() const {
 
 std::string time_text(std::int64_t time) {
   return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(static_cast<std::time_t>(time)));
+}
+
+std::optional<std::string> describe_uncounted(const Monitoring& result) {
+  constexpr std::size_t enough = 20;
+  const bool few = enough * result.counted < result.rows && result.counted < enough;
+  const bool telling =
+      result.rows >= result.counted + enough && 5 * result.total().least_familiar > result.rows;
+  if (!result.evidence || result.shift || !(few || telling)) return std::nullopt;
+  return fmt::format(
+      "The test for shift counts only {} of the {} rows, since the others repeat a group or an "
+      "image, so it may be missing a change. Check that different patients do not share an id, "
+      "such "
+      "as a placeholder from anonymising, or the same number at two sites.",
+      result.counted, result.rows);
 }
 
 std::string describe(const LastingShift& shift) {

@@ -136,6 +136,8 @@ std::string monitoring_html(const Monitoring& result, const Summary& summary,
   if (result.mix && result.mix->alarm) alarms.push_back(describe(*result.mix));
   Markup warnings;
   for (std::size_t k = 1; k < alarms.size(); ++k) warnings += warning(alarms[k]);
+  const auto uncounted = describe_uncounted(result);
+  if (uncounted) warnings += warning(*uncounted);
 
   const Period total = result.total();
   std::vector<Fact> headline{
@@ -151,16 +153,17 @@ std::string monitoring_html(const Monitoring& result, const Summary& summary,
     headline.push_back(
         {percent(result.coverage.coverage),
          fmt::format("coverage of {} labelled rows", count_text(result.coverage.rows))});
-  const std::string quiet =
-      fmt::format("There is no alarm. {} {}",
-                  result.evidence ? "The logged images look like the labelled ones."
-                                  : "The images could not be tested for shift.",
-                  labelled ? "Coverage is not clearly below the guarantee."
-                           : "Without true labels, coverage could not be measured.");
+  const std::string quiet = fmt::format(
+      "There is no alarm. {} {}",
+      result.evidence ? fmt::format("The test for shift counted {} rows, one for each patient.",
+                                    count_text(result.counted))
+                      : "The images could not be tested for shift.",
+      labelled ? "Coverage is not clearly below the guarantee."
+               : "Without true labels, coverage could not be measured.");
   return page("Monitoring " + short_name(log_name),
-              result.alarm() ? Verdict::alarm
-              : labelled     ? Verdict::agrees
-                             : Verdict::unknown,
+              result.alarm()           ? Verdict::alarm
+              : labelled && !uncounted ? Verdict::agrees
+                                       : Verdict::unknown,
               alarms.empty() ? quiet : alarms[0],
               facts(headline) + warnings + section("Over time", plots_over_time(result, summary)) +
                   tables_of_log(result, summary));

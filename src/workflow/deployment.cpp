@@ -70,6 +70,10 @@ Deployment Deployment::explained_by(const Data& support, const Listener& listene
   // `fit` has said what there is to say of these rows.
   NewRows input(*this, support, Use::evaluate, {.pictures = true}, {.stages = listener.stages});
   const auto rows = input.whole();
+  if (rows->rows.labels.empty())
+    fail(
+        "{}: ‹explain› needs a file that holds its own labels, as the parts that `split` writes do",
+        rows->schema.origin);
   Deployment explained = *this;
   explained.explainer_.emplace(predictor_, *rows);
   explained.support_pictures_ = std::move(input.thumbnails);

@@ -9,6 +9,7 @@
 #include "data/findings.h"
 #include "data/sources.h"
 #include "io/column_names.h"
+#include "io/group_rule.h"
 
 namespace coverset::workflow {
 namespace {
@@ -65,6 +66,10 @@ void give(const Given& given, const Schema& schema, Rows& rows, std::size_t coun
   replace("sources", given.sources, rows.sources);
   replace("slides", given.slide_ids, rows.slide_ids);
   replace("ids", given.ids, rows.ids);
+  if (!given.ids.empty() && rows.groups.empty()) {
+    Schema unheard;
+    GroupRule({.labelled = false}).apply(unheard, rows, count);
+  }
   if (!given.source.empty()) name_source(schema, rows, count, given.source);
 }
 

@@ -117,17 +117,30 @@ Monitoring monitor(const Predictor& predictor, const std::filesystem::path& log,
   }
   LogMonitor tests(predictor);
   bool any_group = false;
+  std::size_t odd_labels = 0;
+  std::string first_odd_label;
   std::vector<double> alpha = read_log(log, predictor, [&](const LoggedRow& row) {
     tests.add(row);
     any_group = any_group || !row.group.empty();
-    if (!(late && late->take(row)) && !row.label.empty()) tests.add_label(row, log.string());
+    if ((late && late->take(row)) || row.label.empty()) return;
+    // A log cannot be corrected, so one odd label in it must not stop the tests.
+    try {
+      tests.add_label(row, log.string());
+    } catch (const InputError& error) {
+      if (odd_labels++ == 0) first_odd_label = error.what();
+    }
   });
   if (late) late->give_to(tests, listener);
   Monitoring result = tests.finish(std::move(alpha));
 
+  if (odd_labels > 0)
+    tell(listener, "left-out",
+         fmt::format("{} logged labels are left out. {}", odd_labels, first_odd_label));
+  if (auto text = describe_uncounted(result)) tell(listener, "caution", std::move(*text));
   if (!predictor.has_familiarity())
     tell(listener, "no-familiarity", describe_no_familiarity(summary));
-  if (!any_group && uses_groups(summary) && groups_repeat(summary) && !summary.options.per)
+  if (!any_group && uses_groups(summary) && 10 * summary.groups < 9 * summary.rows &&
+      !summary.options.per)
     tell(listener, "input",
          fmt::format("{}: its rows name no patient, and the support set had several rows for some. "
                      "Alarms are more reliable if new rows have a `group` too",

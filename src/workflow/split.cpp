@@ -1,9 +1,11 @@
 #include "coverset/split.h"
 
 #include <algorithm>
+#include <fstream>
 #include <map>
 #include <set>
 
+#include "base/draws.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "base/vectors.h"
@@ -26,6 +28,22 @@ bool has_any_label(const Rows& rows) {
   return !std::ranges::all_of(rows.labels, &std::string::empty);
 }
 
+/// Slides and their features are too large to compare, so one file is known again by its size and
+/// by its middle.
+void find_same_files(ImageList& files) {
+  constexpr std::uintmax_t sample_bytes = 1 << 18;
+  files.rows.copy_of.clear();
+  for (const auto& path : files.paths) {
+    const std::uintmax_t size = file_size(path);
+    std::string middle(std::min(size, sample_bytes), '\0');
+    std::ifstream(path, std::ios::binary)
+        .seekg(static_cast<std::streamoff>((size - middle.size()) / 2))
+        .read(middle.data(), std::ssize(middle));
+    files.rows.copy_of.push_back(
+        fmt::format("file {:x}", random_bits(middle, size, Purpose::digest)));
+  }
+}
+
 /// Finds DICOM's patients and, unless only a sample is wanted, the copies.
 void study_images(Data data, ImageList& images, bool sampled, const Listener& listener) {
   if (!images.frames.empty())
@@ -37,7 +55,9 @@ void study_images(Data data, ImageList& images, bool sampled, const Listener& li
   // A file is one row here, so its tiles and its other frames stay with it.
   data.images = {.frame = "middle", .slides = Slides::never};
   read_headers(data, images, {}, Use::learn, listener);
-  if (!sampled && !slides) check_images(images, stage(listener, "checking", images.paths.size()));
+  if (sampled) return;
+  slides ? find_same_files(images)
+         : check_images(images, stage(listener, "checking", images.paths.size()));
 }
 
 Grouping groups_of_values(const Dataset& data, bool sampled) {
@@ -105,7 +125,12 @@ void warn_of_gaps(const Split& split, const std::string& origin, const Listener&
     std::vector<std::string> missing;
     std::ranges::set_difference(all, classes_of(pick(labels, part.rows)),
                                 std::back_inserter(missing));
-    std::erase(missing, "");
+    if (lists_findings(labels) && !lists_findings(pick(labels, part.rows)))
+      tell(listener, "input",
+           fmt::format("{}: its labels are findings, but each row of the part {} has exactly one, "
+                       "so `fit` would take "
+                       "those for classes. If they are classes, give ‹single_label›",
+                       origin, part.name));
     if (!missing.empty())
       tell(listener, "too-few-labels",
            fmt::format("the part {} has no rows of {}, since too few groups have them. Label more",
@@ -137,6 +162,7 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
 
   const bool sampled = options.sample || !has_any_label(rows);
   if (!found.has_values()) study_images(data, files, sampled, listener);
+  if (found.has_values() && of_files) find_same_files(files);
   const std::size_t count = values ? rows.size() : files.paths.size();
   Split split{.rows = {.labels = rows.labels,
                        .groups = rows.groups,
@@ -149,6 +175,7 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
               .parts = {},
               .sampled = sampled};
   split.rows.labels.resize(count);
+  for (std::string& label : split.rows.labels) label = as_integer(std::move(label));
   check_names_for_patients(schema, split.rows);
   const Grouping grouping = values ? groups_of_values(*values, sampled)
                                    : find_groups({rows.groups, rows.copy_of}, every_index(count));
@@ -165,9 +192,10 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
     warn_of_gaps(split, schema.origin, listener);
   }
   // A manifest has no other way to say that the names hold no patient.
-  if (of_files && schema.group_by == ReadOptions::none && rows.groups.empty()) {
-    for (std::size_t i = 0; i < count; ++i)
-      split.rows.groups.push_back(fmt::format("row {}", i + 1));
+  if (!folder.empty() && schema.group_by == ReadOptions::none && rows.groups.empty()) {
+    for (const auto& path : files.paths)
+      split.rows.groups.push_back(fmt::format(
+          "{:016x}", random_bits(weakly_canonical(absolute(path)).string(), 0, Purpose::digest)));
   }
   if (!folder.empty()) write_parts(split, values.get(), folder);
   return split;

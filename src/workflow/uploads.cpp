@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "images/headers.h"
 #include "images/thumbnail.h"
+#include "io/group_rule.h"
 
 namespace coverset {
 namespace {
@@ -61,6 +62,7 @@ ImageList Uploads::images() {
     list.paths.push_back(link);
     list.rows.ids.push_back(name);
   }
+  GroupRule({.labelled = false}).apply(list.schema, list.rows, files_.size());
   return list;
 }
 

@@ -52,12 +52,39 @@ def test_a_shift_is_found_and_dated():
 def test_an_image_or_a_patient_counts_once():
     for _ in range(3):
         run(*day(0, foreign=1))
-    run(*day(1, foreign=30, group=["p"] * 30))
-    run(*day(2, foreign=30, group=["P"] * 30))
+    run(*day(1, foreign=10, group=["p"] * 30))
+    run(*day(2, foreign=10, group=["P"] * 30))
     run("predict", "model.cset", "support.npz", "--log", LOG)
     found = monitored()
     assert (found["rows"], found["shift"]["counted"], found["labelled"]) == (450, 31, 0)
     assert not found["alarm"]
+
+
+def test_shared_patient_ids_do_not_hide_a_shift():
+    numbers = [str(i) for i in range(60)]
+    run(*day(0, 60, group=numbers), "--source", "north")
+    run(*day(1, 60, foreign=20, group=numbers))
+    assert monitored()["alarm"]
+    LOG.unlink()
+    run(*day(0, foreign=9, group=["ANONYMOUS"] * 30))
+    assert "counts only 1 of the 30 rows" in run("monitor", "model.cset", LOG).stderr
+    run(*day(1, foreign=30, group=["ANONYMOUS"] * 30))
+    assert monitored()["alarm"]
+
+
+def test_equal_probabilities_with_no_ids_are_different_patients():
+    votes = np.eye(3)[np.arange(60) % 3] * 0.7 + 0.1
+    np.savez("votes.npz", probabilities=votes, labels=np.arange(60) % 3)
+    run("fit", "votes.npz", "-o", "model.cset")
+    for _ in range(2):
+        run("predict", "model.cset", "votes.npz", "--log", LOG)
+    assert monitored()["labelled"] == 120
+
+
+def test_an_odd_label_in_the_log_stops_no_test():
+    run(*day(0, foreign=30, labels=["other", "NA", *["mel"] * 28], classes=None, prototypes=None))
+    result = run("monitor", "model.cset", LOG, "--fail-on-alarm", status=3)
+    assert "1 logged labels are left out" in result.stderr
 
 
 def test_late_labels_measure_what_evaluate_does():
@@ -134,7 +161,7 @@ def test_other_files_are_refused_and_left_alone():
     refused("monitor", "model.cset", LOG, saying=["log.jsonl, line 2"])
 
 
-def test_the_log_holds_the_answers_and_the_loosest_miss_rate():
+def test_the_log_holds_the_answers_and_their_miss_rates():
     names = ['"\n\\é', *map(str, range(29))]
     printed = rows_of(
         run(*day(0, ids=names, labels=np.arange(30) % 3), "--alpha", "mel=0.3").stdout
@@ -143,7 +170,7 @@ def test_the_log_holds_the_answers_and_the_loosest_miss_rate():
     assert [(x["id"], "|".join(x["set"]), x["review"]) for x in logged] == [
         (x["id"], x["set"], x["decision"] == "review") for x in printed
     ]
-    run(*day(1))
+    refused(*day(1), saying=["log.jsonl", "another miss rate"])
     table = " ".join(run("monitor", "model.cset", LOG).stdout.split())
     assert table.count("% 90%") == 2
     assert table.count("% 70%") == 1

@@ -150,6 +150,9 @@ def test_sources_and_patients_come_with_the_request():
         assert "`sources`" in cause(server.features(ROWS, status=422))
         expected = by_the_command(save("n.npz", 40, 1, labels=None, source=sources[:40]))
         assert server.features(ROWS, sources=sources[:40]) == expected
+        named = {"ids": [f"TCGA-ZZ-000{i % 3}-0{i}" for i in range(40)]}
+        expected = by_the_command(save("n.npz", 40, 1, labels=None, source=sources[:40], **named))
+        assert server.features(ROWS, sources=sources[:40], **named) == expected
     groups = [f"p{i % 60}" for i in range(120)]
     run("fit", save("s.npz", 120, group=groups), "--per", "group", "-o", "model.cset")
     with Server("model.cset") as server:

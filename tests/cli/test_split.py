@@ -121,3 +121,26 @@ def test_what_cannot_be_split():
     ids = [f"patient{i // 4}_{i % 4}.png" for i in range(60)]
     refused("split", save("named.npz", ids=ids), "-o", "parts", saying=["--group-by"])
     assert not Path("parts").exists()
+
+
+def test_copied_files_and_unrelated_folders():
+    for i in range(12):
+        for name in (f"{i}", f"again{i}x"):
+            write_h5(f"slides/{'ab'[i % 2]}/{name}.h5", arrays(5, i)["features"])
+    run("split", "slides", "-o", "parts")
+    for part in parts():
+        assert len({row["id"].replace("again", "").replace("x", "") for row in part}) == 6
+
+    groups = []
+    for seed, name in enumerate("ab"):
+        run(
+            "split", write_class_folders(name, 4, seed), "--group-by", "none", "-o", name + "-parts"
+        )
+        groups += [row["group"] for part in parts(name + "-parts") for row in part]
+    assert len(set(groups)) == 24
+
+
+def test_a_part_that_would_turn_findings_into_classes_is_named():
+    labels = ["a|b", *["a", "b", "c"] * 20][:60]
+    findings = save("all.npz", labels=labels, classes=None, prototypes=None)
+    assert "take those for classes" in run("split", findings, "-o", "parts").stderr

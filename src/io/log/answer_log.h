@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <filesystem>
 #include <functional>
 
@@ -14,7 +13,8 @@ namespace coverset {
 /// It is safe among threads and processes.
 class AnswerLog {
  public:
-  /// Throws if the file cannot be written, or is anything but this predictor's log.
+  /// Throws if the file cannot be written, or is anything but this predictor's log at these miss
+  /// rates.
   AnswerLog(std::filesystem::path path, Predictor predictor, SetRule rule);
 
   /// A line for each row that could be read. `values` are the rows', which need not hold them.
@@ -26,17 +26,18 @@ class AnswerLog {
   void append(Spool& lines) const;
 
  private:
+  void check_heading(const SharedLines& file) const;
   void append_with(const std::function<void(SharedLines&)>& write) const;
 
   std::filesystem::path path_;
   Predictor predictor_;
   SetRule rule_;
   std::string opening_;
+  std::string heading_;
   std::vector<std::string> quoted_labels_;
-  mutable std::atomic<bool> has_heading_ = false;
 };
 
-/// Visits each row in order, and gives the largest miss rate at which each class was answered.
+/// Visits each row in order, and gives the miss rate of each class.
 std::vector<double> read_log(const std::filesystem::path& path, const Predictor& predictor,
                              const std::function<void(const LoggedRow&)>& visit);
 

@@ -8,6 +8,8 @@
 
 namespace coverset {
 
+constexpr std::string_view log_mark = R"({"coverset_log":)";
+
 std::string log_opening(const Predictor& predictor) {
   const Saved& saved = fitted_of(predictor).saved;
   const Summary& summary = saved.summary;

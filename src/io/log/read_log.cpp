@@ -18,7 +18,7 @@ struct LogBatch {
   std::size_t first_line = 0;
   std::vector<std::string> lines = {};
   std::vector<LoggedRow> rows = {};
-  std::vector<std::vector<double>> alphas = {};
+  std::vector<double> alpha = {};  // If it has the heading.
 };
 
 class LogParser {
@@ -32,12 +32,12 @@ class LogParser {
 
   void parse(LogBatch& batch) const {
     for (std::size_t number = batch.first_line; const std::string& line : batch.lines) {
-      const bool heading = ++number == 1 || line.starts_with(log_mark);
+      const bool heading = ++number == 1;
       if (heading) check_log_opening(path_, line, opening_);
       try {
         const auto json = nlohmann::json::parse(line);
         if (heading) {
-          batch.alphas.push_back(alpha_of(json));
+          batch.alpha = alpha_of(json);
         } else {
           batch.rows.push_back(row_of(json));
         }
@@ -106,13 +106,12 @@ std::vector<double> read_log(const std::filesystem::path& path, const Predictor&
     lines += batch.lines.size();
     return batch.lines.empty() ? std::nullopt : std::optional(std::move(batch));
   };
-  std::vector<double> alpha(predictor.summary().classes.size());
+  std::vector<double> alpha;
   std::size_t rows = 0;
   run_in_order<LogBatch>(
       4 * ThreadLimit::current(), next, [&](LogBatch& batch) { parser.parse(batch); },
       [&](LogBatch& batch) {
-        for (const std::vector<double>& own : batch.alphas)
-          std::ranges::transform(alpha, own, alpha.begin(), std::ranges::max);
+        if (!batch.alpha.empty()) alpha = batch.alpha;
         for (LoggedRow& row : batch.rows) {
           row.moment.row = rows++;
           visit(row);

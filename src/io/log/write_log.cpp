@@ -2,10 +2,12 @@
 #include <xxhash.h>
 
 #include <ctime>
+#include <random>
 
-#include "base/vectors.h"
+#include "base/fail.h"
 #include "conformal/fitted.h"
 #include "data/own_features.h"
+#include "data/rows.h"
 #include "io/log/answer_log.h"
 #include "io/log/log_format.h"
 #include "io/results/json_list.h"
@@ -16,14 +18,26 @@ AnswerLog::AnswerLog(std::filesystem::path path, Predictor predictor, SetRule ru
     : path_(std::move(path)),
       predictor_(std::move(predictor)),
       rule_(std::move(rule)),
-      opening_(log_opening(predictor_)) {
+      opening_(log_opening(predictor_)),
+      heading_(fmt::format("{}\"alpha\":[{}]}}\n", opening_, fmt::join(rule_.alpha, ","))) {
   for (const std::string& label : predictor_.classes()) quoted_labels_.push_back(text_of(label));
   if (exists(path_)) {
     check_readable(path_);
-    check_log_opening(path_, SharedLines(path_).start(opening_.size()), opening_);
+    check_heading(SharedLines(path_));
   } else {
     check_replaceable(path_);
   }
+}
+
+void AnswerLog::check_heading(const SharedLines& file) const {
+  const std::string start = file.start(heading_.size());
+  check_log_opening(path_, start, opening_);
+  if (!heading_.starts_with(start))
+    fail(
+        "{}: its answers were given at another miss rate, so their coverage cannot be tested "
+        "together with these. "
+        "Give the same ‹alpha›, or another log",
+        path_.string());
 }
 
 std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<float> values,
@@ -32,6 +46,8 @@ std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<
   const bool features = summary.content == Content::features;
   const std::int64_t now = std::time(nullptr);
   const std::string time = time_text(now);
+  const std::uint64_t run =
+      features || !rows.ids.empty() ? 0 : std::uint64_t{std::random_device()()} << 32;
   std::string text;
   const auto out = std::back_inserter(text);
   for (std::size_t i = 0; i < prediction.size(); ++i) {
@@ -40,7 +56,7 @@ std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<
     fmt::format_to(out, R"({{"time":"{}","id":{})", time, text_of(id));
     for (const auto& [name, column] :
          {std::pair("group", &rows.groups), {"source", &rows.sources}, {"label", &rows.labels}}) {
-      if (!column->empty() && !(*column)[i].empty())
+      if (!column->empty() && !says_missing((*column)[i]))
         fmt::format_to(out, R"(,"{}":{})", name, text_of((*column)[i]));
     }
     const LabelSet set = prediction.set(i, rule_);
@@ -57,8 +73,9 @@ std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<
                                   : Matrix<float>();
     if (features && predictor_.in_support(own.empty() ? row.row(0) : own.row(0)))
       text += R"(,"in_support":true)";
-    // Equal probabilities, such as shares of a vote, do not make two images the same.
-    const std::uint64_t seed = features ? 0 : XXH3_64bits(id.data(), id.size());
+    // Equal probabilities, such as shares of a vote, do not make two images the same. Nor does
+    // a row number, which starts again in each run.
+    const std::uint64_t seed = features ? 0 : XXH3_64bits(id.data(), id.size()) ^ run;
     fmt::format_to(out, ",\"key\":\"{:016x}\"}}\n",
                    XXH3_64bits_withSeed(row.data, row.cols * sizeof(float), seed));
   }
@@ -68,13 +85,11 @@ std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<
 void AnswerLog::append_with(const std::function<void(SharedLines&)>& write) const {
   // It is opened each time, so that a running server notices when its log is moved aside.
   SharedLines file(path_);
-  check_log_opening(path_, file.start(opening_.size()), opening_);
+  check_heading(file);
   file.drop_unfinished_line();
-  if (file.empty() || !has_heading_)
-    file.append(fmt::format("{}\"alpha\":[{}]}}\n", opening_, fmt::join(rule_.alpha, ",")));
+  if (file.empty()) file.append(heading_);
   write(file);
   file.commit();
-  has_heading_ = true;
 }
 
 void AnswerLog::append(std::string_view lines) const {
