@@ -1,7 +1,8 @@
 #include "feature_body.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
+#include <boost/json/basic_parser_impl.hpp>
+#include <boost/json/src.hpp>
 
 #include <algorithm>
 
@@ -14,8 +15,17 @@ namespace coverset::serve {
 namespace {
 
 /// Takes the values as they are parsed, so that a body costs no more memory than its rows.
-class BodyReader final : public nlohmann::json_sax<nlohmann::json> {
+class BodyReader {
  public:
+  using Text = boost::json::string_view;
+  using Code = boost::system::error_code;
+  static constexpr std::size_t max_array_size = -1;
+  static constexpr std::size_t max_object_size = -1;
+  static constexpr std::size_t max_string_size = -1;
+  static constexpr std::size_t max_key_size = -1;
+  static constexpr std::string_view shape =
+      R"(Send JSON such as {"features": [[0.1, 0.2, ...]]}, or images as multipart files named `image`)";
+
   explicit BodyReader(Content content) : content_(content) {}
 
   Dataset finish() {
@@ -30,11 +40,10 @@ class BodyReader final : public nlohmann::json_sax<nlohmann::json> {
     return {{.origin = "the request", .content = content_, .width = width_}, std::move(rows_)};
   }
 
-  bool start_object(std::size_t) override { return depth_++ == 0 || refuse("an object"); }
-  bool end_object() override { return true; }
+  bool on_object_begin(Code&) { return depth_++ == 0 || refuse("an object"); }
 
-  bool key(std::string& name) override {
-    key_ = name;
+  bool on_key(Text end, std::size_t, Code&) {
+    const std::string& name = key_ = whole(end);
     texts_ = nullptr;
     std::vector<std::string> known{"features", std::string(name_of(content_))};
     const bool is_values = std::ranges::count(known, name) > 0;
@@ -53,13 +62,13 @@ class BodyReader final : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
 
-  bool start_array(std::size_t) override {
+  bool on_array_begin(Code&) {
     if (depth_ == 0 || depth_ == (texts_ ? 2 : 3)) return refuse("a list");
     if (++depth_ == 3 && count_ == most_rows) refuse_size();
     return true;
   }
 
-  bool end_array() override {
+  bool on_array_end(std::size_t, Code&) {
     if (depth_-- != 3) return true;
     const std::size_t own = values_.size() - count_ * width_;
     if (count_ == 0) width_ = own;
@@ -71,25 +80,33 @@ class BodyReader final : public nlohmann::json_sax<nlohmann::json> {
     return true;
   }
 
-  bool number_float(double value, const std::string& text) override {
+  bool on_double(double value, Text text, Code&) {
     return texts_ ? add_text(text) : add_number(value);
   }
-  bool number_integer(std::int64_t value) override { return add_integer(value); }
-  bool number_unsigned(std::uint64_t value) override { return add_integer(value); }
-  bool string(std::string& text) override { return texts_ ? add_text(text) : refuse("text"); }
-  bool null() override { return texts_ ? add_text("") : refuse("null"); }
-  bool boolean(bool) override { return refuse("true or false"); }
-  bool binary(binary_t&) override { return refuse("bytes"); }
-
-  bool parse_error(std::size_t byte, const std::string&,
-                   const nlohmann::json::exception&) override {
-    throw Refusal(400, fmt::format("the request is not valid JSON: it goes wrong at byte {}. {}",
-                                   byte, shape));
+  bool on_int64(std::int64_t value, Text, Code&) { return add_integer(value); }
+  bool on_uint64(std::uint64_t value, Text, Code&) { return add_integer(value); }
+  bool on_string(Text end, std::size_t, Code&) {
+    return texts_ ? add_text(whole(end)) : refuse("text");
+  }
+  bool on_null(Code&) { return texts_ ? add_text("") : refuse("null"); }
+  bool on_bool(bool, Code&) { return refuse("true or false"); }
+  bool on_key_part(Text part, std::size_t size, Code& code) {
+    return on_string_part(part, size, code);
+  }
+  bool on_string_part(Text part, std::size_t, Code&) {
+    parts_ += part;
+    return true;
   }
 
+  bool on_document_begin(Code&) { return true; }
+  bool on_document_end(Code&) { return true; }
+  bool on_object_end(std::size_t, Code&) { return true; }
+  bool on_number_part(Text, Code&) { return true; }
+  bool on_comment_part(Text, Code&) { return true; }
+  bool on_comment(Text, Code&) { return true; }
+
  private:
-  static constexpr std::string_view shape =
-      R"(Send JSON such as {"features": [[0.1, 0.2, ...]]}, or images as multipart files named `image`)";
+  std::string whole(Text end) { return std::exchange(parts_, {}).append(end); }
 
   std::array<std::pair<std::string_view, std::vector<std::string>*>, 3> columns() {
     return {{{"ids", &rows_.ids}, {"groups", &rows_.groups}, {"sources", &rows_.sources}}};
@@ -130,6 +147,7 @@ class BodyReader final : public nlohmann::json_sax<nlohmann::json> {
   Content content_;
   int depth_ = 0;
   std::string key_;
+  std::string parts_;                          // Text with escapes comes in several.
   std::vector<std::string>* texts_ = nullptr;  // Null while the key is the values'.
   std::vector<float> values_;
   std::size_t count_ = 0;
@@ -140,9 +158,17 @@ class BodyReader final : public nlohmann::json_sax<nlohmann::json> {
 }  // namespace
 
 Dataset parse_feature_body(std::string_view body, Content content) {
-  BodyReader reader(content);
-  nlohmann::json::sax_parse(body, &reader);
-  return reader.finish();
+  // Boost's parser reads numbers many times as fast as nlohmann's.
+  boost::json::parse_options options;
+  options.numbers = boost::json::number_precision::precise;
+  boost::json::basic_parser<BodyReader> parser(options, content);
+  BodyReader::Code error;
+  const std::size_t bytes = parser.write_some(false, body.data(), body.size(), error);
+  if (error || bytes < body.size()) {
+    throw Refusal(400, fmt::format("the request is not valid JSON: it goes wrong at byte {}. {}",
+                                   bytes + 1, BodyReader::shape));
+  }
+  return parser.handler().finish();
 }
 
 }  // namespace coverset::serve

@@ -78,6 +78,7 @@ Reply predict(Service& service, const Request& request, const Response& response
     return service.answer_images(form);
   }
   std::string body;
+  body.reserve(request.get_header_value_u64("Content-Length"));
   const auto append = [&](const char* bytes, std::size_t size) {
     body.append(bytes, size);
     return true;

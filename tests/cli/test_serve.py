@@ -59,6 +59,8 @@ def test_its_answers_are_the_commands_also_in_parallel_and_after_bad_requests(op
         with ThreadPoolExecutor(8) as pool:
             assert list(pool.map(one_row, range(len(ROWS)))) == lines
         assert server.features(ROWS) == whole
+        name = 'é"\\' * 1000
+        assert json.loads(server.features(ROWS[:1], ids=[name]))["rows"][0]["id"] == name
 
 
 def test_images_and_dicom_get_the_commands_answers_and_are_not_kept(images, tmp_path):
@@ -99,6 +101,7 @@ def test_bad_json_gets_its_cause():
     row = ROWS[0].tolist()
     cases = [
         ('{"features": [[1, 2', 400, "not valid JSON"),
+        (json.dumps({"features": [row]}) + "x", 400, "not valid JSON"),
         ("[" * 100_000, 400, "is a list"),
         ({"features": [[1, 2, 3]]}, 422, "width 3"),
         ({"features": [row, row[1:]]}, 400, "row 1"),
