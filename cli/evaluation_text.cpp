@@ -1,6 +1,6 @@
 #include "evaluation_text.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "summary_text.h"
 
@@ -67,9 +67,23 @@ std::string decision_figures_text(const DecisionFigures& figures, const Summary&
                          rate_cell(one.negative_value)});
   }
   return fmt::format(
-      "{}\n{}\n{}\nA row that goes to review counts as positive for every {}, since none was ruled "
-      "out for it.\n",
-      text, table_text(by_truth), table_text(by_answer), kind);
+      "{}\n{}\n{}\n{}", text, table_text(by_truth), table_text(by_answer),
+      paragraph(fmt::format(
+          "In these tables a row in review counts as positive for every {0}, since a person still "
+          "decides it. So PPV is the share that has the {0} among the rows that were answered with "
+          "it or sent to review.",
+          kind)));
+}
+
+std::string below_target_text(const Evaluation& result, const Deployment& deployment) {
+  const auto names =
+      classes_below_target(result, deployment.predictor().summary(), deployment.rule().alpha);
+  if (names.empty()) return {};
+  return paragraph(fmt::format(
+             "Below the target: {}. An unlucky support set could explain that, so no alarm sounds. "
+             "Fitting on more labelled rows makes it less likely.",
+             fmt::join(names, ", "))) +
+         '\n';
 }
 
 std::string findings_figures_text(const Evaluation& result, const Summary& summary) {
@@ -152,7 +166,8 @@ std::string evaluation_text(const Evaluation& result, const Deployment& deployme
   return fmt::format(
       "{}\n{}\n{}{}\nCoverage is not guaranteed for each set size: a set with one label can be "
       "wrong.\n\n{}",
-      text, table_text(classes), sources_text(result, summary), table_text(sizes),
+      text, table_text(classes),
+      below_target_text(result, deployment) + sources_text(result, summary), table_text(sizes),
       decision_figures_text(result.decisions, summary));
 }
 

@@ -43,9 +43,10 @@ inline void add_method_options(CLI::App& app, Arguments& to) {
   method.choice<Score>("--score", to.fit.score,
                        "The nonconformity score, which says how badly a label fits a row.",
                        "lac, or ordinal with --ordered");
-  method
-      .flag("--deterministic{false}", to.fit.randomised, "Leave the random term out of the score.")
-      ->option_text(" ");
+  app.add_flag_callback(
+         "--deterministic", [&to] { to.fit.randomised = false; },
+         "Leave the random term out of the score.")
+      ->group("The method");
   add_visual_weight(method, to.fit.visual_weight);
   add_count(method, to.fit.count);
   add_ignore_groups(method, to.fit.ignore_groups);

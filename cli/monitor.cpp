@@ -38,9 +38,10 @@ std::string monitoring_text(const Monitoring& result, const Summary& summary) {
                             percent_of(total.reviewed, total.rows)));
   if (result.evidence) {
     text += paragraph(fmt::format(
-        "Shift: {}. {} of the rows are as unusual as the most unusual tenth of the support set. "
-        "The test counts {} rows, one for each patient. Its "
-        "evidence has been at most {:.2g}, and the alarm sounds at {:g}.",
+        "Shift: {}. {} of the rows look unusual, where about 10% is normal. The test counts {} "
+        "rows, one "
+        "for each patient. Its evidence of a change peaked at {:.2f}, and the alarm sounds at "
+        "{:g}.",
         result.shift ? "ALARM" : "no alarm", percent_of(total.least_familiar, total.rows),
         result.counted, *result.evidence, 1 / lasting_shift_level));
   }

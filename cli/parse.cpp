@@ -30,11 +30,10 @@ class ExamplesFirst final : public CLI::Formatter {
 };
 
 /// The innermost command that the line names.
-const CLI::App& named_command(const CLI::App& app, std::string& name) {
-  const auto inner = app.get_subcommands();
-  if (inner.empty()) return app;
-  name += ' ' + inner[0]->get_name();
-  return named_command(*inner[0], name);
+const CLI::App* named_command(const CLI::App* app, std::string& name) {
+  for (; !app->get_subcommands().empty(); name += ' ' + app->get_name())
+    app = app->get_subcommands()[0];
+  return app;
 }
 
 std::string describe_unknown(const CLI::App& app, const std::string& name, std::string word) {
@@ -51,13 +50,15 @@ std::string describe_unknown(const CLI::App& app, const std::string& name, std::
     known.push_back(command->get_name());
   if (known.empty())
     return fmt::format(
-        "{:?} is one argument too many. Give several images as one folder or manifest.", word);
+        "{:?} is one argument too many. Write a list with no spaces after its commas, and give "
+        "several images as one folder or manifest.",
+        word);
   return fmt::format("`{}` has no command {:?}.{}", name, word, suggestion(word, known));
 }
 
 void report_bad_usage(const CLI::App& program, const CLI::ParseError& error) {
   std::string name = program.get_name();
-  const CLI::App& app = named_command(program, name);
+  const CLI::App& app = *named_command(&program, name);
   // A misspelt option is the cause of whatever else is missing.
   std::vector<std::string> unknown = program.remaining(true);
   std::ranges::stable_partition(unknown,

@@ -24,9 +24,9 @@ std::string decisions_text(std::map<std::int32_t, std::size_t> counts, const Sum
   for (const auto& [decision, count] : counts) {
     rows += count;
     if (decision != Prediction::review)
-      text += fmt::format("{} {}, ", count, decision_name(decision, summary.labels()));
+      text += fmt::format("{} as {}, ", count, decision_name(decision, summary.labels()));
   }
-  return fmt::format("Decisions for {} {}{}: {}{} review", rows,
+  return fmt::format("Decisions for {} {}{}: {}{} to review", rows,
                      summary.options.per ? name_of(*summary.options.per) : "row",
                      rows == 1 ? "" : "s", text, reviewed);
 }

@@ -65,6 +65,19 @@ std::string size_text(const Summary& summary) {
                      summary.estimated_size, summary.labels().size(), summary.options.alpha.text());
 }
 
+std::string outcomes_text(const Summary& summary) {
+  std::vector<std::string> outcomes;
+  for (std::int32_t o = 0; const std::string& name : summary.outcomes.names) {
+    std::vector<std::string_view> classes;
+    for (std::size_t c = 0; c < summary.classes.size(); ++c) {
+      if (summary.outcomes.of(c) == o) classes.push_back(summary.classes[c]);
+    }
+    outcomes.push_back(fmt::format("{} ({})", name, fmt::join(classes, ", ")));
+    ++o;
+  }
+  return paragraph(fmt::format("Outcomes: {}", fmt::join(outcomes, "; ")));
+}
+
 }  // namespace
 
 std::string table_text(const std::vector<TextRow>& rows, std::size_t left_columns) {
@@ -113,8 +126,7 @@ std::string fit_text(const Summary& summary, const std::string& path) {
   std::string text =
       paragraph(fmt::format("Fitted {} on {}.", printable(path), support_text(summary)));
   text += method_text(summary);
-  if (!summary.outcomes.empty())
-    text += paragraph(fmt::format("Outcomes: {}", fmt::join(summary.outcomes.names, ", ")));
+  if (!summary.outcomes.empty()) text += outcomes_text(summary);
   text += guarantee_text(summary, summary.options.alpha) + size_text(summary);
   // How repeated groups are calibrated calls for no action, so that note is left to `inspect`.
   Summary brief = summary;
@@ -156,12 +168,12 @@ std::string summary_text(const Summary& summary, const TextRow& extra) {
   for (const std::string& note : describe_rows(summary)) text += paragraph(spelled(note, as_flag));
   text += summary.findings.empty()
               ? fmt::format(
-                    "Left-out accuracy: {:.1f}% (mean over {}; each row is predicted by a fit "
-                    "without it)\n",
+                    "Left-out accuracy: {:.1f}% (mean over {}, for rows that did not train the "
+                    "classifier)\n",
                     100 * summary.left_out_accuracy, outcomes.empty() ? "classes" : "outcomes")
               : fmt::format(
-                    "Left-out AUC: {:.3f} (mean over findings; each row is predicted by a fit "
-                    "without it)\n",
+                    "Left-out AUC: {:.3f} (mean over findings, for rows that did not train the "
+                    "classifier)\n",
                     summary.left_out_accuracy);
   if (summary.zero_shot_accuracy) {
     text += fmt::format("Zero-shot accuracy: {:.1f}% (from the prompts alone)\n",

@@ -109,6 +109,11 @@ struct Evaluation {
   std::optional<Rate> excess_error;
 };
 
+/// If there is no shortfall: the classes that have a guarantee, and whose whole interval is below
+/// it.
+std::vector<std::string> classes_below_target(const Evaluation& result, const Summary& summary,
+                                              std::span<const double> alphas);
+
 std::string describe_excess_error(const Rate& error, const Summary& summary);
 
 /// Sees each batch, with its labels as class indices. A row that is left out has -1, and

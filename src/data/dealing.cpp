@@ -76,6 +76,7 @@ std::vector<std::size_t> deal_groups(const Rows& rows, const Members& groups,
   const auto counts = counts_of_groups(rows, groups, totals);
   // The rarest go first, since the others can make up for them.
   std::vector<double> rarity;
+  rarity.reserve(groups.size());
   for (const auto& own : counts) rarity.push_back(std::ranges::min(pick(totals, own)));
 
   Matrix<double> owed(totals.size(), shares.size());

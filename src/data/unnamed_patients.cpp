@@ -41,9 +41,11 @@ std::optional<std::string> describe(const Schema& schema, const Rows& details,
                           one.count, option_for(one));
   }
   return fmt::format(
-      "{}: part of each name repeats, as the id of a patient or slide would: {} in {} has {} "
+      "{}: part of each name repeats, as the id of a patient or slide would. That part, such as {} "
+      "in {}, has only {} "
       "values for {} {}. The guarantee needs each patient's rows to be one group.\n  If it is the "
-      "patient or slide: {}{}\n  If no two {} share one: ‹group_by=none›",
+      "patient or slide: {}{}\n  If it is something else, such as the class, and no two {} share a "
+      "patient: ‹group_by=none›",
       schema.origin, example(found[0]), paths[found[0].example], found[0].count, paths.size(),
       sought == Sought::any ? "files" : "groups", option_for(found[0]), others,
       sought == Sought::any ? "rows" : "groups");

@@ -207,7 +207,9 @@ class NpzDataset final : public RowSource {
     }
     const bool has_columns = schema_.content != Content::features || !schema_.prototypes.empty();
     if (has_columns && schema_.classes.empty() && labels_ && labels_->header().is_text()) {
-      warn("it has no `classes`, so they are taken to be in the sorted order of the labels");
+      warn(
+          "it has no `classes` array to name its columns, so they are taken to be in the sorted "
+          "order of the labels");
     }
   }
 

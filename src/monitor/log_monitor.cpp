@@ -79,12 +79,11 @@ struct LogMonitor::State {
 
   void count_chosen() {
     if (!chosen) return;
-    ++predicted[std::max(chosen->best, 0)];
-    if (!std::isnan(chosen->familiarity)) {
-      Period& period = period_of(*chosen);
-      period.evidence = std::max(period.evidence, bets.add(*chosen));
-    }
+    const LoggedRow row = std::move(*chosen);
     chosen.reset();
+    ++predicted[row.best];
+    if (std::isnan(row.familiarity)) return;
+    period_of(row).evidence = std::max(period_of(row).evidence, bets.add(row));
   }
 
   /// The bets count a group once, so they cannot see one slide, or a placeholder for every patient.
@@ -181,8 +180,8 @@ Monitoring LogMonitor::finish(std::vector<double> alpha) {
   result.counted = state.bets.rows();
   if (result.counted > 0) result.evidence = result.total().evidence;
   result.shift = state.bets.shift() ? state.bets.shift() : state.mostly_flagged;
-  if (state.summary.acceptance && !state.keys.empty())
-    result.mix = lasting_mix(state.summary, *state.summary.acceptance, state.predicted);
+  if (const auto& calibrated = state.summary.acceptance; calibrated && !state.keys.empty())
+    result.mix = lasting_mix(state.summary, *calibrated, state.predicted);
 
   Evaluation measured;
   measured.overall = result.coverage = state.overall.coverage();

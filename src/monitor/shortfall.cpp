@@ -122,6 +122,16 @@ std::vector<Shortfall> find_lasting_shortfalls(const Evaluation& result, const S
                             level, test_at_every_look);
 }
 
+std::vector<std::string> classes_below_target(const Evaluation& result, const Summary& summary,
+                                              std::span<const double> alphas) {
+  std::vector<std::string> names;
+  if (!result.shortfalls.empty() || !is_by_class(summary.options.guarantee)) return names;
+  for (std::size_t c = 0; c < result.by_class.size(); ++c) {
+    if (result.by_class[c].interval.high < 1 - alphas[c]) names.push_back(summary.classes[c]);
+  }
+  return names;
+}
+
 std::string Shortfall::what() const {
   if (label.empty()) return source.empty() ? "all rows" : "the source " + source;
   return source.empty() ? "the class " + label : fmt::format("the class {} at {}", label, source);

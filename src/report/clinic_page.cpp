@@ -54,17 +54,17 @@ class ClinicPage {
     if (cleared_) {
       const OutcomeFigures& clear = figures_.by_outcome[*cleared_];
       const long cleared = std::min(of_1000(clear.decided.value), 1000 - reviewed);
-      const long flagged = 1000 - cleared - reviewed;
+      const long referred = 1000 - cleared - reviewed;
       text += fmt::format(
-          ", {} are cleared of {}, {} go to review and {} are flagged. {} of the 1,000 have {}, "
+          ", {} are cleared of {}, {} go to review and {} are referred. {} of the 1,000 have {}, "
           "and {} of those {} missed ({}).",
-          count_text(cleared), sought_, count_text(reviewed), count_text(flagged),
+          count_text(cleared), sought_, count_text(reviewed), count_text(referred),
           missed_text(1 - clear.share), sought_, missed_text(clear.mistaken.value),
           clear.mistaken.value > 0 && of_1000(clear.mistaken.value) <= 1 ? "is" : "are",
           range_text(clear.mistaken));
       parts = {{{"cleared", blue}, cleared},
                {{"review", grey}, reviewed},
-               {{"flagged", vermilion}, flagged}};
+               {{"referred", vermilion}, referred}};
     } else {
       text += fmt::format(", {} get an answer without review and {} go to review.",
                           count_text(1000 - reviewed), count_text(reviewed));
@@ -109,6 +109,13 @@ class ClinicPage {
     if (!untested.empty())
       return warning(fmt::format("the test has no patient with {}, so it says nothing about them.",
                                  in_words(untested, "or")));
+    const auto below =
+        classes_below_target(result_, run_.summary, run_.summary.rates(run_.options.alpha));
+    if (!below.empty())
+      return paragraph(
+          fmt::format("The test missed more cases of {} than promised. An unlucky choice of "
+                      "labelled images could explain that.",
+                      in_words(below, "and")));
     return paragraph("The test found no sign that the promise is broken.");
   }
 

@@ -255,9 +255,10 @@ std::vector<std::string> describe_rows(const Summary& summary) {
   std::vector<std::string> notes = describe_changes(summary);
   if (const auto size = describe_size(summary)) notes.insert(notes.begin(), *size);
   if (const auto cleared = cleared_outcome(summary)) {
-    notes.push_back(fmt::format(
-        "Reports count the decision `{}` as cleared. To clear another outcome, name it `normal`.",
-        summary.outcomes.names[*cleared]));
+    notes.push_back(
+        fmt::format("Reports count the decision `{}` as cleared, so check that each of its classes "
+                    "is harmless.",
+                    summary.outcomes.names[*cleared]));
   }
   describe_shared_names(summary, notes);
   if (summary.crowded_rows > 0 && !uses_groups(summary)) {

@@ -36,6 +36,8 @@ std::string consequence(const Summary& summary, std::span<const CalibrationGroup
   std::set<std::int32_t> labels;
   for (const CalibrationGroup& pool : short_pools)
     labels.insert(summary.outcomes.of(pool.of_class));
+  if (!summary.outcomes.empty() && labels.size() == 1)
+    return fmt::format("the outcome {} can never be ruled out", summary.labels()[*labels.begin()]);
   return fmt::format("{} of the {} {} can never be ruled out", labels.size(),
                      summary.labels().size(), summary.outcomes.empty() ? "labels" : "outcomes");
 }
@@ -84,7 +86,8 @@ std::optional<std::string> describe_ways_out(const Summary& summary) {
   std::string text =
       describe_shortage(summary, summary.options.alpha)
           .value_or(
-              "the sets will be nearly full, since these rows hardly tell the classes apart.");
+              "the sets will be nearly full, since these rows hardly tell the classes apart. "
+              "Better features, from another encoder, would help most.");
   text += fmt::format(
       "\n  Sets will hold about {:.1f} of the {} labels. To make them smaller, choose one of "
       "these:",
@@ -95,7 +98,8 @@ std::optional<std::string> describe_ways_out(const Summary& summary) {
 
 std::string describe(const Remedy& remedy, const Summary& summary) {
   constexpr std::string_view by_class =
-      "no guarantee for any one class, nor if prevalence differs from the support set's";
+      "no guarantee for any one class, so a rare or hard one may be missed far more often; none if "
+      "prevalence changes";
   constexpr std::string_view by_source = "no guarantee for any one source";
   const Guarantee guarantee = summary.options.guarantee;
   constexpr std::string_view images = "coverage on new groups is approximate, not guaranteed";
@@ -121,7 +125,8 @@ std::string describe(const Remedy& remedy, const Summary& summary) {
     case Remedy::Change::count_images:
       return line("‹count=images›", images);
     case Remedy::Change::marginal_count_images:
-      return line("‹guarantee=marginal› ‹count=images›", "gives up both of those guarantees");
+      return line("‹guarantee=marginal› ‹count=images›",
+                  "no guarantee for any one class, and only approximate coverage on new groups");
   }
   return {};
 }

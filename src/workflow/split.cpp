@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "base/vectors.h"
 #include "coverset/limits.h"
+#include "coverset/spelling.h"
+#include "data/classes.h"
 #include "data/dealing.h"
 #include "data/findings.h"
 #include "data/groups.h"
@@ -68,6 +70,7 @@ Grouping groups_of_values(const Dataset& data, bool sampled) {
   check_every_row(schema, rows);
   std::map<std::string, std::int32_t> numbers;
   std::vector<std::int32_t> labels;
+  labels.reserve(rows.size());
   for (const std::string& label : rows.labels)
     labels.push_back(numbers.try_emplace(folded(label), numbers.size()).first->second);
   const Matrix<float> sketches = Sketches::of(rows.values);
@@ -131,10 +134,13 @@ void warn_of_gaps(const Split& split, const std::string& origin, const Listener&
                        "so `fit` would take "
                        "those for classes. If they are classes, give ‹single_label›",
                        origin, part.name));
-    if (!missing.empty())
-      tell(listener, "too-few-labels",
-           fmt::format("the part {} has no rows of {}, since too few groups have them. Label more",
-                       part.name, listed(missing)));
+    if (missing.empty()) continue;
+    const std::set<std::string> own = classes_of(pick(labels, part.rows));
+    tell(listener, "too-few-labels",
+         fmt::format("the part {} has no rows of {}, since too few groups have that label. Correct "
+                     "its spelling, or label more.{}",
+                     part.name, listed(missing),
+                     suggestion(missing[0], std::vector(own.begin(), own.end()))));
   }
 }
 
@@ -159,6 +165,14 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
     fail(
         "{}: it has no labels to balance the parts by. Leave out ‹parts› to draw a sample to label",
         schema.origin);
+
+  if (!options.sample && !has_any_label(rows) &&
+      std::filesystem::path(schema.origin).stem() == SplitOptions::sample_name)
+    fail("{}: it has no labels yet. Fill in its `label` column, save it, and run this again",
+         schema.origin);
+  // It throws for labels that differ only in letter case, as `fit` would.
+  if (!options.sample)
+    class_names({.origin = schema.origin, .merge_labels = schema.merge_labels}, rows);
 
   const bool sampled = options.sample || !has_any_label(rows);
   if (!found.has_values()) study_images(data, files, sampled, listener);

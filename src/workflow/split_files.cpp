@@ -115,7 +115,7 @@ void write_parts(Split& split, const Dataset* values, const fs::path& folder) {
       if (exists(file) && !has_same_bytes(staging.path / file.filename(), file))
         fail<Error>(
             "{}: it exists and holds something else, such as another split or labels that "
-            "were filled in, so nothing is written. Give another folder, or remove it",
+            "were filled in, so nothing is written. Give another folder, or delete that one file",
             file.string());
     }
   }

@@ -93,3 +93,12 @@ def test_a_released_predictor_keeps_its_familiarity_and_its_columns():
     out, expected = np.load("out.npz"), np.load(folder / "expected-named-columns.npz")
     # Not its p-values: its groups repeat, so it answers by another rule than it did.
     np.testing.assert_allclose(out["familiarity"], expected["familiarity"], equal_nan=False)
+
+
+def test_a_class_below_its_target_is_named_even_with_no_alarm():
+    run("fit", save("support.npz", 27), "-o", "model.cset")
+    features = arrays(600, 1)["features"]
+    features[1:150:3] = arrays()["prototypes"][0] + 0.1 * features[1:150:3]
+    words = ("model.cset", save("test.npz", 600, features=features), "--report", "report.html")
+    assert "Below the target: mel." in run("evaluate", *words).stdout
+    assert "missed more cases of mel" in Path("report.html").read_text()

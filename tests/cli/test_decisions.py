@@ -60,8 +60,8 @@ def test_every_form_has_the_decision_and_the_inputs_details():
     assert set(rows["source"]) == {"north", "'=south"}
     assert set(rows["decision"][1::2]) == {"review"}
     counts = rows["decision"].value_counts()
-    ending = ", ".join(f"{counts[name]} {name}" for name in ("cancer", "other", "review"))
-    assert f"Decisions for 400 rows: {ending}\n" in result.stderr
+    ending = ", ".join(f"{counts[name]} as {name}" for name in ("cancer", "other"))
+    assert f"Decisions for 400 rows: {ending}, {counts['review']} to review\n" in result.stderr
     assert "Decisions" not in run("predict", "m.cset", "new.csv", "--quiet").stderr
 
     for name in ("out.json", "out.npz"):

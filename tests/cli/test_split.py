@@ -92,6 +92,7 @@ def test_a_sample_to_label_goes_on_to_fit():
     assert "Fill in the `label` column" in " ".join(run(*sample).stdout.split())
     [rows] = parts(names=["to-label"])
     assert [row["label"] for row in rows] == [""] * 40
+    refused("split", "parts/to-label.csv", "-o", "parts", saying=["no labels yet"])
     lines = [f"{row['path']},{row['id'].split('/')[0]}\n" for row in rows]
     Path("parts/to-label.csv").write_text("path,label\n" + "".join(lines))
     run(*sample, status=1)
@@ -102,7 +103,8 @@ def test_a_sample_to_label_goes_on_to_fit():
     [rows] = parts("drawn", ["to-label"])
     lines = [f"{row['id']},{arrays()['classes'][int(row['id']) % 3]}\n" for row in rows]
     Path("drawn/to-label.csv").write_text("id,label\n" + "".join(lines))
-    run("fit", "drawn/to-label.npz", "--labels", "drawn/to-label.csv", "-o", "m.cset")
+    run("split", "drawn/to-label.npz", "--labels", "drawn/to-label.csv", "-o", "drawn")
+    run("fit", "drawn/support.npz", "-o", "m.cset")
 
 
 def test_what_cannot_be_split():
@@ -144,3 +146,12 @@ def test_a_part_that_would_turn_findings_into_classes_is_named():
     labels = ["a|b", *["a", "b", "c"] * 20][:60]
     findings = save("all.npz", labels=labels, classes=None, prototypes=None)
     assert "take those for classes" in run("split", findings, "-o", "parts").stderr
+
+
+def test_slips_in_the_labels_are_named():
+    def with_one(label):
+        labels = [label, *["basophil", "monocyte"] * 30][:60]
+        return "split", save("all.npz", labels=labels, classes=None, prototypes=None), "-o", "parts"
+
+    refused(*with_one("Basophil"), saying=["Basophil", "--merge-labels"])
+    assert "Did you mean basophil?" in run(*with_one("basophill")).stderr

@@ -11,7 +11,8 @@ import pytest
 from command_line import ROOT, refused, run
 from hub import serving
 from PIL import Image
-from samples import save, table, write_class_folders, write_encoder, write_model
+from samples import arrays, save, table, write_class_folders, write_encoder, write_model
+from serving import Server
 
 INSTALLER = os.environ.get("INSTALLER", "micromamba")
 BARE = {"PATH": "/usr/bin:/bin", "HOME": "/nonexistent"}
@@ -67,10 +68,16 @@ def assert_main_job(prefix, tables, images):
     for present, data in [(tables, ["t.csv"]), (tables, ["t.parquet"]), (images, on_images)]:
         if present:
             run("fit", *data, "-o", "other.cset", **installed)
+            assert run("predict", "other.cset", data[0], **installed).stdout.startswith("id,")
         else:
             refused(
                 "fit", *data, "-o", "other.cset", saying=["made without", "make build"], **installed
             )
+
+
+def assert_serves(prefix):
+    with Server("command.cset", program=Path(prefix, "bin/coverset").resolve(), env=BARE) as server:
+        assert len(json.loads(server.features(arrays(5, 1)["features"]))["rows"]) == 5
 
 
 def assert_example_builds(prefix, tools):
@@ -111,6 +118,7 @@ def test_the_wheel(clone, monkeypatch):
     call(python, "-m", "venv", "plain")
     call("plain/bin/pip", "install", "--quiet", *clone.glob("dist/*.whl"))
     assert_main_job("plain", tables=True, images=False)
+    assert_serves("plain")
     assert_reads_images_with_no_pytorch("plain", monkeypatch)
     assert list(Path("plain").glob("lib/*/site-packages/coverset/_native.pyi"))
 
@@ -132,6 +140,7 @@ def test_the_conda_package(clone):
         "ninja",
     )
     assert_main_job(prefix, tables=True, images=True)
+    assert_serves(prefix)
     assert_example_builds(prefix, prefix)
 
 
@@ -151,6 +160,7 @@ def test_pip_from_git_with_conda_forges_libraries(clone):
         f"git+{clone.as_uri()}",
     )
     assert_main_job(prefix, tables=True, images=True)
+    assert_serves(prefix)
 
 
 def test_pip_from_git_with_debians_libraries(clone):

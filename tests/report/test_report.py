@@ -122,7 +122,7 @@ def test_the_first_page_counts_what_predict_decides(browser):
         .startswith(
             f"Of 1,000 patients, {decisions.count('other')} are cleared of <i>cancer, "
             f"{decisions.count('review')} go to review and "
-            f"{decisions.count('<i>cancer')} are flagged. "
+            f"{decisions.count('<i>cancer')} are referred. "
             f"667 of the 1,000 have <i>cancer, and {missed} of those are missed"
         )
     )

@@ -36,8 +36,10 @@ void check_log_opening(const std::filesystem::path& path, std::string_view start
                        std::string_view opening) {
   if (start.starts_with(opening) || opening.starts_with(start)) return;
   if (!start.starts_with(log_mark))
-    fail("{}: it is not a log that ‹log› wrote, so it is left as it is. Give another name",
-         path.string());
+    fail(
+        "{}: it is not a log of answers. Give a file that ‹log› wrote or, to start a log, a new "
+        "name",
+        path.string());
   if (!start.starts_with(opening.substr(0, opening.find(',') + 1)))
     fail("{}: a later version of coverset wrote this log. Upgrade coverset", path.string());
   fail(
