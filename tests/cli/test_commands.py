@@ -202,12 +202,26 @@ def test_numpy_opens_a_predictor(fitted):
 
 
 @pytest.mark.parametrize(
-    "command", ["fit", "predict", "evaluate", "inspect", "embed", "compare", "expert train"]
+    "command",
+    [
+        "split",
+        "fit",
+        "predict",
+        "evaluate",
+        "serve",
+        "monitor",
+        "inspect",
+        "embed",
+        "compare",
+        "expert train",
+    ],
 )
-def test_help_has_examples_and_the_docs_have_every_option(command):
-    text = run(*command.split(), "--help").stdout
-    options = set(re.findall(r"--[a-z-]+", text.split("Examples:")[0]))
-    examples = text.split("Examples:\n")[1].strip().splitlines()
+def test_help_begins_with_examples_and_the_docs_have_every_option(command):
+    start, _, rest = run(*command.split(), "--help").stdout.partition("\n\n")
+    options = set(re.findall(r"--[a-z-]+", rest))
+    heading, *examples = start.splitlines()
+    assert heading == "Examples:"
+    assert re.findall(r"^(\w.*):$", rest, re.M)[:2] == ["Arguments", "Common options"]
     assert examples
     for example in examples:
         words = shlex.split(example)
@@ -215,3 +229,18 @@ def test_help_has_examples_and_the_docs_have_every_option(command):
         assert {word for word in words if word.startswith("--")} <= options
     manual = (ROOT / "docs/reference/commands.md").read_text()
     assert [option for option in options if f"`{option}" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("predcit m.cset new", "predict"),
+        ("expert trian x", "train"),
+        ("fit x --ouput m.cset", "--output"),
+        ("predict m.cset new --alhpa=0.1", "--alpha"),
+        ("fit x -o m.cset --solver rigde", "ridge"),
+        ("compare x --score lac,rapss", "raps"),
+    ],
+)
+def test_a_misspelt_word_gets_the_nearest(line, meant):
+    assert f"Did you mean {meant}?" in run(*line.split(), status=2).stderr

@@ -199,7 +199,7 @@ def test_real_names_stop_the_fit_only_where_they_give_patients():
         manifest = pd.read_csv(shared_data(name) / "manifest.csv").drop(columns="group")
         words = write_table("rows.csv", manifest.pop("label"), **manifest), "--solver", "simpleshot"
         if patients:
-            refused("fit", *words, "-o", "m.cset", saying=[f"has {patients} values"])
+            refused("fit", *words, "-o", "m.cset", saying=[f"has only {patients} values"])
         else:
             assert groups_of(*words) == len(manifest)
 
