@@ -16,6 +16,7 @@ namespace coverset {
 namespace {
 
 constexpr std::size_t most_periods = 128;
+constexpr std::size_t most_waiting = 200'000;
 
 Period joined_periods(const Period& a, const Period& b) {
   return {b.last,
@@ -79,11 +80,28 @@ struct LogMonitor::State {
 
   void count_chosen() {
     if (!chosen) return;
-    const LoggedRow row = std::move(*chosen);
+    LoggedRow row = std::move(*chosen);
     chosen.reset();
     ++predicted[row.best];
     if (std::isnan(row.familiarity)) return;
-    period_of(row).evidence = std::max(period_of(row).evidence, bets.add(row));
+    if (!waiting.empty() &&
+        (row.moment.time != waiting[0].moment.time || waiting.size() == most_waiting ||
+         is_by_class(summary.options.guarantee)))
+      bet_on_waiting();
+    waiting.push_back(std::move(row));
+  }
+
+  /// A run's rows are often sorted by class, which a guarantee that is not by class would take for
+  /// a changing mix. So they are put in the order of their keys, and their places stay.
+  void bet_on_waiting() {
+    std::vector<Moment> places(waiting.size());
+    std::ranges::transform(waiting, places.begin(), &LoggedRow::moment);
+    std::ranges::sort(waiting, {}, &LoggedRow::key);
+    for (std::size_t i = 0; LoggedRow& row : waiting) {
+      row.moment = places[i++];
+      period_of(row).evidence = std::max(period_of(row).evidence, bets.add(row));
+    }
+    waiting.clear();
   }
 
   /// The bets count a group once, so they cannot see one slide, or a placeholder for every patient.
@@ -110,6 +128,7 @@ struct LogMonitor::State {
   std::optional<LastingShift> mostly_flagged;
   /// Of the latest group's rows that were answered together, the one with the least key.
   std::optional<LoggedRow> chosen;
+  std::vector<LoggedRow> waiting;
 
   std::unordered_set<std::uint64_t> labelled;
   Tally overall;
@@ -176,6 +195,7 @@ void LogMonitor::add_label(const LoggedRow& row, const std::string& origin) {
 Monitoring LogMonitor::finish(std::vector<double> alpha) {
   State& state = *state_;
   state.count_chosen();
+  state.bet_on_waiting();
   Monitoring result = std::move(state.result);
   result.counted = state.bets.rows();
   if (result.counted > 0) result.evidence = result.total().evidence;

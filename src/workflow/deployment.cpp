@@ -198,6 +198,7 @@ Outcome Deployment::run(const Data& data, const std::filesystem::path& results, 
   if (reports)
     report.emplace(predictor_,
                    report_options(name_in_report(data), input.thumbnails, input.maps, reporting));
+  const std::time_t started = std::time(nullptr);
   std::optional<Spool> logged;  // A run that fails logs nothing.
   if (log_) logged.emplace(options_.log);
   Totals totals(*this);
@@ -214,7 +215,7 @@ Outcome Deployment::run(const Data& data, const std::filesystem::path& results, 
         totals.add(rows, prediction);
         if (report) report->add(rows, prediction);
         if (report && similar) report->add_explained(rows, prediction, *similar);
-        if (logged) logged->append(log_->lines(schema, rows, rows.values, prediction));
+        if (logged) logged->append(log_->lines(schema, rows, rows.values, prediction, started));
         tell_unreadable(schema, rows, listener);
         input.advance(rows.size());
       });

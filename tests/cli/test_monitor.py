@@ -60,6 +60,14 @@ def test_an_image_or_a_patient_counts_once():
     assert not found["alarm"]
 
 
+def test_a_run_that_is_sorted_by_class_is_no_shift():
+    example = ROOT / "examples/fashion"
+    options = ("--solver", "ss-text", "--guarantee", "marginal")
+    run("fit", example / "support.npz", *options, "-o", "model.cset")
+    run("predict", "model.cset", example / "test.npz", "--log", LOG)
+    assert not monitored()["alarm"]
+
+
 def test_shared_patient_ids_do_not_hide_a_shift():
     numbers = [str(i) for i in range(60)]
     run(*day(0, 60, group=numbers), "--source", "north")

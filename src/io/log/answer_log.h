@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <filesystem>
 #include <functional>
 
@@ -18,8 +19,9 @@ class AnswerLog {
   AnswerLog(std::filesystem::path path, Predictor predictor, SetRule rule);
 
   /// A line for each row that could be read. `values` are the rows', which need not hold them.
+  /// All rows of one run have its time.
   std::string lines(const Schema& schema, const Rows& rows, MatrixView<float> values,
-                    const Prediction& prediction) const;
+                    const Prediction& prediction, std::time_t started = std::time(nullptr)) const;
 
   // Each adds all of the lines, or none.
   void append(std::string_view lines) const;

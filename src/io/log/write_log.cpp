@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 #include <xxhash.h>
 
-#include <ctime>
 #include <random>
 
 #include "base/fail.h"
@@ -41,11 +40,10 @@ void AnswerLog::check_heading(const SharedLines& file) const {
 }
 
 std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<float> values,
-                             const Prediction& prediction) const {
+                             const Prediction& prediction, std::time_t started) const {
   const Summary& summary = predictor_.summary();
   const bool features = summary.content == Content::features;
-  const std::int64_t now = std::time(nullptr);
-  const std::string time = time_text(now);
+  const std::string time = time_text(started);
   const std::uint64_t run =
       features || !rows.ids.empty() ? 0 : std::uint64_t{std::random_device()()} << 32;
   std::string text;
