@@ -69,6 +69,7 @@ requirements:
     - numpy
     - pandas
     - scikit-learn >=1.6
+    - onednn * threadpool_*  # Its other builds lack the threads' interface.
     # What find_package(coverset) looks for.
     - openblas
     - tbb-devel
