@@ -12,7 +12,13 @@ def method(solver: str, guarantee: str, prompts: bool = False, **options: Any) -
     def fit(draw: Draw) -> Sets:
         text: dict[str, Any] = {"prototypes": draw.prototypes, "logit_scale": draw.logit_scale}
         model = coverset.ConformalClassifier(
-            solver, guarantee, ALPHA, n_jobs=1, **(text if prompts else {}), **options
+            solver,
+            guarantee,
+            ALPHA,
+            plain_sets=True,
+            n_jobs=1,
+            **(text if prompts else {}),
+            **options,
         )
         # The first prediction builds the tables, which is part of fitting.
         model.fit(draw.features, draw.labels).predict_set(draw.features[:1])

@@ -78,7 +78,7 @@ def test_an_expert_learns_as_well_as_pytorchs():
     np.savez("site.npz", features=v[:1400], labels=labels[:1400])
     gaps = []
     for seed in range(8):
-        run("expert", "train", "site.npz", "-o", "a.expert", "--seed", seed)
+        run("expert", "train", "site.npz", "--held-share", 0, "-o", "a.expert", "--seed", seed)
         saved = np.load("a.expert")
         w1, b1, w2, b2 = (
             torch.tensor(saved[key]) for key in ("hidden", "hidden_bias", "output", "output_bias")

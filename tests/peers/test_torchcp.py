@@ -62,7 +62,7 @@ def test_thresholds_and_sets(name, alpha, data):
         "--alpha",
         alpha,
     )
-    run("predict", "model.cset", "new.npz", "-o", "out.npz")
+    run("predict", "model.cset", "new.npz", "--plain-sets", "-o", "out.npz")
     function, to_theirs = SCORES[name]
 
     def with_our_draws(call, rows, of_labels):
