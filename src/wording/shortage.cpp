@@ -49,6 +49,8 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
   const std::optional<double> confidence = summary.options.confidence;
   const bool by_class = is_by_class(summary.options.guarantee);
   const std::string_view unit = counted_unit(summary);
+  // Under max_error the halves ignore the classes, so a class's share of them is left to chance.
+  const bool by_chance = summary.options.max_error && !halves_note(summary).empty();
   std::vector<CalibrationGroup> short_pools;
   std::vector<std::string> cases;
   std::vector<std::string> wanted;
@@ -64,8 +66,6 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
         name.empty()
             ? fmt::format("{} {} calibrate, and {:.0f} are needed", pool.ranked, unit, needed)
             : fmt::format("{} has {} of the {:.0f} needed", name, pool.ranked, needed));
-    // Under max_error the halves ignore the classes, so a class's share of them is left to chance.
-    const bool by_chance = summary.options.max_error && !halves_note(summary).empty();
     const std::size_t more =
         patients_to_label(lacking + (by_chance ? 2 * std::sqrt(needed) : 0), summary);
     wanted.push_back(fmt::format("{} more patient{}{}{}", more, more == 1 ? "" : "s",
@@ -75,10 +75,12 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
                                  name));
   }
   if (cases.empty()) return std::nullopt;
-  return fmt::format("too few {} for alpha {}{}, so {}: {}.{} To reach that, label {}.", unit,
-                     alpha.text(), confidence ? fmt::format(" at confidence {}", *confidence) : "",
-                     consequence(summary, short_pools), listed(cases), halves_note(summary),
-                     listed(wanted));
+  return fmt::format(
+      "too few {} for alpha {}{}, so {}: {}.{} To reach that, label {}.{}", unit, alpha.text(),
+      confidence ? fmt::format(" at confidence {}", *confidence) : "",
+      consequence(summary, short_pools), listed(cases), halves_note(summary), listed(wanted),
+      by_chance ? " That allows for chance, which decides the half that each patient falls in."
+                : "");
 }
 
 std::optional<std::string> describe_ways_out(const Summary& summary) {
@@ -92,7 +94,12 @@ std::optional<std::string> describe_ways_out(const Summary& summary) {
       "\n  Sets will hold about {:.1f} of the {} labels. To make them smaller, choose one of "
       "these:",
       summary.estimated_size, summary.labels().size());
-  for (const Remedy& remedy : summary.remedies) text += "\n    " + describe(remedy, summary);
+  for (const Remedy& remedy : summary.remedies) {
+    // Outcomes are there to protect each of their classes, which these would give up.
+    const bool drops_classes = remedy.change == Remedy::Change::marginal ||
+                               remedy.change == Remedy::Change::marginal_count_images;
+    if (summary.outcomes.empty() || !drops_classes) text += "\n    " + describe(remedy, summary);
+  }
   return text;
 }
 

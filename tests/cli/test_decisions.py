@@ -257,3 +257,11 @@ def test_a_class_that_shares_its_outcomes_name_can_have_its_own_miss_rate():
     assert whole_outcome == fitted("cancer=bcc,mel", "0.1,cancer=0.6")[1]
     one_class = fitted("mel=bcc,mel", "0.1,class:mel=0.6")[1]
     assert one_class == fitted("cancer=bcc,mel", "0.1,mel=0.6")[1] != whole_outcome
+
+
+def test_with_outcomes_no_remedy_gives_up_the_classes():
+    fit = ("fit", save("few.npz", 18), "-o", "m.cset")
+    assert "--guarantee marginal" in run(*fit).stderr
+    with_outcomes = run(*fit, "--outcome", "cancer=bcc,mel").stderr
+    assert "label many more" in with_outcomes
+    assert "marginal" not in with_outcomes
