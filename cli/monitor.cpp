@@ -39,9 +39,8 @@ std::string monitoring_text(const Monitoring& result, const Summary& summary) {
   if (result.evidence) {
     text += paragraph(fmt::format(
         "Shift: {}. {} of the rows look unusual, where about 10% is normal. The test counts {} "
-        "rows, one "
-        "for each patient. Its evidence of a change peaked at {:.2f}, and the alarm sounds at "
-        "{:g}.",
+        "rows, one for each patient. Its evidence of a change peaked at {:.2f}, and the alarm "
+        "sounds at {:g}.",
         result.shift ? "ALARM" : "no alarm", percent_of(total.least_familiar, total.rows),
         result.counted, *result.evidence, 1 / lasting_shift_level));
   }

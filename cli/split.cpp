@@ -47,11 +47,11 @@ void run_split(const Arguments& arguments, const Listener& listener) {
     return;
   }
   fmt::print("{}Then: coverset split {} -o {}\n",
-             paragraph(fmt::format("Drew {} of {} rows at random, from {} groups. Fill in the "
-                                   "`label` column of {}. Label the "
-                                   "hard cases too: leaving them out would break the guarantee.",
-                                   split.parts[0].rows.size(), split.rows.labels.size(),
-                                   split.parts[0].groups, files.back())),
+             paragraph(fmt::format(
+                 "Drew {} of {} rows at random, from {} groups. Fill in the `label` column of {}. "
+                 "Label the hard cases too: leaving them out would break the guarantee.",
+                 split.parts[0].rows.size(), split.rows.labels.size(), split.parts[0].groups,
+                 files.back())),
              fmt::join(files, " --labels "), printable(arguments.output));
 }
 

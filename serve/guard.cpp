@@ -52,8 +52,7 @@ Guard::Guard(const ServerOptions& options)
       (token_.size() < shortest_token || !std::ranges::all_of(token_, is_plain))) {
     throw OptionError(
         fmt::format("the token must have at least {} letters, digits or signs, and no space. "
-                    "`openssl rand -hex "
-                    "32` makes one",
+                    "`openssl rand -hex 32` makes one",
                     shortest_token));
   }
   for (const std::string& name : options.allowed_hosts) allowed_.push_back(name_in(name));

@@ -42,10 +42,9 @@ std::optional<std::string> describe(const Schema& schema, const Rows& details,
   }
   return fmt::format(
       "{}: part of each name repeats, as the id of a patient or slide would. That part, such as {} "
-      "in {}, has only {} "
-      "values for {} {}. The guarantee needs each patient's rows to be one group.\n  If it is the "
-      "patient or slide: {}{}\n  If it is something else, such as the class, and no two {} share a "
-      "patient: ‹group_by=none›",
+      "in {}, has only {} values for {} {}. The guarantee needs each patient's rows to be one "
+      "group.\n  If it is the patient or slide: {}{}\n  If it is something else, such as the "
+      "class, and no two {} share a patient: ‹group_by=none›",
       schema.origin, example(found[0]), paths[found[0].example], found[0].count, paths.size(),
       sought == Sought::any ? "files" : "groups", option_for(found[0]), others,
       sought == Sought::any ? "rows" : "groups");

@@ -231,8 +231,7 @@ std::optional<std::string> describe_uncounted(const Monitoring& result) {
   return fmt::format(
       "The test for shift counts only {} of the {} rows, since the others repeat a group or an "
       "image, so it may be missing a change. Check that different patients do not share an id, "
-      "such "
-      "as a placeholder from anonymising, or the same number at two sites.",
+      "such as a placeholder from anonymising, or the same number at two sites.",
       result.counted, result.rows);
 }
 

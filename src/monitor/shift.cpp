@@ -143,8 +143,8 @@ std::string describe(const Shift& shift) {
     return "There is no sign that these images are unlike the labelled ones. " + figures;
   return fmt::format(
       "These images are unlike the labelled ones, so the guarantee may not hold for them. {} "
-      "{}Look "
-      "for another site, scanner, stain or population, and fit on labelled images like these.",
+      "{}Look for another site, scanner, stain or population, and fit on labelled images like "
+      "these.",
       figures,
       shift.label.empty()
           ? ""

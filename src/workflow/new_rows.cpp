@@ -90,8 +90,8 @@ NewRows::NewRows(const Deployment& deployed, const Data& data, Use use, Wanted w
     if (images.schema.tiled && !expected.tiling && !data.mpp) {
       tell(listener, "unknown-scale",
            "the predictor does not say at what scale its images were taken. The guarantee holds "
-           "only "
-           "if the tiles are at the same scale; ‹mpp› and ‹tile› set the tiles' scale and size");
+           "only if the tiles are at the same scale; ‹mpp› and ‹tile› set the tiles' scale and "
+           "size");
     }
     if (needs_pictures || (wanted.pictures && !summary.options.per))
       thumbnails = [images](std::size_t row) { return thumbnail(images, row); };

@@ -130,10 +130,10 @@ void warn_of_gaps(const Split& split, const std::string& origin, const Listener&
                                 std::back_inserter(missing));
     if (lists_findings(labels) && !lists_findings(pick(labels, part.rows)))
       tell(listener, "input",
-           fmt::format("{}: its labels are findings, but each row of the part {} has exactly one, "
-                       "so `fit` would take "
-                       "those for classes. If they are classes, give ‹single_label›",
-                       origin, part.name));
+           fmt::format(
+               "{}: its labels are findings, but each row of the part {} has exactly one, so `fit` "
+               "would take those for classes. If they are classes, give ‹single_label›",
+               origin, part.name));
     if (missing.empty()) continue;
     const std::set<std::string> own = classes_of(pick(labels, part.rows));
     tell(listener, "too-few-labels",

@@ -34,8 +34,7 @@ void AnswerLog::check_heading(const SharedLines& file) const {
   if (!heading_.starts_with(start))
     fail(
         "{}: its answers were given at another miss rate, so their coverage cannot be tested "
-        "together with these. "
-        "Give the same ‹alpha›, or another log",
+        "together with these. Give the same ‹alpha›, or another log",
         path_.string());
 }
 

@@ -104,9 +104,8 @@ Writer open_geojson(const std::filesystem::path& path, const AnswerTable& headin
   if (std::ranges::none_of(heading.columns, is<column::Places>)) {
     fail(
         "{}: GeoJSON needs positions on a slide, which only slides and .h5 files with `coords` "
-        "have. "
-        "To tile a plain image, give ‹slides=always›. STAMP's `coords` are not pixels, so give "
-        "‹tile›, in pixels of the full resolution",
+        "have. To tile a plain image, give ‹slides=always›. STAMP's `coords` are not pixels, so "
+        "give ‹tile›, in pixels of the full resolution",
         path.string());
   }
   return std::make_unique<GeoJsonResults>(path);
