@@ -195,7 +195,7 @@ def test_images_are_compared_and_a_bad_request_is_refused_before_encoding():
         ("data.npz --alpha 0.1,1", ["alpha is 1"], 2),
         ("data.npz --shots 0", ["--shots"], 2),
         ("data.npz --seeds 0", ["--seeds"], 2),
-        ("data.npz rare.npz --test test.npz", ["2 data sets and 1 of --test"], 2),
+        ("data.npz rare.npz --test test.npz", ["2 data sets and 1 test", "--test"], 2),
         ("data.npz --test data.npz", ["180 of its 180 rows"], 1),
         ("data.npz --test logits.npz", ["logits.npz", "logits of width 3"], 1),
         ("data.npz --test other.npz", ["other.npz, row 2", '"scc"'], 1),

@@ -2,10 +2,9 @@
 
 import json
 import subprocess
-import sys
 
 import numpy as np
-from command_line import ROOT, run, shared_data
+from command_line import run, shared_data
 from samples import write_class_folders, write_encoder
 
 
@@ -13,7 +12,7 @@ def test_the_demo_from_images_tests_on_other_rows_than_it_fits():
     run(
         "embed", write_class_folders("images", 20), "--encoder", write_encoder("e"), "-o", "all.npz"
     )
-    run(ROOT / "examples/halve.py", "all.npz", program=sys.executable)
+    run("split", "all.npz", "-o", ".")
     run("fit", "support.npz", "-o", "m.cset")
     result = run("evaluate", "m.cset", "test.npz")
     assert result.stderr == ""
