@@ -52,7 +52,7 @@ def test_an_upload_gets_its_answer_and_names_stay_text(browser, image):
 
         Path("damaged.png").write_bytes(b"no image")
         shown(browser, "#files")[0].send_keys(os.path.abspath("damaged.png"))
-        assert "damaged.png: it is not a JPEG" in shown(browser, ".flag")[0].text
+        assert "damaged.png): it is not a JPEG" in shown(browser, ".flag")[0].text
 
 
 @pytest.mark.usefixtures("image")
