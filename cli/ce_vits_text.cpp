@@ -47,8 +47,8 @@ std::string sets_tables(const Report& report) {
   for (const Profile& one : report.profiles) {
     const Result& result = result_of(report, one.method, Guarantee::marginal);
     add_sets(coverage.emplace_back(TextRow{one.method, promise_text(result)}), result);
-    sizes.push_back({one.method, mean_text(one.by_outcome[0].size, 2),
-                     mean_text(one.by_outcome[1].size, 2), mean_text(one.middle_size, 2)});
+    sizes.push_back({one.method, mean_text(one.by_correctness[0].size, 2),
+                     mean_text(one.by_correctness[1].size, 2), mean_text(one.middle_size, 2)});
   }
   return "\nCoverage of all sources' test rows\n" + table_text(coverage, 2) +
          "\nTable II: set size where the predicted label is right and wrong\n" + table_text(sizes);
@@ -84,11 +84,11 @@ std::string uncertainty_table(const Report& report) {
   for (std::size_t bin = 0; bin < Profile::bins; ++bin)
     table[0].push_back(fmt::format("{:.1f}", static_cast<double>(bin) / Profile::bins));
   for (const Profile& one : report.profiles) {
-    for (bool right = true; const Profile::Outcome& outcome : one.by_outcome) {
+    for (bool right = true; const Profile::Cases& cases : one.by_correctness) {
       TextRow& row =
           table.emplace_back(TextRow{one.method, std::exchange(right, false) ? "right" : "wrong",
-                                     mean_text(outcome.uncertainty, 3)});
-      std::ranges::transform(outcome.histogram, std::back_inserter(row), whole_percent);
+                                     mean_text(cases.uncertainty, 3)});
+      std::ranges::transform(cases.histogram, std::back_inserter(row), whole_percent);
     }
   }
   return "\nFigure 4: uncertainty (1 - top probability): its mean, and the percent in each tenth "

@@ -24,7 +24,7 @@ std::string as_text(const Summary& summary) {
   if (const auto& encoder = summary.encoder) {
     text += fmt::format(", or images through {} (weights {:.12}){}",
                         fmt::join(encoder->locations, " and "), encoder->weights,
-                        encoder->rounded ? ", run in int8" : "");
+                        encoder->int8 ? ", run in int8" : "");
   }
   if (summary.encoder && summary.encoder->pixel_rules > 0)
     text += fmt::format("\nPixel rules: {}", summary.encoder->pixel_rules);

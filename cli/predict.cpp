@@ -52,12 +52,12 @@ Deployment deploy(const Arguments& arguments, const Listener& listener) {
 
 void run_predict(const Arguments& arguments, const Listener& listener) {
   const Deployment deployed = deploy(arguments, listener);
-  const Outcome outcome = deployed.run(arguments.data_at(arguments.data), arguments.output,
-                                       reporting(arguments), listener);
-  if (!arguments.report.empty()) write_report(outcome.html, arguments.report);
+  const RunResult result = deployed.run(arguments.data_at(arguments.data), arguments.output,
+                                        reporting(arguments), listener);
+  if (!arguments.report.empty()) write_report(result.html, arguments.report);
   if (arguments.quiet) return;
   static_cast<void>(std::fflush(stdout));
-  report_progress(decisions_text(outcome.decisions, deployed.predictor().summary()));
+  report_progress(decisions_text(result.decisions, deployed.predictor().summary()));
 }
 
 void run_evaluate(const Arguments& arguments, const Listener& listener) {

@@ -130,7 +130,7 @@ std::string fit_text(const Summary& summary, const std::string& path) {
   text += guarantee_text(summary, summary.options.alpha) + size_text(summary);
   // How repeated groups are calibrated calls for no action, so that note is left to `inspect`.
   Summary brief = summary;
-  brief.thinned_pools = brief.jackknifed_pools = 0;
+  brief.thinned_bins = brief.jackknifed_bins = 0;
   for (const std::string& note : describe_rows(brief))
     text += paragraph("Note: " + spelled(note, as_flag));
   const std::string file = printable(quoted_for_shell(path));

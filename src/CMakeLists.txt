@@ -34,8 +34,8 @@ function(coverset_library name)
   install(EXPORT coverset-${name} NAMESPACE coverset:: DESTINATION ${config_folder} COMPONENT library)
 endfunction()
 
-coverset_library(core base arrays data kernels scores solvers solvers/experts conformal decide wording
-  monitor fitting store studies)
+coverset_library(core base arrays data grouping kernels scores solvers solvers/experts conformal decide wording
+  monitor evaluation fitting store studies)
 target_link_libraries(coverset_core PRIVATE
   BLAS::BLAS $<BUILD_INTERFACE:Eigen3::Eigen> PkgConfig::deflate PkgConfig::utf8proc PkgConfig::zip)
 
@@ -45,10 +45,10 @@ if(COVERSET_CORE_ONLY)
   return()
 endif()
 
-coverset_library(formats io io/log io/results io/tables/table.cpp)
+coverset_library(formats formats formats/tables/table.cpp input results results/log)
 target_link_libraries(coverset_formats PUBLIC coverset::core PRIVATE PkgConfig::re2)
 if(with_TABLES)
-  file(GLOB tables CONFIGURE_DEPENDS io/tables/*.cpp)
+  file(GLOB tables CONFIGURE_DEPENDS formats/tables/*.cpp)
   target_sources(coverset_formats PRIVATE ${tables})
   target_link_libraries(coverset_formats PRIVATE
     Arrow::arrow_shared Parquet::parquet_shared pugixml::pugixml)
@@ -56,7 +56,7 @@ else()
   target_sources(coverset_formats PRIVATE absent/tables.cpp)
 endif()
 if(with_H5)
-  target_sources(coverset_formats PRIVATE io/h5/h5_dataset.cpp io/h5/h5_file.cpp)
+  target_sources(coverset_formats PRIVATE formats/h5/h5_dataset.cpp formats/h5/h5_file.cpp)
   target_link_libraries(coverset_formats PRIVATE HighFive::HighFive)
   # HighFive would print a warning for each conversion between number types.
   target_compile_definitions(coverset_formats PRIVATE HIGHFIVE_LOG_LEVEL=40)

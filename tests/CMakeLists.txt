@@ -12,7 +12,7 @@ function(coverset_tests name library)
 endfunction()
 
 coverset_tests(core coverset::core
-  helpers base data kernels solvers conformal decide monitor fitting store studies)
+  helpers base data grouping kernels solvers conformal decide monitor evaluation fitting store studies)
 if(COVERSET_SANITIZE)
   # Only here, since clang-tidy reads the other build's commands and cannot use GCC's headers.
   set(headers <algorithm> <filesystem> <functional> <map> <ranges> <fmt/format.h>)
@@ -24,8 +24,7 @@ if(NOT COVERSET_CORE_ONLY)
 endif()
 
 # With the few readers of the other libraries that are coverset's own.
-set(readers bare_numbers column_roles npy_dataset npz_dataset)
-list(TRANSFORM readers PREPEND io/)
+set(readers formats/bare_numbers input/column_roles formats/npy_dataset formats/npz_dataset)
 foreach(name architecture bytes config from_timm from_transformers positions safetensors settings weights)
   list(APPEND readers encoders/vit/${name})
 endforeach()

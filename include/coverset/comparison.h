@@ -125,7 +125,7 @@ struct SetContents {
 struct Profile {
   static constexpr std::size_t bins = 10;
 
-  struct Outcome {
+  struct Cases {
     Mean size;
     Mean uncertainty;                      ///< 1 - the top probability.
     std::array<double, bins> histogram{};  ///< Shares, by equal ranges of uncertainty.
@@ -138,8 +138,8 @@ struct Profile {
   Mean f1;
   Mean own_accuracy;  ///< On the expert's own source. NaN for the ensemble.
   Mean accuracy;
-  std::array<Outcome, 2> by_outcome;  ///< Where the predicted label is right, then wrong.
-  Mean middle_size;                   ///< The mean of those two sizes.
+  std::array<Cases, 2> by_correctness;  ///< Where the predicted label is right, then wrong.
+  Mean middle_size;                     ///< The mean of those two sizes.
   std::vector<double> share_by_size;
   std::vector<double> coverage_by_size;  ///< NaN for a size that no set has.
 };

@@ -2,6 +2,7 @@
 
 // The whole API. formats.h, images.h, report.h and workflow.h each need the library of that name.
 // deployment.h, split.h and uploads.h are coverset::workflow too, and the rest is coverset::core.
+#include "coverset/account.h"
 #include "coverset/alarms.h"
 #include "coverset/answers.h"
 #include "coverset/bags.h"

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "coverset/account.h"
 #include "coverset/matrix.h"
 
 namespace coverset {
@@ -20,11 +21,11 @@ enum class Content { features, probabilities, logits };
 inline constexpr std::size_t latest_pixel_rules = 2;
 
 /// One encoder's stretch of a row. Its own feature comes first, and any inner layers' after it.
-struct FeaturePart {
+struct EncoderSpan {
   std::size_t own = 0;
   std::size_t inner = 0;
 
-  bool operator==(const FeaturePart&) const = default;
+  bool operator==(const EncoderSpan&) const = default;
 };
 
 /// Which encoder made some features. Where several were joined, each field tells of all in turn.
@@ -37,9 +38,9 @@ struct EncoderIdentity {
   std::vector<std::string> locations = {};  ///< The hub names or folders that last opened them.
   std::size_t views = 1;
   std::size_t pixel_rules = 0;          ///< 0 if the images are the same under all of them.
-  std::vector<FeaturePart> parts = {};  ///< For each encoder. Empty if none gives inner layers.
+  std::vector<EncoderSpan> parts = {};  ///< For each encoder. Empty if none gives inner layers.
   /// It ran in int8 that is faithful to float32, and so is the same encoder.
-  bool rounded = false;
+  bool int8 = false;
 
   bool gives_same_features(const EncoderIdentity& other) const {
     return weights == other.weights && preprocessing == other.preprocessing &&
@@ -97,6 +98,12 @@ struct Schema {
   std::vector<std::string> label_columns = {};
   std::vector<BareSlide> bare_slides = {};
   bool pooled = false;  ///< Each row is a bag that `pool_rows` made.
+  /// Rows whose files are missing, and that were left out. Their bags are incomplete.
+  std::vector<BareSlide> missing_rows = {};
+  bool grouped_by_headers = false;  ///< Its groups are DICOM's PatientIDs.
+  /// Its labels are findings, even if each row has exactly one. See `are_findings`.
+  bool findings = false;
+  Account account = {};
 };
 
 /// A square of a slide, in pixels of the slide's full resolution.

@@ -43,7 +43,7 @@ struct Answers {
 
 enum class Reporting { none, figures, with_thumbnails };
 
-struct Outcome {
+struct RunResult {
   std::optional<Shift> shift = {};
   Evaluation evaluation = {};  ///< Only `evaluate` fills it.
   std::string html = {};       ///< The report, if one was asked for.
@@ -77,12 +77,12 @@ class Deployment {
   std::string html(const Answers& answers) const;
 
   /// Writes the answers, a batch at a time, to where `open_results` does.
-  Outcome run(const Data& data, const std::filesystem::path& results,
-              Reporting reporting = Reporting::none, const Listener& listener = {}) const;
+  RunResult run(const Data& data, const std::filesystem::path& results,
+                Reporting reporting = Reporting::none, const Listener& listener = {}) const;
 
-  Outcome evaluate(const Data& labelled, GroupNames names = GroupNames::shared,
-                   Reporting reporting = Reporting::none, const Listener& listener = {},
-                   const Prevalence& prevalence = {}) const;
+  RunResult evaluate(const Data& labelled, GroupNames names = GroupNames::shared,
+                     Reporting reporting = Reporting::none, const Listener& listener = {},
+                     const Prevalence& prevalence = {}) const;
   std::string json(const Evaluation& evaluation) const;
 
   // `answer` in three steps, for a cluster. The second may run in any process, and logs nothing.

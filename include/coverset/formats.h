@@ -41,6 +41,14 @@ struct Pixels {
   std::vector<std::byte> bytes = {};
 };
 
+/// What one look at the start of an image's file shows.
+struct Survey {
+  enum class Kind { picture, dicom, slide, scout, not_an_image };
+
+  Kind kind = Kind::picture;
+  std::string patient = {};  ///< DICOM's PatientID, if it has one.
+};
+
 /// Images that have been found but not opened. `rows` has everything but values, for each path.
 struct ImageList {
   Schema schema = {};
@@ -53,7 +61,13 @@ struct ImageList {
 
   std::size_t pixel_rules = latest_pixel_rules;  ///< `survey_images` takes it from its options.
   std::vector<Pixels> pixels = {};  ///< If the images are in memory. Each path is then empty.
+
+  bool walked = false;               ///< The files were found in folders, and not named one by one.
+  std::vector<Survey> surveys = {};  ///< Empty, or an entry for each path.
 };
+
+/// Keeps those entries of the list, in that order.
+void keep(ImageList& images, std::span<const std::size_t> entries);
 
 /// Lists a folder (a subfolder's name is its images' label), a manifest or a single image.
 ImageList list_images(const std::filesystem::path& path, const ReadOptions& options = {});

@@ -38,6 +38,8 @@ struct ReadOptions {
   bool single_label =
       false;  ///< Leave out rows with several labels or none, which are otherwise findings.
   bool skip_missing = false;  ///< Leave out a manifest's rows whose file is not there.
+  bool keep_masks = false;
+  bool keep_scouts = false;
   /// The side of an .h5 file's tiles, in full-resolution pixels, if the file does not give it.
   std::size_t tile = 0;
 

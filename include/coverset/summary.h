@@ -106,12 +106,12 @@ struct Summary {
   Provenance provenance;
   std::size_t suspect_rows = 0;  ///< Of the rows that calibrate. See Predictor::suspects.
   /// If it was fitted on the models' own part of features with inner layers, those features' parts.
-  std::vector<FeaturePart> taken_from;
+  std::vector<EncoderSpan> taken_from;
   std::string group_by;  ///< The support's; see Schema.
 
-  /// Under full conformal with repeated groups: how many of the guarantee's pools take each rule.
-  std::size_t thinned_pools = 0;
-  std::size_t jackknifed_pools = 0;
+  /// Under full conformal with repeated groups: how many of the guarantee's bins take each rule.
+  std::size_t thinned_bins = 0;
+  std::size_t jackknifed_bins = 0;
 
   Outcomes outcomes;
   /// Rows that would have calibrated, but for `confidence`, which takes one from each group.

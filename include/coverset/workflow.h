@@ -102,17 +102,17 @@ Fitting fit(const Data& support, FitOptions options = {}, std::span<const Expert
 /// What must be said before anything else about a predictor.
 std::vector<Notice> weaknesses(const Summary& summary);
 
-struct Teaching {
+struct ExpertTraining {
   TrainedExpert trained;  ///< Its `held_back` counts among all of the input's rows.
   Dataset held_back;
 };
 
 /// `labelled.given.source` names the expert, and picks its rows if they name their sources. Without
 /// that it is named after those or, failing that, is `fallback_name`.
-Teaching train_expert(Data labelled, const std::string& fallback_name,
-                      const ExpertOptions& options = {},
-                      const std::function<void(const Epoch&)>& watch = {},
-                      const Listener& listener = {});
+ExpertTraining train_expert(Data labelled, const std::string& fallback_name,
+                            const ExpertOptions& options = {},
+                            const std::function<void(const Epoch&)>& watch = {},
+                            const Listener& listener = {});
 
 /// `tests` is empty, or has fixed test rows for each of `labelled`.
 Comparison compare(std::span<const Data> labelled, std::span<const Data> tests,

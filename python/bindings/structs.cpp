@@ -101,9 +101,9 @@ void bind_rows(nb::module_& module) {
       .plain("columns", &Provenance::columns)
       .plain("extractor", &Provenance::extractor)
       .plain("tiling", &Provenance::tiling);
-  Fields<FeaturePart>(module, "FeaturePart")
-      .plain("own", &FeaturePart::own)
-      .plain("inner", &FeaturePart::inner);
+  Fields<EncoderSpan>(module, "FeaturePart")
+      .plain("own", &EncoderSpan::own)
+      .plain("inner", &EncoderSpan::inner);
   Fields<EncoderIdentity>(module, "EncoderIdentity")
       .plain("name", &EncoderIdentity::name)
       .plain("weights", &EncoderIdentity::weights)
@@ -112,7 +112,7 @@ void bind_rows(nb::module_& module) {
       .plain("views", &EncoderIdentity::views)
       .plain("pixel_rules", &EncoderIdentity::pixel_rules)
       .plain("parts", &EncoderIdentity::parts)
-      .plain("rounded", &EncoderIdentity::rounded);
+      .plain("rounded", &EncoderIdentity::int8);
   Fields<Schema>(module, "Schema")
       .plain("origin", &Schema::origin)
       .named("content", &Schema::content)

@@ -1,5 +1,5 @@
 #include "absent/absent.h"
-#include "io/readers.h"
+#include "formats/readers.h"
 
 namespace coverset {
 

@@ -1,5 +1,5 @@
 #include "absent/absent.h"
-#include "io/tables/table.h"
+#include "formats/tables/table.h"
 
 namespace coverset {
 

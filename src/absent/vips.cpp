@@ -1,8 +1,8 @@
 #include "absent/absent.h"
+#include "formats/file_kinds.h"
 #include "images/dicom/dicom.h"
 #include "images/readers.h"
 #include "images/tiles.h"
-#include "io/file_kinds.h"
 
 namespace coverset {
 namespace {

@@ -10,7 +10,7 @@
 namespace coverset {
 namespace {
 
-/// Up to 11 significant bits. That raises a p-value by at most 0.1%, and a large pool then needs
+/// Up to 11 significant bits. That raises a p-value by at most 0.1%, and a large bin then needs
 /// only a few thousand quantiles.
 std::size_t coarse_rank(std::size_t rank, std::size_t n) {
   const std::size_t step = std::max<std::size_t>(std::bit_floor(rank) >> 10, 1);
@@ -52,17 +52,17 @@ double RuledOutShares::of(std::size_t n, double alpha) {
   return found->second;
 }
 
-ConfidentPValues::ConfidentPValues(double confidence, const PooledScores& scores, std::size_t pools)
-    : confidence_(confidence), starts_(pools + 1, 1), known_(scores.pools.size() + pools) {
+ConfidentPValues::ConfidentPValues(double confidence, const PooledScores& scores, std::size_t bins)
+    : confidence_(confidence), starts_(bins + 1, 1), known_(scores.bins.size() + bins) {
   starts_[0] = 0;
-  for (const std::int32_t pool : scores.pools) ++starts_[pool + 1];
+  for (const std::int32_t bin : scores.bins) ++starts_[bin + 1];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
 }
 
-double ConfidentPValues::of(std::size_t pool, const Rank& rank) const {
-  const std::size_t n = starts_[pool + 1] - starts_[pool] - 1;
+double ConfidentPValues::of(std::size_t bin, const Rank& rank) const {
+  const std::size_t n = starts_[bin + 1] - starts_[bin] - 1;
   const std::size_t k = coarse_rank(static_cast<std::size_t>(rank.at_least) + 1, n);
-  std::atomic<double>& known = known_[starts_[pool] + k - 1];
+  std::atomic<double>& known = known_[starts_[bin] + k - 1];
   double p = known.load(std::memory_order_relaxed);
   if (p == 0) known.store(p = p_value_of_rank(k, n, confidence_), std::memory_order_relaxed);
   return p;

@@ -32,13 +32,13 @@ class RuledOutShares {
   std::map<std::pair<std::size_t, double>, double> known_;
 };
 
-/// `p_value_of_rank` for each pool, worked out once for each rank that is met.
+/// `p_value_of_rank` for each bin, worked out once for each rank that is met.
 class ConfidentPValues {
  public:
   /// Every score must weigh 1.
-  ConfidentPValues(double confidence, const PooledScores& scores, std::size_t pools);
+  ConfidentPValues(double confidence, const PooledScores& scores, std::size_t bins);
 
-  double of(std::size_t pool, const Rank& rank) const;
+  double of(std::size_t bin, const Rank& rank) const;
 
  private:
   double confidence_;

@@ -68,8 +68,8 @@ void CentreFamiliarity::fill(MatrixView<float> rows, std::span<double> out) cons
     out[i] = (places - static_cast<double>(count_below(sorted_, novelty[i] - tolerance))) / places;
 }
 
-std::vector<double> familiarity_by_pool(const RankedRows& rows, Pools pools,
-                                        std::span<const double> novelty) {
+std::vector<double> familiarity_by_bin(const RankedRows& rows, Bins bins,
+                                       std::span<const double> novelty) {
   if (novelty.empty()) return {};
   std::vector<double> sorted(novelty.begin(), novelty.end());
   std::ranges::sort(sorted);
@@ -79,13 +79,13 @@ std::vector<double> familiarity_by_pool(const RankedRows& rows, Pools pools,
     double squared_groups = 0;
     double weight = 0;
   };
-  std::vector<Sums> sums(pools.count() + 1);
+  std::vector<Sums> sums(bins.count() + 1);
   std::map<std::pair<std::size_t, std::int32_t>, double> group_rows;
   for (std::size_t i = 0; i < novelty.size(); ++i) {
     // Its mid-rank from the top, as a new row like it would have on average.
     const auto at_least =
         static_cast<double>(sorted.end() - std::ranges::lower_bound(sorted, novelty[i]));
-    for (const std::size_t s : {pools.of(rows.labels[i], rows.source(i)), pools.count()}) {
+    for (const std::size_t s : {bins.of(rows.labels[i], rows.source(i)), bins.count()}) {
       sums[s].rows += 1;
       sums[s].familiarity += (at_least + 0.5) / static_cast<double>(sorted.size() + 1);
       sums[s].weight +=

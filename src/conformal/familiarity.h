@@ -46,11 +46,11 @@ inline double unfamiliar_weight(double familiarity, std::size_t ranked_rows) {
   return std::max(1 - middle / least_familiar_level, 0.0);
 }
 
-/// For each pool, and then for all rows: their mean familiarity, their effective number of groups
+/// For each bin, and then for all rows: their mean familiarity, their effective number of groups
 /// and their mean `unfamiliar_weight`. The alarms compare new rows with those. Empty if `novelty`
 /// is.
 inline constexpr std::size_t numbers_of_a_stratum = 3;
-std::vector<double> familiarity_by_pool(const RankedRows& rows, Pools pools,
-                                        std::span<const double> novelty);
+std::vector<double> familiarity_by_bin(const RankedRows& rows, Bins bins,
+                                       std::span<const double> novelty);
 
 }  // namespace coverset

@@ -15,7 +15,7 @@ std::vector<std::string> source_names(const Summary& summary) {
   return names;
 }
 
-std::span<const FeaturePart> parts_of_rows(const Schema& schema, const Summary& summary) {
+std::span<const EncoderSpan> parts_of_rows(const Schema& schema, const Summary& summary) {
   return schema.encoder && is_own_width(schema, summary.width) ? schema.encoder->parts
                                                                : summary.taken_from;
 }
@@ -24,11 +24,11 @@ std::unique_ptr<Model> make_model(const Training& training, const FitOptions& op
   return options.solver ? rule_for(*options.solver).code->model(training, options) : nullptr;
 }
 
-Pools pools_of(const Summary& summary) {
+Bins bins_of(const Summary& summary) {
   return {summary.options.guarantee, summary.classes.size(), summary.sources.size()};
 }
 
-Pools strata_of(const Summary& summary) {
+Bins strata_of(const Summary& summary) {
   return {summary.options.guarantee, summary.findings.empty() ? summary.labels().size() : 1,
           summary.sources.size()};
 }
@@ -56,9 +56,9 @@ void score_logits(const Summary& summary, std::span<const double> logits, double
   }
 }
 
-std::vector<Part> parts_of(const Saved& saved) {
-  return parts_of(saved.ranked, saved.training.features, saved.summary.classes.size(),
-                  saved.summary.options);
+std::vector<Component> components_of(const Saved& saved) {
+  return components_of(saved.ranked, saved.training.features, saved.summary.classes.size(),
+                       saved.summary.options);
 }
 
 void seal(Saved& saved, std::span<const double> scores) {
@@ -68,8 +68,8 @@ void seal(Saved& saved, std::span<const double> scores) {
       full && options.solver ? rule_for(*options.solver).code->own_novelty : nullptr;
   RankedRows by_label = saved.ranked;
   by_label.labels = labels_for(by_label.labels, saved.summary.outcomes);
-  saved.strata = familiarity_by_pool(by_label, strata_of(saved.summary),
-                                     own_novelty ? own_novelty(saved.training) : saved.novelty);
+  saved.strata = familiarity_by_bin(by_label, strata_of(saved.summary),
+                                    own_novelty ? own_novelty(saved.training) : saved.novelty);
   std::ranges::sort(saved.novelty);
   if (full) return;
   saved.calibration = PooledScores::of(
@@ -81,10 +81,11 @@ void seal(Saved& saved, std::span<const double> scores) {
 void count_rules(Saved& saved) {
   Summary& summary = saved.summary;
   if (summary.options.procedure != Procedure::full) return;
-  for (const Part& part : parts_of(saved)) {
-    if (part.rule == Part::Rule::strict_jackknife) summary.jackknifed_pools += part.pools.size();
-    if (!part.dropped.empty() && summary.groups < summary.rows)
-      summary.thinned_pools += part.pools.size();
+  for (const Component& component : components_of(saved)) {
+    if (component.rule == Component::Rule::strict_jackknife)
+      summary.jackknifed_bins += component.bins.size();
+    if (!component.dropped.empty() && summary.groups < summary.rows)
+      summary.thinned_bins += component.bins.size();
   }
 }
 

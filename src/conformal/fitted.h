@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "conformal/classifier.h"
+#include "conformal/components.h"
 #include "conformal/familiarity.h"
-#include "conformal/parts.h"
 #include "conformal/reference.h"
 #include "coverset/predictor.h"
 #include "data/classes.h"
-#include "data/group_hashes.h"
-#include "data/sketches.h"
+#include "grouping/group_hashes.h"
+#include "grouping/sketches.h"
 #include "scores/score.h"
 #include "solvers/solver.h"
 
@@ -27,16 +27,16 @@ struct Saved {
   PooledScores calibration;  ///< Split conformal only.
   /// Of the ranked rows, unless the model knows theirs. Sorted once it is sealed.
   std::vector<double> novelty;
-  std::vector<double> strata;          ///< See `familiarity_by_pool`.
+  std::vector<double> strata;          ///< See `familiarity_by_bin`.
   Matrix<float> sketches;              ///< Of every row that it or its experts saw, for features.
   GroupHashes group_hashes;            ///< Of the support's groups.
   std::vector<Suspect> suspects = {};  ///< Not in the file.
 };
 
-Pools pools_of(const Summary& summary);
+Bins bins_of(const Summary& summary);
 /// What the shift alarm compares a new row within. Only its predicted label is known, so with
-/// outcomes these are coarser than the pools.
-Pools strata_of(const Summary& summary);
+/// outcomes these are coarser than the bins.
+Bins strata_of(const Summary& summary);
 /// A solver that trains is fitted on outcomes, and any other gives classes, which are added up.
 ColumnMeaning columns_of(const Summary& summary);
 /// How many logits a row has, once they are.
@@ -44,14 +44,14 @@ std::size_t logits_of(const Summary& summary);
 /// Scores each of those. A finding's two are a problem of their own.
 void score_logits(const Summary& summary, std::span<const double> logits, double draw,
                   std::span<Nonconformity> out);
-std::vector<Part> parts_of(const Saved& saved);
+std::vector<Component> components_of(const Saved& saved);
 
-/// Keeps what answering needs of the ranked rows, and parts the rest from their labels. Whoever has
-/// a patient's image can work out its novelty, and could look up a label that stood beside that.
-/// `scores` are those of the ranked rows, under split conformal.
+/// Keeps what answering needs of the ranked rows, and parts the rest from their labels.
+/// Whoever has a patient's image can work out its novelty, and could look up a label that stood
+/// beside that. `scores` are those of the ranked rows, under split conformal.
 void seal(Saved& saved, std::span<const double> scores);
 
-/// Fills the summary's counts of the pools that take each rule.
+/// Fills the summary's counts of the bins that take each rule.
 void count_rules(Saved& saved);
 
 /// A conformal procedure, ready to run.
@@ -69,8 +69,9 @@ std::unique_ptr<Engine> make_full(const Saved& saved, const OneColumnModel* mode
 std::unique_ptr<Engine> make_refitting(const Saved& saved, const Model* model, const Probe& probe);
 std::unique_ptr<Engine> make_split(const Saved& saved, const Model* model);
 
-/// For rows that are wider than the predictor's and pass its check: where its own part of them is.
-std::span<const FeaturePart> parts_of_rows(const Schema& schema, const Summary& summary);
+/// For rows that are wider than the predictor's and pass its check: where its own part of them
+/// is.
+std::span<const EncoderSpan> parts_of_rows(const Schema& schema, const Summary& summary);
 
 std::vector<std::string> source_names(const Summary& summary);
 

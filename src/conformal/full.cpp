@@ -10,7 +10,7 @@
 
 #include "base/draws.h"
 #include "base/vectors.h"
-#include "conformal/part_counter.h"
+#include "conformal/component_counter.h"
 #include "scores/score.h"
 
 namespace coverset {
@@ -42,19 +42,20 @@ struct Workspace {
   kernels::PerImage<double> smoothing_draws{};
 };
 
-/// The p-values that one part answers for.
-class PartRanker {
+/// The p-values that one component answers for.
+class ComponentRanker {
  public:
-  PartRanker(const Part& part, const Saved& saved, const OneColumnModel& model,
-             std::span<const float> draws)
+  ComponentRanker(const Component& component, const Saved& saved, const OneColumnModel& model,
+                  std::span<const float> draws)
       : options_(saved.summary.options),
-        pools_(part.finding ? Pools(options_.guarantee, 2, saved.summary.sources.size())
-                            : pools_of(saved.summary)),
-        doubles_(part.rule == Part::Rule::strict_jackknife) {
-    const RankedRows all = part.finding ? saved.ranked.for_finding(*part.finding) : saved.ranked;
-    counter_ = PartCounter::of(part, all, pools_, saved, model);
+        bins_(component.finding ? Bins(options_.guarantee, 2, saved.summary.sources.size())
+                                : bins_of(saved.summary)),
+        doubles_(component.rule == Component::Rule::strict_jackknife) {
+    const RankedRows all =
+        component.finding ? saved.ranked.for_finding(*component.finding) : saved.ranked;
+    counter_ = ComponentCounter::of(component, all, bins_, saved, model);
     const RankedRows rows = all.only(counter_->rows);
-    const std::size_t classes = part.finding ? 2 : saved.summary.classes.size();
+    const std::size_t classes = component.finding ? 2 : saved.summary.classes.size();
     const bool by_class = is_by_class(options_.guarantee);
     const Reference reference(rows, classes, options_.guarantee, counted_by(options_));
     const std::int64_t unit = weight_unit(reference);
@@ -65,13 +66,14 @@ class PartRanker {
     if (is_by_source(options_.guarantee)) sources_ = rows.sources;
     const Outcomes& outcomes = saved.summary.outcomes;
     if (by_class && !outcomes.empty()) slots_ = rows.labels;
-    for (const std::size_t pool : part.pools) {
-      const std::size_t first = pools_.first_at_source(pool);
-      const double total = unit_ * static_cast<double>(reference.sizes[pool]);
-      const std::size_t end = by_class ? pool - first + 1 : classes;
-      for (std::size_t c = pool - first; c < end; ++c)
-        columns_[first].push_back({part.finding ? c * saved.ranked.marks.cols() + *part.finding : c,
-                                   by_class ? c : static_cast<std::size_t>(outcomes.of(c)), total});
+    for (const std::size_t bin : component.bins) {
+      const std::size_t first = bins_.first_at_source(bin);
+      const double total = unit_ * static_cast<double>(reference.sizes[bin]);
+      const std::size_t end = by_class ? bin - first + 1 : classes;
+      for (std::size_t c = bin - first; c < end; ++c)
+        columns_[first].push_back(
+            {component.finding ? c * saved.ranked.marks.cols() + *component.finding : c,
+             by_class ? c : static_cast<std::size_t>(outcomes.of(c)), total});
     }
   }
 
@@ -80,7 +82,7 @@ class PartRanker {
              Matrix<double>& p_values, std::size_t first) const {
     kernels::PerImage<std::span<const Column>> columns{};
     for (std::size_t t = 0; t < batch.size(); ++t) {
-      const auto found = columns_.find(pools_.of(0, batch.source(t)));
+      const auto found = columns_.find(bins_.of(0, batch.source(t)));
       if (found != columns_.end()) columns[t] = found->second;
     }
     if (std::ranges::all_of(columns, &std::span<const Column>::empty)) return;
@@ -134,15 +136,15 @@ class PartRanker {
   }
 
   const FitOptions& options_;
-  Pools pools_;
+  Bins bins_;
   bool doubles_;
-  std::unique_ptr<PartCounter> counter_;
+  std::unique_ptr<ComponentCounter> counter_;
   double unit_ = 1;
   std::vector<std::int32_t> weights_;
   std::vector<float> draws_;
   std::vector<std::int32_t> sources_;
   std::vector<std::int32_t> slots_;
-  std::map<std::size_t, std::vector<Column>> columns_;  // By the first pool of their source.
+  std::map<std::size_t, std::vector<Column>> columns_;  // By the first bin of their source.
 };
 
 class Full final : public Engine {
@@ -158,10 +160,10 @@ class Full final : public Engine {
     std::vector<float> draws(rows_);
     for (std::size_t i = 0; i < rows_; ++i)
       draws[i] = score_draw(saved.training.features.row(i), options_);
-    const std::vector<Part> parts = parts_of(saved);
-    rankers_.resize(parts.size());
-    tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t k) {
-      rankers_[k] = std::make_unique<PartRanker>(parts[k], saved, *model, draws);
+    const std::vector<Component> components = components_of(saved);
+    rankers_.resize(components.size());
+    tbb::parallel_for(std::size_t{0}, components.size(), [&](std::size_t k) {
+      rankers_[k] = std::make_unique<ComponentRanker>(components[k], saved, *model, draws);
     });
   }
 
@@ -196,7 +198,7 @@ class Full final : public Engine {
   const FitOptions& options_;
   const OneColumnModel* model_;
   std::size_t rows_;
-  std::vector<std::unique_ptr<PartRanker>> rankers_;
+  std::vector<std::unique_ptr<ComponentRanker>> rankers_;
   mutable tbb::enumerable_thread_specific<Workspace> workspaces_;
 };
 

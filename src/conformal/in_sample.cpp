@@ -26,10 +26,10 @@ Rank InSampleRanker::rank(MatrixView<double> logits, std::size_t candidate, std:
   rule_for(score_).score(logits.row(labels_.size()), draw, scores);
   const auto [own, sensitivity] = scores[outcomes_.of(candidate)];
   const double slack = tolerance * sensitivity;
-  const std::size_t pool = reference_.pools.of(candidate, source);
-  Rank rank{.total = static_cast<double>(reference_.sizes[pool])};
+  const std::size_t bin = reference_.bins.of(candidate, source);
+  Rank rank{.total = static_cast<double>(reference_.sizes[bin])};
   for (std::size_t i = 0; i < labels_.size(); ++i) {
-    if (reference_.pool_of_row[i] != pool) continue;
+    if (reference_.bin_of_row[i] != bin) continue;
     rule_for(score_).score(logits.row(i), draws_[i], scores);
     const double other = scores[labels_[i]].value;
     if (other >= own - slack) rank.at_least += reference_.weight(i);

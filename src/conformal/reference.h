@@ -26,18 +26,19 @@ struct RankedRows {
   RankedRows by_class() const;
 };
 
-/// A guarantee parts rows into pools. A new row's label is ranked within the one that it falls in.
-class Pools {
+/// A guarantee sorts rows into bins. A new row's label is ranked within the one that it falls
+/// in.
+class Bins {
  public:
-  Pools(Guarantee guarantee, std::size_t classes, std::size_t sources);
+  Bins(Guarantee guarantee, std::size_t classes, std::size_t sources);
 
   std::size_t count() const { return classes_ * sources_; }
-  /// An unknown source, -1, has no pool. It gets the first source's, and the caller overrules that.
+  /// An unknown source, -1, has no bin. It gets the first source's, and the caller overrules that.
   std::size_t of(std::size_t label, std::int32_t source) const {
     return (sources_ > 1 && source > 0 ? source * classes_ : 0) + (classes_ > 1 ? label : 0);
   }
-  /// The pool of label 0 at that pool's source.
-  std::size_t first_at_source(std::size_t pool) const { return pool - pool % classes_; }
+  /// The bin of label 0 at that bin's source.
+  std::size_t first_at_source(std::size_t bin) const { return bin - bin % classes_; }
 
  private:
   std::size_t classes_;
@@ -52,13 +53,13 @@ struct Reference {
 
   /// |R(y)|: the total weight that a label meets.
   std::size_t size(std::size_t label, std::int32_t source) const {
-    return sizes[pools.of(label, source)];
+    return sizes[bins.of(label, source)];
   }
 
-  Pools pools;
-  std::vector<std::size_t> pool_of_row;
+  Bins bins;
+  std::vector<std::size_t> bin_of_row;
   std::vector<std::int32_t> sharing;  ///< For each row: how many share a weight of 1 with it.
-  std::vector<std::size_t> sizes;     ///< For each pool.
+  std::vector<std::size_t> sizes;     ///< For each bin.
 };
 
 /// Weighted counts of the reference rows that score at least as high as a new row.
@@ -79,21 +80,21 @@ struct Rank {
 };
 
 /// All that ranking needs of fixed scores, with the highest first. Nothing else in it ties a
-/// score to a row, a group, or a label that is not its pool's.
+/// score to a row, a group, or a label that is not its bin's.
 struct PooledScores {
   static PooledScores of(std::span<const double> scores, const Reference& reference);
 
   std::vector<double> scores;
-  std::vector<std::int32_t> pools;
+  std::vector<std::int32_t> bins;
   std::vector<std::int32_t> sharing;
 };
 
 /// Fixed scores, sorted so that a rank takes a binary search.
 class SortedScores {
  public:
-  SortedScores(const PooledScores& pooled, Pools pools);
+  SortedScores(const PooledScores& pooled, Bins bins);
   SortedScores(std::span<const double> scores, const Reference& reference)
-      : SortedScores(PooledScores::of(scores, reference), reference.pools) {}
+      : SortedScores(PooledScores::of(scores, reference), reference.bins) {}
 
   /// Scores within `slack` of `score` are ties.
   Rank rank(std::size_t label, std::int32_t source, double score, double slack) const;
@@ -104,7 +105,7 @@ class SortedScores {
     std::vector<double> weight_before;
     double total = 0;
   };
-  Pools pools_;
+  Bins bins_;
   std::vector<Sorted> sorted_;
 };
 

@@ -13,17 +13,17 @@
 namespace coverset {
 namespace {
 
-/// The refits of one part.
-class PartRefitter {
+/// The refits of one component.
+class ComponentRefitter {
  public:
-  PartRefitter(const Part& part, const Saved& saved, const Probe& probe)
+  ComponentRefitter(const Component& component, const Saved& saved, const Probe& probe)
       : options_(saved.summary.options),
         outcomes_(saved.summary.outcomes),
         training_(saved.training),
         probe_(probe),
-        pools_(pools_of(saved.summary)),
-        answered_(part.pools),
-        rows_(every_index_but(training_.labels.size(), part.dropped)),
+        bins_(bins_of(saved.summary)),
+        answered_(component.bins),
+        rows_(every_index_but(training_.labels.size(), component.dropped)),
         ranker_(saved.ranked.only(rows_), pick(training_.features, rows_),
                 saved.summary.classes.size(), options_, outcomes_) {
     for (const std::size_t i : rows_) keys_.push_back(key_of(training_.features.row(i)));
@@ -36,7 +36,7 @@ class PartRefitter {
              std::span<double> p_values) const {
     auto candidates = every_index(p_values.size());
     std::erase_if(candidates, [&](std::size_t y) {
-      return !std::ranges::binary_search(answered_, pools_.of(y, source));
+      return !std::ranges::binary_search(answered_, bins_.of(y, source));
     });
     if (candidates.empty()) return;
     const std::size_t added = keys_.size();
@@ -77,7 +77,7 @@ class PartRefitter {
   const Outcomes& outcomes_;
   const Training& training_;
   const Probe& probe_;
-  Pools pools_;
+  Bins bins_;
   std::vector<std::size_t> answered_;
   std::vector<std::size_t> rows_;
   InSampleRanker ranker_;
@@ -87,7 +87,8 @@ class PartRefitter {
 class Refitting final : public Engine {
  public:
   Refitting(const Saved& saved, const Model* model, const Probe& probe) : classifier_(model) {
-    for (const Part& part : parts_of(saved)) parts_.emplace_back(part, saved, probe);
+    for (const Component& component : components_of(saved))
+      components_.emplace_back(component, saved, probe);
   }
 
   /// Few, so that results and progress come steadily.
@@ -99,15 +100,16 @@ class Refitting final : public Engine {
     if (!answers) return false;
     answers->copy_to(out, first);
     tbb::parallel_for(std::size_t{0}, batch.size(), [&](std::size_t t) {
-      for (const PartRefitter& part : parts_)
-        part.refit(batch.values.row(t), batch.source(t), options, out.by_class().row(first + t));
+      for (const ComponentRefitter& component : components_)
+        component.refit(batch.values.row(t), batch.source(t), options,
+                        out.by_class().row(first + t));
     });
     return true;
   }
 
  private:
   Classifier classifier_;
-  std::vector<PartRefitter> parts_;
+  std::vector<ComponentRefitter> components_;
 };
 
 }  // namespace

@@ -17,11 +17,11 @@ class Split final : public Engine {
       : options_(saved.summary.options),
         summary_(saved.summary),
         classifier_(model, columns_of(saved.summary)),
-        pools_(pools_of(saved.summary)),
-        scores_(saved.calibration, pools_),
+        bins_(bins_of(saved.summary)),
+        scores_(saved.calibration, bins_),
         novelty_(saved.novelty) {
     if (options_.confidence)
-      confident_.emplace(*options_.confidence, saved.calibration, pools_.count());
+      confident_.emplace(*options_.confidence, saved.calibration, bins_.count());
   }
 
   bool predict(const Batch& batch, const PredictOptions& options, Prediction& out,
@@ -41,7 +41,7 @@ class Split final : public Engine {
         const auto [score, sensitivity] = scores[summary_.outcomes.of(c)];
         const Rank rank = scores_.rank(c, batch.source(t), score, tolerance * sensitivity);
         if (confident_) {
-          p = confident_->of(pools_.of(c, batch.source(t)), rank);
+          p = confident_->of(bins_.of(c, batch.source(t)), rank);
         } else {
           p = options.smooth ? rank.smoothed_p_value(draw) : rank.p_value();
         }
@@ -61,7 +61,7 @@ class Split final : public Engine {
   const FitOptions& options_;
   const Summary& summary_;
   Classifier classifier_;
-  Pools pools_;
+  Bins bins_;
   SortedScores scores_;
   std::optional<ConfidentPValues> confident_;
   std::span<const double> novelty_;

@@ -12,12 +12,12 @@ namespace coverset {
 namespace {
 
 /// Each part's own stretch, times `factor` where inner layers stood beside it.
-Matrix<float> own_columns(std::span<const FeaturePart> parts, MatrixView<float> values,
+Matrix<float> own_columns(std::span<const EncoderSpan> parts, MatrixView<float> values,
                           float factor) {
   auto own = Matrix<float>::uninitialised(values.rows, own_width(parts, values.cols));
   for (std::size_t i = 0; i < values.rows; ++i) {
     std::span<const float> from = values.row(i);
-    for (float* to = own.row(i).data(); const FeaturePart& part : parts) {
+    for (float* to = own.row(i).data(); const EncoderSpan& part : parts) {
       const float scale = part.inner > 0 ? factor : 1;
       to = std::ranges::transform(from.first(part.own), to, [&](float x) { return x * scale; }).out;
       from = from.subspan(part.own + part.inner);
@@ -38,7 +38,7 @@ void drop_suffixes(std::string& name) {
 }
 
 /// The rows' own part is scaled up, so its prototypes' logits are scaled down by as much.
-void take_own_prototypes(std::span<const FeaturePart> parts, Schema& schema) {
+void take_own_prototypes(std::span<const EncoderSpan> parts, Schema& schema) {
   const Matrix<float> whole = std::move(schema.prototypes);
   schema.prototypes = own_columns(parts, whole, std::numbers::sqrt2_v<float> / 2);
   const double length = squared_length(whole.flat());
@@ -51,10 +51,10 @@ void take_own_prototypes(std::span<const FeaturePart> parts, Schema& schema) {
 
 }  // namespace
 
-std::size_t own_width(std::span<const FeaturePart> parts, std::size_t width) {
+std::size_t own_width(std::span<const EncoderSpan> parts, std::size_t width) {
   std::size_t own = 0;
   std::size_t all = 0;
-  for (const FeaturePart& part : parts) {
+  for (const EncoderSpan& part : parts) {
     if (part.own == 0 || std::max(part.own, part.inner) > limits::width) return 0;
     own += part.own;
     all += part.own + part.inner;
@@ -68,13 +68,13 @@ std::size_t own_width(const Schema& schema) {
              : 0;
 }
 
-Matrix<float> own_values(std::span<const FeaturePart> parts, MatrixView<float> values) {
+Matrix<float> own_values(std::span<const EncoderSpan> parts, MatrixView<float> values) {
   return own_columns(parts, values, std::numbers::sqrt2_v<float>);
 }
 
 Schema own_schema(Schema schema) {
   if (!schema.encoder) return schema;
-  const std::vector<FeaturePart> parts = std::exchange(schema.encoder->parts, {});
+  const std::vector<EncoderSpan> parts = std::exchange(schema.encoder->parts, {});
   drop_suffixes(schema.encoder->name);
   for (std::string& location : schema.encoder->locations) drop_suffixes(location);
   if (schema.prototypes.cols() == schema.width) take_own_prototypes(parts, schema);
@@ -84,7 +84,7 @@ Schema own_schema(Schema schema) {
 
 Dataset own_features(const Schema& schema, const Rows& rows) {
   check_shape(schema, rows);
-  const std::vector<FeaturePart> parts = schema.encoder.value_or(EncoderIdentity{}).parts;
+  const std::vector<EncoderSpan> parts = schema.encoder.value_or(EncoderIdentity{}).parts;
   Dataset own{own_schema(schema), rows};
   for (Matrix<float>* const values : {&own.rows.values, &own.rows.augmented.values})
     *values = values->cols() == schema.width ? own_values(parts, *values) : Matrix<float>();

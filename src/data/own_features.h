@@ -11,7 +11,7 @@ namespace coverset {
 inline constexpr std::string_view inner_suffix = ":inner";
 
 /// The width of the own part, if rows of this width have those parts, and one to take. Otherwise 0.
-std::size_t own_width(std::span<const FeaturePart> parts, std::size_t width);
+std::size_t own_width(std::span<const EncoderSpan> parts, std::size_t width);
 std::size_t own_width(const Schema& schema);
 
 /// Whether it is the rows' own part that has this width.
@@ -20,7 +20,7 @@ inline bool is_own_width(const Schema& schema, std::size_t width) {
 }
 
 // As the same encoders would have given them with no inner layers. `own_width` must be above 0.
-Matrix<float> own_values(std::span<const FeaturePart> parts, MatrixView<float> values);
+Matrix<float> own_values(std::span<const EncoderSpan> parts, MatrixView<float> values);
 Schema own_schema(Schema schema);
 Dataset own_features(const Schema& schema, const Rows& rows);
 

@@ -12,7 +12,7 @@
 namespace coverset {
 namespace {
 
-/// A calibrating row meets itself in its pool, so it ranks better than a new one would.
+/// A calibrating row meets itself in its bin, so it ranks better than a new one would.
 class OwnRankRemover {
  public:
   OwnRankRemover(const Fitted& fitted, std::span<const double> rates)
@@ -36,7 +36,7 @@ class OwnRankRemover {
   const Fitted& fitted_;
   const Summary& summary_;
   std::span<const double> rates_;
-  /// By a pool's size and class: the p-value of the first rank that is kept.
+  /// By a bin's size and class: the p-value of the first rank that is kept.
   std::map<std::pair<std::size_t, std::size_t>, double> edges_;
 };
 

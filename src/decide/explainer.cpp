@@ -11,9 +11,9 @@
 #include "conformal/fitted.h"
 #include "coverset/explain.h"
 #include "data/findings.h"
-#include "data/groups.h"
 #include "data/own_features.h"
 #include "data/rows.h"
+#include "grouping/groups.h"
 #include "kernels/product.h"
 
 namespace coverset {

@@ -34,7 +34,7 @@ class Native final : public Backbone {
                    .source = about.identity.locations[0]};
     own.identity.name += name.suffix;
     own.identity.locations[0] += name.suffix;
-    own.identity.rounded = !about.is_float32();
+    own.identity.int8 = !about.is_float32();
     if (name.layers != Layers::own) own.identity.parts = {own.widths};
     if (about.cache_failure)
       own.warnings = {"the encoder's weights must be packed again on each run, which is slow: " +

@@ -15,7 +15,7 @@ namespace coverset {
 struct ModelFacts {
   std::filesystem::path path;
   EncoderIdentity identity;
-  FeaturePart widths;
+  EncoderSpan widths;
   Preprocessing preprocessing;
   std::optional<double> logit_scale = {};  ///< Only a model with a text tower has one.
   /// For a model that is not exported: what coverset-export loads, to embed prompts.

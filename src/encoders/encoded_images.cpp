@@ -6,12 +6,12 @@
 #include "base/files.h"
 #include "data/rows.h"
 #include "encoders/feature_store.h"
+#include "formats/slide_rows.h"
 #include "images/for_each_image.h"
 #include "images/headers.h"
 #include "images/pixel_copies.h"
 #include "images/pixel_rules.h"
 #include "images/tiles.h"
-#include "io/slide_rows.h"
 
 namespace coverset {
 namespace {

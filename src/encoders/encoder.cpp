@@ -40,9 +40,9 @@ EncoderIdentity joined_identity(std::span<const Tower> towers, std::size_t views
   for (const Tower& tower : towers) {
     identity.locations.push_back(tower->facts.identity.locations[0]);
     identity.parts.push_back(tower->facts.widths);
-    identity.rounded = identity.rounded || tower->facts.identity.rounded;
+    identity.int8 = identity.int8 || tower->facts.identity.int8;
   }
-  if (std::ranges::all_of(identity.parts, [](const FeaturePart& part) { return part.inner == 0; }))
+  if (std::ranges::all_of(identity.parts, [](const EncoderSpan& part) { return part.inner == 0; }))
     identity.parts.clear();
   return identity;
 }

@@ -25,7 +25,7 @@ FeatureKey key_of(XXH128_hash_t hash) { return {hash.high64, hash.low64}; }
 
 std::string encoding_text(const EncoderIdentity& encoder) {
   std::string text = fmt::format("{} {} {}{}", decoding_version, encoder.weights,
-                                 encoder.preprocessing, encoder.rounded ? " int8" : "");
+                                 encoder.preprocessing, encoder.int8 ? " int8" : "");
   for (const auto [own, inner] : encoder.parts) text += fmt::format(" {}+{}", own, inner);
   return text;
 }

@@ -15,7 +15,7 @@
 #include "base/vectors.h"
 #include "encoders/backbone.h"
 #include "encoders/helpers.h"
-#include "io/csv_cell.h"
+#include "formats/csv_cell.h"
 
 namespace coverset {
 namespace {

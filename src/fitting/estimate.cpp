@@ -32,13 +32,13 @@ double chance_kept(const Rank& rank, double alpha, Change change) {
 }
 
 /// The trial's row among the others, as if there were as many of them as a new row would meet.
-Rank rank_in(const CandidateRefits& trial, std::size_t label, std::size_t pool,
+Rank rank_in(const CandidateRefits& trial, std::size_t label, std::size_t bin,
              const Reference& reference) {
   const auto scores = trial.scores.row(label);
-  Rank rank{.total = static_cast<double>(reference.sizes[pool])};
+  Rank rank{.total = static_cast<double>(reference.sizes[bin])};
   double met = 0;
   for (std::size_t i = 0; i < scores.size(); ++i) {
-    if (i == trial.row || reference.pool_of_row[i] != pool) continue;
+    if (i == trial.row || reference.bin_of_row[i] != bin) continue;
     met += reference.weight(i);
     if (scores[i] >= scores[trial.row]) rank.at_least += reference.weight(i);
   }
@@ -65,16 +65,16 @@ double mean_size(const LeftOutScores& left_out, const RankedRows& ranked, const 
   const std::vector<bool> doubled = strictly_jackknifed(ranked, alphas.size(), options);
   // With many more labels, a confidence costs nothing.
   RuledOutShares ruled_out(change == Change::more_labels ? std::nullopt : options.confidence);
-  const auto rate_for = [&](std::size_t c, std::size_t pool) {
-    return ruled_out.of(reference.sizes[pool], std::max(alphas[c], least_alpha));
+  const auto rate_for = [&](std::size_t c, std::size_t bin) {
+    return ruled_out.of(reference.sizes[bin], std::max(alphas[c], least_alpha));
   };
   std::vector<double> chances(summary.labels().size());
   const auto size_of_set = [&](std::size_t row, const auto& rank_of) {
     std::ranges::fill(chances, 0);
     for (std::size_t c = 0; c < alphas.size(); ++c) {
-      const std::size_t pool = reference.pools.of(c, ranked.source(row));
+      const std::size_t bin = reference.bins.of(c, ranked.source(row));
       double& chance = chances[outcomes.of(c)];
-      chance = std::max(chance, chance_kept(rank_of(c, pool), rate_for(c, pool), change));
+      chance = std::max(chance, chance_kept(rank_of(c, bin), rate_for(c, bin), change));
     }
     chances[left_out.held_out.best[row]] = 1;
     if (!options.ordered.empty()) fill_gaps(chances);
@@ -82,8 +82,8 @@ double mean_size(const LeftOutScores& left_out, const RankedRows& ranked, const 
   };
   double labels = 0;
   for (const CandidateRefits& trial : left_out.trials) {
-    labels += size_of_set(trial.row, [&](std::size_t c, std::size_t pool) {
-      return rank_in(trial, outcomes.of(c), pool, reference);
+    labels += size_of_set(trial.row, [&](std::size_t c, std::size_t bin) {
+      return rank_in(trial, outcomes.of(c), bin, reference);
     });
   }
   if (!left_out.trials.empty()) return labels / static_cast<double>(left_out.trials.size());
@@ -95,16 +95,16 @@ double mean_size(const LeftOutScores& left_out, const RankedRows& ranked, const 
   for (std::size_t i = 0; i < ranked.labels.size(); i += step, ++rows) {
     rule_for(options.chosen_score())
         .score(left_out.held_out.logits.row(i), left_out.draws[i], scores);
-    labels += size_of_set(i, [&](std::size_t c, std::size_t pool) {
+    labels += size_of_set(i, [&](std::size_t c, std::size_t bin) {
       Rank rank = sorted.rank(c, ranked.source(i), scores[outcomes.of(c)].value, 0);
       // A row must not count itself, but a new row would meet as many rows as this one does.
       const double own = reference.weight(i);
-      if (outcomes.of(c) == outcomes.of(ranked.labels[i]) && pool == reference.pool_of_row[i] &&
+      if (outcomes.of(c) == outcomes.of(ranked.labels[i]) && bin == reference.bin_of_row[i] &&
           rank.total > own) {
         rank.at_least = (rank.at_least - own) * rank.total / (rank.total - own);
         rank.above = std::min(rank.above * rank.total / (rank.total - own), rank.at_least);
       }
-      return doubled[pool] ? rank.doubled() : rank;
+      return doubled[bin] ? rank.doubled() : rank;
     });
   }
   return labels / rows;

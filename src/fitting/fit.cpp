@@ -13,10 +13,10 @@
 #include "data/own_features.h"
 #include "data/rows.h"
 #include "decide/acceptance.h"
+#include "evaluation/suspects.h"
 #include "fitting/ensemble.h"
 #include "fitting/estimate.h"
 #include "fitting/findings.h"
-#include "monitor/suspects.h"
 #include "solvers/probe.h"
 
 namespace coverset {
@@ -148,7 +148,8 @@ double seconds_to_fit(const Probe& probe, const Training& training, bool full) {
 bool has_room(const Saved& saved) {
   const FitOptions& options = saved.summary.options;
   return options.procedure != Procedure::full ||
-         2 * bytes_for(parts_of(saved), saved.training.features, saved.training.classes, options) <=
+         2 * bytes_for(components_of(saved), saved.training.features, saved.training.classes,
+                       options) <=
              memory_limit();
 }
 

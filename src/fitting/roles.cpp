@@ -41,15 +41,15 @@ Roles halved(const Support& support, const FitOptions& options) {
 
 std::vector<std::size_t> group_turns(const Support& support, Guarantee guarantee) {
   const auto& [source_names, source_of] = support.sources;
-  const Pools pools(guarantee, support.classes.size(), source_names.size());
+  const Bins bins(guarantee, support.classes.size(), source_names.size());
   // A group goes with its first row.
   std::vector<std::size_t> of_group(support.groups.count);
   for (const std::size_t i : support.order | std::views::reverse) {
     of_group[support.groups.of_row[i]] =
-        pools.of(support.labels[i], source_of.empty() ? 0 : source_of[i]);
+        bins.of(support.labels[i], source_of.empty() ? 0 : source_of[i]);
   }
-  std::vector<std::size_t> seen(pools.count());
-  for (std::size_t& pool_then_turn : of_group) pool_then_turn = seen[pool_then_turn]++;
+  std::vector<std::size_t> seen(bins.count());
+  for (std::size_t& bin_then_turn : of_group) bin_then_turn = seen[bin_then_turn]++;
   std::vector<std::size_t> turns(support.labels.size());
   for (const std::size_t i : support.order) turns[i] = of_group[support.groups.of_row[i]];
   return turns;
@@ -62,7 +62,7 @@ std::vector<std::size_t> group_turns(const Support& support, const FitOptions& o
 Roles with_independent_rows(Roles roles, const Support& support, const FitOptions& options) {
   if (!options.confidence) return roles;
   const auto& [source_names, source_of] = support.sources;
-  const Pools pools(options.guarantee, support.classes.size(), source_names.size());
+  const Bins bins(options.guarantee, support.classes.size(), source_names.size());
   std::set<std::pair<std::int32_t, std::size_t>> cells;
   std::vector<bool> is_sampled(support.groups.count);
   std::vector<bool> is_spare(support.labels.size());
@@ -71,8 +71,8 @@ Roles with_independent_rows(Roles roles, const Support& support, const FitOption
        shuffled(roles.ranked.size(), options.seed, Purpose::calibrating_rows)) {
     const std::size_t i = roles.ranked[k];
     const std::int32_t group = support.groups.of_row[i];
-    const std::size_t pool = pools.of(support.labels[i], source_of.empty() ? 0 : source_of[i]);
-    is_spare[i] = !cells.emplace(group, pool).second;
+    const std::size_t bin = bins.of(support.labels[i], source_of.empty() ? 0 : source_of[i]);
+    is_spare[i] = !cells.emplace(group, bin).second;
     if (!is_sampled[group]) roles.sampled.push_back(i);
     is_sampled[group] = true;
   }

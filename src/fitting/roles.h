@@ -14,14 +14,14 @@ struct Roles {
 };
 
 /// For each row, its group's place in a seeded order, from which groups are dealt to their parts.
-/// They are counted within each of the guarantee's pools and no more finely, since the rows that
-/// calibrate a pool have to be a plain random sample of it.
+/// They are counted within each of the guarantee's bins and no more finely, since the rows that
+/// calibrate a bin have to be a plain random sample of it.
 std::vector<std::size_t> group_turns(const Support& support, Guarantee guarantee);
 /// By the options' guarantee, unless `max_error` needs a plain random sample of all groups.
 std::vector<std::size_t> group_turns(const Support& support, const FitOptions& options);
 
 /// A confidence is proved for independent rows, so with one, each group keeps one ranked row in
-/// each pool.
+/// each bin.
 Roles with_independent_rows(Roles roles, const Support& support, const FitOptions& options);
 
 Roles assign_roles(const Support& support, const FitOptions& options);

@@ -15,10 +15,10 @@
 #include "data/classes.h"
 #include "data/outcomes.h"
 #include "data/rows.h"
-#include "data/sketches.h"
-#include "data/unnamed_patients.h"
 #include "fitting/findings.h"
 #include "fitting/resolve.h"
+#include "grouping/sketches.h"
+#include "grouping/unnamed_patients.h"
 #include "solvers/solver.h"
 
 namespace coverset {

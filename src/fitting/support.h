@@ -8,8 +8,8 @@
 #include "conformal/reference.h"
 #include "coverset/dataset.h"
 #include "coverset/options.h"
-#include "data/groups.h"
 #include "data/sources.h"
+#include "grouping/groups.h"
 
 namespace coverset {
 

@@ -3,10 +3,10 @@
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "formats/file_kinds.h"
+#include "formats/image_arrays.h"
 #include "images/dicom/dicom.h"
 #include "images/readers.h"
-#include "io/file_kinds.h"
-#include "io/image_arrays.h"
 
 namespace coverset {
 namespace {

@@ -8,13 +8,13 @@
 #include "base/vectors.h"
 #include "coverset/limits.h"
 #include "data/rows.h"
+#include "formats/file_kinds.h"
+#include "formats/slide_rows.h"
 #include "images/dicom/dicom.h"
 #include "images/for_each_image.h"
 #include "images/headers.h"
 #include "images/tiles.h"
-#include "io/file_kinds.h"
-#include "io/file_list.h"
-#include "io/slide_rows.h"
+#include "input/file_list.h"
 
 namespace coverset {
 namespace {

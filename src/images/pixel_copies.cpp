@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "base/disjoint_sets.h"
-#include "data/points.h"
+#include "grouping/points.h"
 
 namespace coverset {
 namespace {

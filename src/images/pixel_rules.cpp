@@ -4,9 +4,9 @@
 #include <atomic>
 
 #include "base/files.h"
+#include "formats/file_kinds.h"
 #include "images/for_each_image.h"
 #include "images/readers.h"
-#include "io/file_kinds.h"
 
 namespace coverset {
 

@@ -10,7 +10,7 @@
 namespace coverset {
 namespace {
 
-/// The test rows of one of the guarantee's pools.
+/// The test rows of one of the guarantee's bins.
 struct GuaranteedRows {
   std::string label;
   std::string source;
@@ -44,66 +44,66 @@ std::vector<GuaranteedRows> guaranteed_rows(const Evaluation& result, const Summ
   return all;
 }
 
-Shortfall shortfall_of(std::span<const GuaranteedRows> pools, double coverage, double promised) {
-  if (pools.size() > 1) return {"", "", coverage, promised};
-  return {pools[0].label, pools[0].source, coverage, promised};
+Shortfall shortfall_of(std::span<const GuaranteedRows> bins, double coverage, double promised) {
+  if (bins.size() > 1) return {"", "", coverage, promised};
+  return {bins[0].label, bins[0].source, coverage, promised};
 }
 
 /// One support's miss rate varies about alpha, as a mean of n + 2 trials would, and the test
 /// groups' rate varies about that. The sum of the two is taken as a binomial of the same variance.
-void test(std::span<const GuaranteedRows> pools, double level, std::vector<Shortfall>& found) {
+void test(std::span<const GuaranteedRows> bins, double level, std::vector<Shortfall>& found) {
   double groups = 0;
-  for (const GuaranteedRows& pool : pools) groups += static_cast<double>(pool.measured.groups);
+  for (const GuaranteedRows& bin : bins) groups += static_cast<double>(bin.measured.groups);
   double alpha = 0;
   double missed = 0;
   double spread = 0;
-  for (const GuaranteedRows& pool : pools) {
-    const double share = static_cast<double>(pool.measured.groups) / groups;
-    alpha += share * pool.alpha;
-    missed += share * (1 - pool.measured.by_group);
-    spread += share / groups + share * share / static_cast<double>(pool.ranked + 2);
+  for (const GuaranteedRows& bin : bins) {
+    const double share = static_cast<double>(bin.measured.groups) / groups;
+    alpha += share * bin.alpha;
+    missed += share * (1 - bin.measured.by_group);
+    spread += share / groups + share * share / static_cast<double>(bin.ranked + 2);
   }
   const double misses = missed / spread;
   if (missed > alpha && beta_cdf(alpha, misses, 1 / spread - misses + 1) < level)
-    found.push_back(shortfall_of(pools, 1 - missed, 1 - alpha));
+    found.push_back(shortfall_of(bins, 1 - missed, 1 - alpha));
 }
 
 /// One support set's miss rate is Beta with n + 1 trials and a mean of alpha. The likelihood ratio
 /// of higher means to that one is a martingale, and depends on the counts alone.
-void test_at_every_look(std::span<const GuaranteedRows> pools, double level,
+void test_at_every_look(std::span<const GuaranteedRows> bins, double level,
                         std::vector<Shortfall>& found) {
   constexpr std::array odds{1.5, 2.5, 5.0, 15.0};
   std::array<double, odds.size()> log_ratios{};
   double groups = 0;
   double covered = 0;
   double promised = 0;
-  for (const GuaranteedRows& pool : pools) {
-    const auto count = static_cast<double>(pool.measured.groups);
-    const double hits = count * pool.measured.by_group;
-    const auto log_chance = [&, trials = static_cast<double>(pool.ranked + 1)](double mean) {
+  for (const GuaranteedRows& bin : bins) {
+    const auto count = static_cast<double>(bin.measured.groups);
+    const double hits = count * bin.measured.by_group;
+    const auto log_chance = [&, trials = static_cast<double>(bin.ranked + 1)](double mean) {
       return log_beta(mean * trials + count - hits, (1 - mean) * trials + hits) -
              log_beta(mean * trials, (1 - mean) * trials);
     };
     for (std::size_t k = 0; k < odds.size(); ++k) {
-      log_ratios[k] += log_chance(odds[k] * pool.alpha / (1 + (odds[k] - 1) * pool.alpha)) -
-                       log_chance(pool.alpha);
+      log_ratios[k] +=
+          log_chance(odds[k] * bin.alpha / (1 + (odds[k] - 1) * bin.alpha)) - log_chance(bin.alpha);
     }
     groups += count;
     covered += hits;
-    promised += count * (1 - pool.alpha);
+    promised += count * (1 - bin.alpha);
   }
   if (covered < promised && log_sum_exp(log_ratios) >= std::log(odds.size() / level))
-    found.push_back(shortfall_of(pools, covered / groups, promised / groups));
+    found.push_back(shortfall_of(bins, covered / groups, promised / groups));
 }
 
 template <class Test>
-std::vector<Shortfall> together_and_apart(std::span<const GuaranteedRows> pools,
-                                          std::size_t sharers, double level, const Test& one_test) {
+std::vector<Shortfall> together_and_apart(std::span<const GuaranteedRows> bins, std::size_t sharers,
+                                          double level, const Test& one_test) {
   if (sharers > 1) level /= 2;
   std::vector<Shortfall> found;
-  if (pools.size() > 1) one_test(pools, level, found);
-  for (const GuaranteedRows& pool : pools)
-    one_test({&pool, 1}, level / static_cast<double>(sharers), found);
+  if (bins.size() > 1) one_test(bins, level, found);
+  for (const GuaranteedRows& bin : bins)
+    one_test({&bin, 1}, level / static_cast<double>(sharers), found);
   return found;
 }
 
@@ -111,14 +111,14 @@ std::vector<Shortfall> together_and_apart(std::span<const GuaranteedRows> pools,
 
 std::vector<Shortfall> find_shortfalls(const Evaluation& result, const Summary& summary,
                                        std::span<const double> alphas) {
-  const std::vector<GuaranteedRows> pools = guaranteed_rows(result, summary, alphas);
-  return together_and_apart(pools, pools.size(), alarm_level, test);
+  const std::vector<GuaranteedRows> bins = guaranteed_rows(result, summary, alphas);
+  return together_and_apart(bins, bins.size(), alarm_level, test);
 }
 
 std::vector<Shortfall> find_lasting_shortfalls(const Evaluation& result, const Summary& summary,
                                                std::span<const double> alphas, double level) {
-  // Pools that have no labels yet keep their share of the level.
-  return together_and_apart(guaranteed_rows(result, summary, alphas), pools_of(summary).count(),
+  // Bins that have no labels yet keep their share of the level.
+  return together_and_apart(guaranteed_rows(result, summary, alphas), bins_of(summary).count(),
                             level, test_at_every_look);
 }
 

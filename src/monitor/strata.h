@@ -27,24 +27,24 @@ struct Stratum {
 class Strata {
  public:
   explicit Strata(const Predictor& predictor)
-      : fitted_(fitted_of(predictor)), pools_(strata_of(predictor.summary())) {}
+      : fitted_(fitted_of(predictor)), bins_(strata_of(predictor.summary())) {}
 
-  std::size_t count() const { return pools_.count() + 1; }
+  std::size_t count() const { return bins_.count() + 1; }
 
   Stratum operator[](std::size_t s) const {
     if (fitted_.saved.strata.empty()) return {};
     const double* const numbers = &fitted_.saved.strata[numbers_of_a_stratum * s];
     return {numbers[0], numbers[1], numbers[2]};
   }
-  Stratum whole() const { return (*this)[pools_.count()]; }
+  Stratum whole() const { return (*this)[bins_.count()]; }
 
   /// A row that has no stratum of its own gets the last, which is the whole support set.
   std::size_t of(std::int32_t best, std::string_view source_name) const {
     const std::optional<std::int32_t> source = is_by_source(fitted_.saved.summary.options.guarantee)
                                                    ? fitted_.sources.find(source_name)
                                                    : 0;
-    const std::size_t own = source ? pools_.of(best, *source) : pools_.count();
-    return (*this)[own].groups > 0 ? own : pools_.count();
+    const std::size_t own = source ? bins_.of(best, *source) : bins_.count();
+    return (*this)[own].groups > 0 ? own : bins_.count();
   }
 
   /// Rows that name no group may share patients as much as the support set's do.
@@ -54,7 +54,7 @@ class Strata {
 
  private:
   const Fitted& fitted_;
-  Pools pools_;
+  Bins bins_;
 };
 
 inline bool is_least_familiar(double familiarity) {

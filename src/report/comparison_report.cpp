@@ -157,12 +157,12 @@ Markup site_figures(const Report& report) {
                "Bars are two standard errors. The line is the target.", coverage_plot(rows));
   Markup histograms;
   for (const Profile& one : report.profiles) {
-    histograms +=
-        figure("Uncertainty: " + short_name(one.method), "Uncertainty is 1 - the top probability.",
-               histogram_plot(
-                   "uncertainty",
-                   std::array{NamedHistogram{"prediction right", one.by_outcome[0].histogram},
-                              NamedHistogram{"prediction wrong", one.by_outcome[1].histogram}}));
+    histograms += figure(
+        "Uncertainty: " + short_name(one.method), "Uncertainty is 1 - the top probability.",
+        histogram_plot(
+            "uncertainty",
+            std::array{NamedHistogram{"prediction right", one.by_correctness[0].histogram},
+                       NamedHistogram{"prediction wrong", one.by_correctness[1].histogram}}));
   }
   return columns(histograms) + coverages;
 }

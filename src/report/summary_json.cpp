@@ -40,10 +40,10 @@ void add_sites(const Summary& summary, std::span<const double> alphas, Json& jso
   for (const auto& [name, rows, groups, ranked] : summary.sources) {
     Json& entry = json["by_source"][name] = {{"rows", rows}, {"groups", groups}};
     for (std::size_t c = 0; is_by_source(guarantee) && c < alphas.size(); ++c) {
-      Json& pool = is_by_class(guarantee) ? entry["by_class"][summary.classes[c]] : entry;
-      pool.update({{"ranked", ranked[c]},
-                   {"likely_coverage",
-                    ends_of(likely_coverage(ranked[c], alphas[c], summary.options.confidence))}});
+      Json& bin = is_by_class(guarantee) ? entry["by_class"][summary.classes[c]] : entry;
+      bin.update({{"ranked", ranked[c]},
+                  {"likely_coverage",
+                   ends_of(likely_coverage(ranked[c], alphas[c], summary.options.confidence))}});
     }
   }
   if (!summary.ensemble) return;
@@ -107,7 +107,7 @@ Json as_json(const Summary& summary, const Speller& spell) {
                        {"weights", encoder->weights},
                        {"location", encoder->locations},
                        {"views", encoder->views}};
-    json["encoder"]["precision"] = encoder->rounded ? "int8" : "float32";
+    json["encoder"]["precision"] = encoder->int8 ? "int8" : "float32";
     json["encoder"]["pixel_rules"] = encoder->pixel_rules;
     if (encoder->locations.size() == 1) json["encoder"]["location"] = encoder->locations[0];
   }

@@ -124,14 +124,14 @@ bool has_sound_ranked_rows(const Saved& saved, std::span<const double> scores) {
 }
 
 bool is_sound_after_sealing(const Saved& saved) {
-  const auto& [scores, pool_of_score, sharing] = saved.calibration;
+  const auto& [scores, bin_of_score, sharing] = saved.calibration;
   // A row of findings has a score for each.
   const std::size_t count = is_full(saved)                   ? 0
                             : saved.summary.findings.empty() ? saved.summary.ranked_rows
                                                              : scores.size();
-  const std::size_t pools = pools_of(saved.summary).count();
+  const std::size_t bins = bins_of(saved.summary).count();
   return (!is_full(saved) || has_sound_ranked_rows(saved, {})) && are_scores(scores, count) &&
-         std::ranges::is_sorted(scores, std::greater{}) && within(pool_of_score, count, 0, pools) &&
+         std::ranges::is_sorted(scores, std::greater{}) && within(bin_of_score, count, 0, bins) &&
          within(sharing, count, 1, count + 1) && has_sound_novelty(saved) &&
          std::ranges::is_sorted(saved.novelty) &&
          (saved.strata.empty() ||

@@ -26,7 +26,7 @@ void for_each_array(State& saved, const Visit& visit) {
     if (!saved.summary.findings.empty()) visit("marks", saved.training.marks);
     visit("sources", saved.ranked.sources);
     visit("scores", saved.calibration.scores);
-    visit("score_pools", saved.calibration.pools);
+    visit("score_pools", saved.calibration.bins);
     visit("score_sharing", saved.calibration.sharing);
     visit("novelty", saved.novelty);
     visit("strata", saved.strata);

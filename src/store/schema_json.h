@@ -6,7 +6,7 @@
 namespace coverset {
 
 template <>
-struct Record<FeaturePart> {
+struct Record<EncoderSpan> {
   static constexpr bool later_keys = false;
   static void keys(auto& value, const auto& key) {
     key("own", value.own);
@@ -24,7 +24,7 @@ inline void to_json(nlohmann::json& json, const EncoderIdentity& encoder) {
           {"pixel_rules", encoder.pixel_rules}};
   if (encoder.locations.size() == 1) json["location"] = encoder.locations[0];
   if (!encoder.parts.empty()) json["parts"] = encoder.parts;
-  if (encoder.rounded) json["precision"] = "int8";
+  if (encoder.int8) json["precision"] = "int8";
 }
 
 inline void from_json(const nlohmann::json& json, EncoderIdentity& encoder) {
@@ -36,8 +36,8 @@ inline void from_json(const nlohmann::json& json, EncoderIdentity& encoder) {
              .views = json.value("views", std::size_t{1}),
              // A file that does not say was written when there were no others.
              .pixel_rules = json.value("pixel_rules", std::size_t{1}),
-             .parts = json.value("parts", std::vector<FeaturePart>()),
-             .rounded = json.value("precision", "float32") == "int8"};
+             .parts = json.value("parts", std::vector<EncoderSpan>()),
+             .int8 = json.value("precision", "float32") == "int8"};
 }
 
 /// Likewise, in the `provenance` array.

@@ -62,15 +62,15 @@ bool is_balanced(const TestPart& test, std::size_t classes) {
 
 }  // namespace
 
-std::vector<std::string> cautions_for(const Plan& plan, const Pool& pool) {
-  const std::vector<Draw> draws = pool.draw(plan.options.seed, plan.options.shots);
-  const std::string& origin = pool.schema().origin;
-  std::vector<std::string> cautions = pool.warnings;
+std::vector<std::string> cautions_for(const Plan& plan, const Population& population) {
+  const std::vector<Draw> draws = population.draw(plan.options.seed, plan.options.shots);
+  const std::string& origin = population.schema().origin;
+  std::vector<std::string> cautions = population.warnings;
   if (const auto text = shortage(plan, draws)) cautions.push_back(origin + ": " + *text);
   if (const auto text = thinning(plan, draws.back())) cautions.push_back(origin + ": " + *text);
   const TestPart& test = *draws[0].test;
-  if (pool.has_fixed_test() && plan.guarantee == Guarantee::marginal &&
-      !is_balanced(test, pool.schema().classes.size())) {
+  if (population.has_fixed_test() && plan.guarantee == Guarantee::marginal &&
+      !is_balanced(test, population.schema().classes.size())) {
     cautions.push_back(test.dataset.schema.origin +
                        ": its classes differ in size and those of the drawn support sets do not, "
                        "so the marginal guarantee does not apply to it. ‹guarantee=class› does");

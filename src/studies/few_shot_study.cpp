@@ -4,8 +4,8 @@
 #include "base/vectors.h"
 #include "coverset/threads.h"
 #include "data/classes.h"
-#include "data/groups.h"
 #include "data/own_features.h"
+#include "grouping/groups.h"
 #include "studies/cautions.h"
 #include "studies/measure.h"
 #include "studies/results.h"
@@ -15,16 +15,17 @@
 namespace coverset {
 namespace {
 
-std::vector<Pool> pools_of(std::vector<Task> tasks, const CompareOptions& options) {
-  std::vector<Pool> pools;
-  pools.reserve(tasks.size());
-  for (Task& task : tasks) pools.emplace_back(std::move(task), options.ignore_groups);
-  return pools;
+std::vector<Population> bins_of(std::vector<Task> tasks, const CompareOptions& options) {
+  std::vector<Population> populations;
+  populations.reserve(tasks.size());
+  for (Task& task : tasks) populations.emplace_back(std::move(task), options.ignore_groups);
+  return populations;
 }
 
-std::vector<TaskCapacity> capacities_of(std::span<const Pool> pools) {
+std::vector<TaskCapacity> capacities_of(std::span<const Population> populations) {
   std::vector<TaskCapacity> capacities;
-  for (const Pool& pool : pools) capacities.push_back({pool.schema(), pool.capacity()});
+  for (const Population& population : populations)
+    capacities.push_back({population.schema(), population.capacity()});
   return capacities;
 }
 
@@ -41,24 +42,28 @@ struct Work {
 class FewShotStudy final : public Study {
  public:
   FewShotStudy(std::vector<Task> tasks, const CompareOptions& options)
-      : pools_(pools_of(std::move(tasks), options)), plan_(capacities_of(pools_), options) {}
+      : populations_(bins_of(std::move(tasks), options)),
+        plan_(capacities_of(populations_), options) {}
 
   const CompareOptions& options() const override { return plan_.options; }
   std::vector<TaskSummary> tasks() const override;
   std::vector<MethodSummary> methods() const override;
   std::vector<std::string> warnings() const override;
-  std::size_t runs() const override { return pools_.size() * plan_.options.seeds * runs_a_draw(); }
+  std::size_t runs() const override {
+    return populations_.size() * plan_.options.seeds * runs_a_draw();
+  }
   double seconds_a_draw() const override;
   Report run(std::size_t task, const Comparison::Sink& sink) const override;
 
  private:
   std::vector<Draw> draws(std::size_t task, std::size_t number) const {
-    return pools_[task].draw(plan_.options.seed + number, plan_.options.shots);
+    return populations_[task].draw(plan_.options.seed + number, plan_.options.shots);
   }
 
   Promise promise_of(const Method& method) const {
-    const bool groups_repeat =
-        std::ranges::any_of(pools_, [](const Pool& pool) { return pool.groups() < pool.rows(); });
+    const bool groups_repeat = std::ranges::any_of(populations_, [](const Population& population) {
+      return population.groups() < population.rows();
+    });
     const bool weakened = plan_.options.count == Count::images && groups_repeat;
     return weakened && method.promise == Promise::guaranteed ? Promise::approximate
                                                              : method.promise;
@@ -72,7 +77,7 @@ class FewShotStudy final : public Study {
 
   void perform(std::size_t task, Work& work) const;
 
-  std::vector<Pool> pools_;
+  std::vector<Population> populations_;
   Plan plan_;
 };
 
@@ -133,7 +138,7 @@ Report FewShotStudy::run(std::size_t task, const Comparison::Sink& sink) const {
       4 * ThreadLimit::current(), next, [&](Work& work) { perform(task, work); }, deliver);
 
   for (const ResultTally& tally : tallies)
-    report.results.push_back(tally.result(pools_[task].has_fixed_test()));
+    report.results.push_back(tally.result(populations_[task].has_fixed_test()));
   if (report.contents) finish_contents(*report.contents);
   if (!plan_.timed_solvers.empty()) report.rates = fit_rates(plan_, draws(task, 0));
   return report;
@@ -141,12 +146,12 @@ Report FewShotStudy::run(std::size_t task, const Comparison::Sink& sink) const {
 
 std::vector<TaskSummary> FewShotStudy::tasks() const {
   std::vector<TaskSummary> summaries;
-  for (const Pool& pool : pools_) {
+  for (const Population& population : populations_) {
     const auto test = draws(summaries.size(), 0)[0].test;
     summaries.push_back(
-        {pool.schema().origin, pool.schema().classes, pool.rows(), pool.groups(),
-         test->labels.size(),
-         pool.has_fixed_test() ? std::optional(test->dataset.schema.origin) : std::nullopt});
+        {population.schema().origin, population.schema().classes, population.rows(),
+         population.groups(), test->labels.size(),
+         population.has_fixed_test() ? std::optional(test->dataset.schema.origin) : std::nullopt});
   }
   return summaries;
 }
@@ -162,15 +167,15 @@ std::vector<MethodSummary> FewShotStudy::methods() const {
 
 std::vector<std::string> FewShotStudy::warnings() const {
   std::vector<std::string> all;
-  for (const Pool& pool : pools_) {
-    std::ranges::move(cautions_for(plan_, pool), std::back_inserter(all));
+  for (const Population& population : populations_) {
+    std::ranges::move(cautions_for(plan_, population), std::back_inserter(all));
   }
   return all;
 }
 
 double FewShotStudy::seconds_a_draw() const {
   double seconds = 0;
-  for (std::size_t task = 0; task < pools_.size(); ++task)
+  for (std::size_t task = 0; task < populations_.size(); ++task)
     seconds += seconds_of_training(plan_, draws(task, 0));
   return seconds;
 }

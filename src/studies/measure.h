@@ -3,7 +3,7 @@
 #include <span>
 
 #include "coverset/prediction.h"
-#include "studies/pool.h"
+#include "studies/population.h"
 
 namespace coverset {
 

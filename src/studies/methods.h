@@ -7,7 +7,7 @@
 #include "coverset/limits.h"
 #include "coverset/prediction.h"
 #include "solvers/solver.h"
-#include "studies/pool.h"
+#include "studies/population.h"
 
 namespace coverset {
 

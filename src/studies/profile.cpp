@@ -72,7 +72,7 @@ void ProfileTally::add(const ProfileSample& sample) {
   for (std::size_t k = 0; k < 2; ++k) {
     sizes_.at(k).add(sample.sizes.at(k).mean().value);
     uncertainties_.at(k).add(sample.uncertainties.at(k).mean().value);
-    add_to(sums_.by_outcome.at(k).histogram, sample.histograms.at(k));
+    add_to(sums_.by_correctness.at(k).histogram, sample.histograms.at(k));
   }
   sums_.share_by_size.resize(sample.sets.size());
   sums_.coverage_by_size.resize(sample.sets.size());
@@ -88,10 +88,10 @@ Profile ProfileTally::profile() const {
   profile.own_accuracy = own_accuracy_.mean();
   profile.accuracy = accuracy_.mean();
   profile.middle_size = middle_size_.mean();
-  for (std::size_t k = 0; Profile::Outcome& outcome : profile.by_outcome) {
-    outcome.size = sizes_.at(k).mean();
-    outcome.uncertainty = uncertainties_.at(k++).mean();
-    to_shares(outcome.histogram);
+  for (std::size_t k = 0; Profile::Cases& cases : profile.by_correctness) {
+    cases.size = sizes_.at(k).mean();
+    cases.uncertainty = uncertainties_.at(k++).mean();
+    to_shares(cases.histogram);
   }
   std::ranges::transform(sums_.coverage_by_size, sums_.share_by_size,
                          profile.coverage_by_size.begin(), std::divides{});

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unsupported/Eigen/SpecialFunctions>
+
+#include "base/beta.h"
 
 namespace coverset {
 namespace {
@@ -20,7 +21,7 @@ double chance_of_shortfall(const Average& coverage, double target, double test_g
       same_test ? error * error + of_rows : std::max(error * error, of_rows / coverage.count());
   const double freedom = coverage.count() - 1;
   const double t_squared = (target - value) * (target - value) / variance;
-  return Eigen::numext::betainc(freedom / 2, 0.5, freedom / (freedom + t_squared)) / 2;
+  return beta_cdf(freedom / (freedom + t_squared), freedom / 2, 0.5) / 2;
 }
 
 /// Tasks' draws are independent, so their variances add.

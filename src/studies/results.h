@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "studies/pool.h"
+#include "studies/population.h"
 
 namespace coverset {
 

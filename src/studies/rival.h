@@ -5,7 +5,7 @@
 #include "conformal/reference.h"
 #include "coverset/prediction.h"
 #include "fitting/support.h"
-#include "studies/pool.h"
+#include "studies/population.h"
 
 namespace coverset {
 

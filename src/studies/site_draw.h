@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "fitting/support.h"
-#include "studies/pool.h"
+#include "studies/population.h"
 #include "studies/profile.h"
 
 namespace coverset {

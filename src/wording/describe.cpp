@@ -18,7 +18,7 @@ namespace coverset {
 namespace {
 
 std::string describe_rules(const Summary& summary) {
-  const auto subject = [&](std::size_t pools) -> std::string {
+  const auto subject = [&](std::size_t bins) -> std::string {
     const auto kinds = std::to_array<std::pair<std::string_view, std::string_view>>(
         {{"class", "classes"},
          {},
@@ -27,14 +27,14 @@ std::string describe_rules(const Summary& summary) {
     if (!summary.findings.empty()) return "each finding is";
     if (summary.options.guarantee == Guarantee::marginal) return "every label is";
     const auto& [one, several] = kinds.at(static_cast<std::size_t>(summary.options.guarantee));
-    return pools == 1 ? fmt::format("1 {} is", one) : fmt::format("{} {} are", pools, several);
+    return bins == 1 ? fmt::format("1 {} is", one) : fmt::format("{} {} are", bins, several);
   };
   std::vector<std::string> rules;
-  if (summary.thinned_pools > 0)
-    rules.push_back(subject(summary.thinned_pools) + " calibrated on one row of each group");
-  if (summary.jackknifed_pools > 0)
+  if (summary.thinned_bins > 0)
+    rules.push_back(subject(summary.thinned_bins) + " calibrated on one row of each group");
+  if (summary.jackknifed_bins > 0)
     rules.push_back(
-        subject(summary.jackknifed_pools) +
+        subject(summary.jackknifed_bins) +
         " calibrated by the strict jackknife+, which leaves out a whole group at a time");
   return fmt::format("Some groups have several rows, so {}.", fmt::join(rules, ", and "));
 }
@@ -273,8 +273,7 @@ std::vector<std::string> describe_rows(const Summary& summary) {
         "This solver cannot leave a group out, so it kept one row per group and class: {} of {}.",
         summary.stored_rows, summary.rows));
   }
-  if (summary.thinned_pools + summary.jackknifed_pools > 0)
-    notes.push_back(describe_rules(summary));
+  if (summary.thinned_bins + summary.jackknifed_bins > 0) notes.push_back(describe_rules(summary));
   if (summary.options.procedure == Procedure::split && summary.stored_rows > 0) {
     notes.push_back(fmt::format("{} rows trained the solver and {} calibrated it.",
                                 summary.rows - summary.ranked_rows - summary.spare_rows,

@@ -12,14 +12,14 @@ namespace coverset {
 std::vector<CalibrationGroup> calibration_groups(const Summary& summary) {
   const Guarantee guarantee = summary.options.guarantee;
   const std::size_t classes = is_by_class(guarantee) ? summary.classes.size() : 1;
-  std::vector<CalibrationGroup> pools;
+  std::vector<CalibrationGroup> bins;
   for (std::size_t c = 0; !is_by_source(guarantee) && c < classes; ++c)
-    pools.push_back({c, {}, summary.by_class[c].ranked});
+    bins.push_back({c, {}, summary.by_class[c].ranked});
   for (const SourceSummary& source : summary.sources) {
     for (std::size_t c = 0; is_by_source(guarantee) && c < classes; ++c)
-      pools.push_back({c, source.name, source.ranked[c]});
+      bins.push_back({c, source.name, source.ranked[c]});
   }
-  return pools;
+  return bins;
 }
 
 double joint_confidence(const Summary& summary, const Alpha& alpha) {

@@ -21,21 +21,20 @@ std::string_view halves_note(const Summary& summary) {
              : " Only half calibrate under ‹procedure=split›; under full conformal, all do.";
 }
 
-/// What the short pools come to.
-std::string consequence(const Summary& summary, std::span<const CalibrationGroup> short_pools) {
+/// What the short bins come to.
+std::string consequence(const Summary& summary, std::span<const CalibrationGroup> short_bins) {
   const Guarantee guarantee = summary.options.guarantee;
   if (guarantee == Guarantee::marginal) return "every set holds every label";
   if (guarantee == Guarantee::per_source) return "at some sources every set holds every label";
   if (is_by_source(guarantee)) return "some labels can never be ruled out at some sources";
   if (const std::size_t count = summary.findings.size(); count > 0) {
     const auto stuck = std::ranges::count_if(
-        short_pools, [&](const CalibrationGroup& pool) { return pool.of_class < count; });
+        short_bins, [&](const CalibrationGroup& bin) { return bin.of_class < count; });
     return stuck > 0 ? fmt::format("{} of the {} findings can never be ruled out", stuck, count)
                      : "some findings can never be called present";
   }
   std::set<std::int32_t> labels;
-  for (const CalibrationGroup& pool : short_pools)
-    labels.insert(summary.outcomes.of(pool.of_class));
+  for (const CalibrationGroup& bin : short_bins) labels.insert(summary.outcomes.of(bin.of_class));
   if (!summary.outcomes.empty() && labels.size() == 1)
     return fmt::format("the outcome {} can never be ruled out", summary.labels()[*labels.begin()]);
   return fmt::format("{} of the {} {} can never be ruled out", labels.size(),
@@ -51,21 +50,20 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
   const std::string_view unit = counted_unit(summary);
   // Under max_error the halves ignore the classes, so a class's share of them is left to chance.
   const bool by_chance = summary.options.max_error && !halves_note(summary).empty();
-  std::vector<CalibrationGroup> short_pools;
+  std::vector<CalibrationGroup> short_bins;
   std::vector<std::string> cases;
   std::vector<std::string> wanted;
-  for (const CalibrationGroup& pool : calibration_groups(summary)) {
-    const double needed = rows_needed(rates[pool.of_class], confidence);
-    const double lacking = needed - static_cast<double>(pool.ranked);
+  for (const CalibrationGroup& bin : calibration_groups(summary)) {
+    const double needed = rows_needed(rates[bin.of_class], confidence);
+    const double lacking = needed - static_cast<double>(bin.ranked);
     if (lacking <= 0) continue;
-    short_pools.push_back(pool);
-    const std::string name =
-        fmt::format("{}{}{}", by_class ? summary.classes[pool.of_class] : "",
-                    by_class && !pool.source.empty() ? " at " : "", pool.source);
+    short_bins.push_back(bin);
+    const std::string name = fmt::format("{}{}{}", by_class ? summary.classes[bin.of_class] : "",
+                                         by_class && !bin.source.empty() ? " at " : "", bin.source);
     cases.push_back(
         name.empty()
-            ? fmt::format("{} {} calibrate, and {:.0f} are needed", pool.ranked, unit, needed)
-            : fmt::format("{} has {} of the {:.0f} needed", name, pool.ranked, needed));
+            ? fmt::format("{} {} calibrate, and {:.0f} are needed", bin.ranked, unit, needed)
+            : fmt::format("{} has {} of the {:.0f} needed", name, bin.ranked, needed));
     const std::size_t more =
         patients_to_label(lacking + (by_chance ? 2 * std::sqrt(needed) : 0), summary);
     wanted.push_back(fmt::format("{} more patient{}{}{}", more, more == 1 ? "" : "s",
@@ -78,7 +76,7 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
   return fmt::format(
       "too few {} for alpha {}{}, so {}: {}.{} To reach that, label {}.{}", unit, alpha.text(),
       confidence ? fmt::format(" at confidence {}", *confidence) : "",
-      consequence(summary, short_pools), listed(cases), halves_note(summary), listed(wanted),
+      consequence(summary, short_bins), listed(cases), halves_note(summary), listed(wanted),
       by_chance ? " That allows for chance, which decides the half that each patient falls in."
                 : "");
 }

@@ -1,7 +1,7 @@
 #include "base/fail.h"
 #include "data/classes.h"
-#include "data/unnamed_patients.h"
 #include "fitting/support.h"
+#include "grouping/unnamed_patients.h"
 #include "studies/study.h"
 #include "workflow/labelled.h"
 #include "workflow/listening.h"

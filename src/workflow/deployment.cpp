@@ -7,8 +7,8 @@
 #include "base/fail.h"
 #include "data/rows.h"
 #include "decide/acceptance.h"
-#include "io/log/answer_log.h"
-#include "monitor/prevalence.h"
+#include "evaluation/prevalence.h"
+#include "results/log/answer_log.h"
 #include "workflow/given.h"
 #include "workflow/listening.h"
 #include "workflow/new_rows.h"
@@ -174,8 +174,8 @@ std::string Deployment::json(const Evaluation& evaluation) const {
   return json_of(evaluation, predictor_.summary(), report_options({}));
 }
 
-Outcome Deployment::run(const Data& data, const std::filesystem::path& results, Reporting reporting,
-                        const Listener& listener) const {
+RunResult Deployment::run(const Data& data, const std::filesystem::path& results,
+                          Reporting reporting, const Listener& listener) const {
   const Form form = form_of(results);
   tell_each(listener, "caution", cautions_);
   const bool as_map = form == Form::geojson && predictor_.summary().options.per;
@@ -222,13 +222,13 @@ Outcome Deployment::run(const Data& data, const std::filesystem::path& results, 
   // First, so that a reader who closes the pipe early has still had its answers logged.
   if (logged) log_->append(*logged);
   writer->commit();
-  Outcome outcome{.shift = totals.conclude(listener), .decisions = std::move(decisions)};
-  if (report) outcome.html = report->html(outcome.shift);
-  return outcome;
+  RunResult result{.shift = totals.conclude(listener), .decisions = std::move(decisions)};
+  if (report) result.html = report->html(result.shift);
+  return result;
 }
 
-Outcome Deployment::evaluate(const Data& labelled, GroupNames names, Reporting reporting,
-                             const Listener& listener, const Prevalence& prevalence) const {
+RunResult Deployment::evaluate(const Data& labelled, GroupNames names, Reporting reporting,
+                               const Listener& listener, const Prevalence& prevalence) const {
   check_prevalence(prevalence, predictor_.summary());
   tell_each(listener, "caution", cautions_);
   const bool reports = reporting != Reporting::none;

@@ -70,13 +70,13 @@ Encoder open_encoder(const Data& data, const std::optional<Expected>& expected,
       expected.value_or(Expected{})
           .encoder.value_or(EncoderIdentity{
               .locations = {data.device == Device::cpu ? usual : EncoderName(usual).model},
-              .rounded = true});
+              .int8 = true});
   const std::vector<std::string>& names =
       data.encoders.empty() ? otherwise.locations : data.encoders;
   const EncoderOptions options{.views = data.views.value_or(otherwise.views),
                                .device = data.device,
                                .precision = data.precision.value_or(
-                                   otherwise.rounded ? Precision::automatic : Precision::float32)};
+                                   otherwise.int8 ? Precision::automatic : Precision::float32)};
   Encoder encoder = data.keep_encoder ? kept_encoder(names, options) : Encoder(names, options);
   tell_each(listener, "input", encoder.warnings());
   return encoder;

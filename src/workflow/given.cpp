@@ -8,8 +8,8 @@
 #include "data/classes.h"
 #include "data/findings.h"
 #include "data/sources.h"
-#include "io/column_names.h"
-#include "io/group_rule.h"
+#include "input/column_names.h"
+#include "input/group_rule.h"
 
 namespace coverset::workflow {
 namespace {

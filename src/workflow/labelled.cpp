@@ -4,7 +4,7 @@
 #include "data/classes.h"
 #include "data/provenance.h"
 #include "images/headers.h"
-#include "io/label_checks.h"
+#include "input/label_checks.h"
 
 namespace coverset::workflow {
 namespace {
@@ -20,7 +20,7 @@ Encoder adopt_encoder(const Data& data, Schema& schema, const Listener& listener
   EncoderIdentity adopted = encoder.identity();
   if (schema.encoder) {
     adopted.pixel_rules = schema.encoder->pixel_rules;
-    if (!data.precision) adopted.rounded = schema.encoder->rounded;
+    if (!data.precision) adopted.int8 = schema.encoder->int8;
   }
   schema.encoder = std::move(adopted);
   return encoder;
@@ -35,7 +35,7 @@ std::shared_ptr<const Dataset> read_values(const Data& data, Found found, const 
   const bool views_agree =
       !data.views || data.views == schema.encoder.value_or(EncoderIdentity{}).views;
   const bool precision_agrees = !data.precision || !schema.encoder ||
-                                (data.precision == Precision::automatic) == schema.encoder->rounded;
+                                (data.precision == Precision::automatic) == schema.encoder->int8;
   if (data.prompts.empty() && data.encoders.empty() && views_agree && precision_agrees)
     return found.whole();
 

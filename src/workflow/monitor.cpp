@@ -3,10 +3,10 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "data/name_parts.h"
-#include "io/label_checks.h"
-#include "io/labels_file.h"
-#include "io/log/answer_log.h"
+#include "grouping/name_fields.h"
+#include "input/label_checks.h"
+#include "input/labels_file.h"
+#include "results/log/answer_log.h"
 #include "wording/phrases.h"
 #include "workflow/listening.h"
 

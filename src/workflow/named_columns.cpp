@@ -7,7 +7,7 @@
 #include "base/vectors.h"
 #include "coverset/deployment.h"
 #include "data/classes.h"
-#include "io/column_names.h"
+#include "input/column_names.h"
 #include "workflow/listening.h"
 
 namespace coverset {

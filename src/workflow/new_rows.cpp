@@ -8,7 +8,7 @@
 #include "data/findings.h"
 #include "images/headers.h"
 #include "images/thumbnail.h"
-#include "io/label_checks.h"
+#include "input/label_checks.h"
 #include "workflow/listening.h"
 #include "workflow/parts.h"
 #include "workflow/tile_maps.h"

@@ -7,8 +7,8 @@
 #include "coverset/bags.h"
 #include "data/rows.h"
 #include "encoders/encoder_name.h"
+#include "formats/slide_rows.h"
 #include "images/headers.h"
-#include "io/slide_rows.h"
 
 namespace coverset::workflow {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/interrupts.h"
 #include "base/vectors.h"
-#include "io/csv_cell.h"
+#include "formats/csv_cell.h"
 
 namespace coverset::workflow {
 namespace {

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "base/vectors.h"
 #include "data/sources.h"
-#include "data/unnamed_patients.h"
 #include "fitting/resolve.h"
 #include "fitting/support.h"
+#include "grouping/unnamed_patients.h"
 #include "workflow/labelled.h"
 #include "workflow/listening.h"
 
@@ -35,8 +35,10 @@ Dataset held_back(const Dataset& data, std::span<const std::size_t> rows,
 
 }  // namespace
 
-Teaching train_expert(Data labelled, const std::string& fallback_name, const ExpertOptions& options,
-                      const std::function<void(const Epoch&)>& watch, const Listener& listener) {
+ExpertTraining train_expert(Data labelled, const std::string& fallback_name,
+                            const ExpertOptions& options,
+                            const std::function<void(const Epoch&)>& watch,
+                            const Listener& listener) {
   options.validate();
   std::string source = std::exchange(labelled.given.source, {});
   const auto shape = [&](const Schema& schema, std::size_t rows, const Rows& known) {

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "images/headers.h"
 #include "images/thumbnail.h"
-#include "io/group_rule.h"
+#include "input/group_rule.h"
 
 namespace coverset {
 namespace {

@@ -54,7 +54,7 @@ void expect_as_two_classes(const Films& support, const Dataset& test, const FitO
   const Predictor predictor = fit(support.data, options);
   for (std::size_t k = 0; k < 3; ++k) {
     const Predictor two = fit(support.alone(k), options);
-    ASSERT_EQ(two.summary().jackknifed_pools, 0);
+    ASSERT_EQ(two.summary().jackknifed_bins, 0);
     const Prediction expected = two.predict(test.rows.values, {}, test.rows.sources);
     on_every_target([&] {
       const Prediction found = predictor.predict(test);

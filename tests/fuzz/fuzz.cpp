@@ -15,8 +15,8 @@
 #include "data/classes.h"
 #include "data/rows.h"
 #include "encoders/tiny_vit.h"
+#include "formats/readers.h"
 #include "fuzz/mutator.h"
-#include "io/readers.h"
 
 namespace coverset::fuzz {
 namespace {

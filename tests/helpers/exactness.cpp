@@ -142,17 +142,17 @@ void expect_exact(const WorldShape& shape, const FitOptions& options,
 void expect_every_rank_once(const Dataset& all, const FitOptions& options) {
   SCOPED_TRACE(name_for(options));
   const auto labels = label_indices(all.schema, all.rows, all.schema.classes);
-  const auto pool =
+  const auto bin =
       options.guarantee == Guarantee::marginal ? std::ssize(labels) : std::ranges::count(labels, 0);
   std::vector<double> ranks;
   ranks.reserve(labels.size());
   for (std::size_t i = 0; i < labels.size(); ++i) {
     const Prediction held_out = quick_fit(without(all, i), options).predict(subset(all, {i}));
-    ranks.push_back(static_cast<double>(pool) * held_out.p_values(0, labels[i]));
+    ranks.push_back(static_cast<double>(bin) * held_out.p_values(0, labels[i]));
   }
-  for (auto begin = ranks.begin(); begin != ranks.end(); begin += pool) {
-    std::sort(begin, begin + pool);
-    for (std::ptrdiff_t r = 0; r < pool; ++r)
+  for (auto begin = ranks.begin(); begin != ranks.end(); begin += bin) {
+    std::sort(begin, begin + bin);
+    for (std::ptrdiff_t r = 0; r < bin; ++r)
       EXPECT_NEAR(begin[r], static_cast<double>(r + 1), rounding);
   }
 }

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "helpers/helpers.h"
-#include "studies/pool.h"
+#include "studies/population.h"
 
 namespace coverset::testing {
 namespace {
@@ -38,9 +38,9 @@ TEST(Draws, AreBalancedAndNestedAndKeepGroupsOnOneSide) {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
     const Dataset data = ragged(seed);
-    const Pool pool({data}, false);
-    const std::array<std::size_t, 2> shots{2, seed % 3 == 0 ? pool.capacity().shots : 6};
-    const auto draws = pool.draw(seed, shots);
+    const Population population({data}, false);
+    const std::array<std::size_t, 2> shots{2, seed % 3 == 0 ? population.capacity().shots : 6};
+    const auto draws = population.draw(seed, shots);
     const TestPart& test = *draws[1].test;
     EXPECT_NEAR(std::accumulate(test.weights.begin(), test.weights.end(), 0.0), 1, 1e-12);
     EXPECT_TRUE(std::ranges::includes(rows_of(draws[1].support), rows_of(draws[0].support)));
@@ -49,7 +49,7 @@ TEST(Draws, AreBalancedAndNestedAndKeepGroupsOnOneSide) {
         EXPECT_EQ(std::ranges::count(draws[k].support.rows.labels, name), shots.at(k));
       }
     }
-    // By the input's own names, not the pool's numbers.
+    // By the input's own names, not the population's numbers.
     std::array<std::set<std::string>, 2> sides;
     for (std::size_t i = 0; i < data.rows.size(); ++i) {
       const std::string name =
@@ -66,9 +66,9 @@ TEST(Draws, SpreadASupportOverGroupsAndWeighClassesAndGroupsAlike) {
   World world({}, 1);
   Dataset data = world.stratified({40, 20, 20}, 2);
   world.add_patient(data.rows, 0, 30);
-  const Pool pool({data}, false);
+  const Population population({data}, false);
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    const Draw draw = pool.draw(seed, std::array<std::size_t, 1>{5})[0];
+    const Draw draw = population.draw(seed, std::array<std::size_t, 1>{5})[0];
     EXPECT_EQ(groups_of(draw.support).size(), 15);
     std::map<std::string, double> of_groups;
     std::array<double, 3> of_classes{};
@@ -84,10 +84,10 @@ TEST(Draws, SpreadASupportOverGroupsAndWeighClassesAndGroupsAlike) {
 }
 
 TEST(Draws, KeepDuplicatesOnOneSideEvenWhenGroupsAreIgnored) {
-  const Pool pool({repeated(World({}, 2).balanced(15), 2)}, true);
-  EXPECT_EQ(pool.groups(), 45);
+  const Population population({repeated(World({}, 2).balanced(15), 2)}, true);
+  EXPECT_EQ(population.groups(), 45);
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    const Draw draw = pool.draw(seed, std::array<std::size_t, 1>{8})[0];
+    const Draw draw = population.draw(seed, std::array<std::size_t, 1>{8})[0];
     EXPECT_FALSE(overlap(rows_of(draw.support), rows_of(draw.test->dataset)));
   }
 }
@@ -97,7 +97,9 @@ TEST(Draws, DependOnTheSeedButNotOnTheOrderOfTheInput) {
   std::vector<std::size_t> backwards(data.rows.size());
   std::iota(backwards.rbegin(), backwards.rend(), 0);
   const auto support = [](const Dataset& from, std::uint64_t seed) {
-    return Pool({from}, false).draw(seed, std::array<std::size_t, 1>{4})[0].support.rows.values;
+    return Population({from}, false)
+        .draw(seed, std::array<std::size_t, 1>{4})[0]
+        .support.rows.values;
   };
   EXPECT_EQ(support(data, 1), support(subset(data, backwards), 1));
   EXPECT_NE(support(data, 1), support(data, 2));
@@ -110,14 +112,14 @@ TEST(Draws, NeverTakeARowOrGroupOfAFixedTestPart) {
   test.rows.groups[0] = "P7";
   append_row(test.rows, data.rows.values.row(0), "c0");
   test.rows.groups.emplace_back();
-  const Pool pool({data, test}, false);
-  EXPECT_EQ(pool.rows(), 32);
-  EXPECT_THAT(pool.warnings, ElementsAre(HasSubstr("4 of its 36 rows")));
-  EXPECT_EQ(pool.capacity().shots, 10);
-  const Draw draw = pool.draw(0, std::array<std::size_t, 1>{10})[0];
+  const Population population({data, test}, false);
+  EXPECT_EQ(population.rows(), 32);
+  EXPECT_THAT(population.warnings, ElementsAre(HasSubstr("4 of its 36 rows")));
+  EXPECT_EQ(population.capacity().shots, 10);
+  const Draw draw = population.draw(0, std::array<std::size_t, 1>{10})[0];
   EXPECT_EQ(draw.test->dataset.rows.values, test.rows.values);
   EXPECT_FALSE(overlap(rows_of(draw.support), rows_of(subset(data, {0, 1, 14, 15}))));
-  EXPECT_THAT(refusal([&] { Pool({data, data}, false); }), HasSubstr("36 of its 36 rows"));
+  EXPECT_THAT(refusal([&] { Population({data, data}, false); }), HasSubstr("36 of its 36 rows"));
 }
 
 }  // namespace

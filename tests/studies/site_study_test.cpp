@@ -60,10 +60,10 @@ TEST(SiteStudy, MeasuresAWorkedCase) {
   EXPECT_DOUBLE_EQ(profile.accuracy.value, 0.75);
   EXPECT_DOUBLE_EQ(profile.own_accuracy.value, 0.5);
   EXPECT_DOUBLE_EQ(profile.middle_size.value, (4.0 / 3 + 1) / 2);
-  EXPECT_NEAR(profile.by_outcome[0].uncertainty.value, 0.55 / 3, 1e-6);
-  EXPECT_THAT(profile.by_outcome[0].histogram,
+  EXPECT_NEAR(profile.by_correctness[0].uncertainty.value, 0.55 / 3, 1e-6);
+  EXPECT_THAT(profile.by_correctness[0].histogram,
               ElementsAre(2.0 / 3, 0, 0, 0, 1.0 / 3, 0, 0, 0, 0, 0));
-  EXPECT_EQ(profile.by_outcome[1].histogram[2], 1);
+  EXPECT_EQ(profile.by_correctness[1].histogram[2], 1);
   EXPECT_THAT(profile.share_by_size, ElementsAre(0, 0.75, 0.25, 0));
   EXPECT_DOUBLE_EQ(profile.coverage_by_size[1], 2.0 / 3);
 }

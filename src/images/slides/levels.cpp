@@ -1,9 +1,9 @@
 #include "images/slides/levels.h"
 
+#include "formats/file_kinds.h"
+#include "formats/scanned_area.h"
 #include "images/slides/tiff_tiles.h"
 #include "images/vips/tiff.h"
-#include "io/file_kinds.h"
-#include "io/scanned_area.h"
 
 namespace coverset {
 namespace {

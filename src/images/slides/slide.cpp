@@ -9,9 +9,9 @@
 #include "base/checkpoint.h"
 #include "base/files.h"
 #include "coverset/limits.h"
+#include "formats/file_kinds.h"
 #include "images/slides/dicom_slide.h"
 #include "images/slides/levels.h"
-#include "io/file_kinds.h"
 
 namespace coverset {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/checkpoint.h"
 #include "base/draws.h"
 #include "base/vectors.h"
-#include "data/name_parts.h"
+#include "grouping/name_fields.h"
 
 namespace coverset {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "coverset/expert.h"
-#include "data/group_hashes.h"
+#include "grouping/group_hashes.h"
 
 namespace coverset {
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+
+namespace coverset {
+
+/// What was read, and how. It names columns and files of labels, and no patient or image.
+struct Account {
+  std::string unit = "rows";  ///< What is counted: rows, images, slides or .h5 files.
+  std::size_t rows = 0;       ///< That were kept.
+  std::size_t patients = 0;   ///< That those name. A row that names none is not counted.
+  // Each is a phrase such as "the column `dx`", or is empty if there are none.
+  std::string labels_from = {};
+  std::string patients_from = {};
+  std::string values_from = {};
+  /// How many were left out, by a plural such as "masks".
+  std::map<std::string, std::size_t> left_out = {};
+};
+
+}  // namespace coverset

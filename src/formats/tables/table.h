@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "coverset/matrix.h"
+
+namespace coverset {
+
+struct Column {
+  std::string name;
+  /// Its first few cells, trimmed; for lists, their items. None if it holds neither text nor
+  /// numbers.
+  std::vector<std::string> sample = {};
+  std::size_t list_length = 0;  ///< Above 0 if each cell is a list of numbers.
+  /// Each cell holds an image file's bytes. As text, it is that file's name, if it has one.
+  bool holds_images = false;
+
+  /// Going by most of the sample, so that one bad cell does not hide a column.
+  bool is_numeric() const;
+};
+
+/// Some rows of the chosen columns.
+struct Cells {
+  std::vector<std::vector<std::string>> texts;  ///< Trimmed, by column and then by row.
+  Matrix<float> numbers;
+  std::vector<std::size_t> row_numbers;  ///< As a spreadsheet shows them.
+};
+
+/// A text table, a workbook's sheet or a Parquet file, without its blank rows. It is read once,
+/// front to back.
+class Table {
+ public:
+  virtual ~Table() = default;
+
+  const std::string& origin() const { return origin_; }
+  const std::vector<Column>& columns() const { return columns_; }
+  std::vector<std::string> names() const;
+  std::size_t size() const { return size_; }
+
+  std::vector<std::string> warnings;  ///< What opening it assumed.
+
+  /// The next `count` rows, or fewer at the end. Every call must choose the same columns. `numbers`
+  /// is either one column of lists, or plain ones.
+  Cells read(std::size_t count, std::span<const std::size_t> texts,
+             std::span<const std::size_t> numbers = {});
+  /// Throws InputError if the rows are too many to hold.
+  Cells read_all(std::span<const std::size_t> texts);
+
+ protected:
+  /// How many rows `Column::sample` should have.
+  std::size_t sample_rows() const;
+  /// Throws InputError unless the text can be a name.
+  std::string text_cell(std::string_view text, std::size_t row_number, std::size_t column) const;
+
+  std::string origin_;
+  std::vector<Column> columns_;
+  std::size_t size_ = 0;
+
+ private:
+  /// Adds `cells.numbers.rows()` rows, which the table still has.
+  virtual void fill(Cells& cells, std::span<const std::size_t> texts,
+                    std::span<const std::size_t> numbers) = 0;
+
+  std::size_t next_ = 0;
+};
+
+bool is_workbook(const std::filesystem::path& path);
+bool is_table(const std::filesystem::path& path);
+
+/// In text or a workbook, a line with a cell named in `known` (as by `column_key`) is taken for the
+/// header before any other.
+std::unique_ptr<Table> open_table(const std::filesystem::path& path,
+                                  std::span<const std::string> known);
+std::unique_ptr<Table> open_text_table(const std::filesystem::path& path,
+                                       std::span<const std::string> known);
+std::unique_ptr<Table> open_parquet(const std::filesystem::path& path);
+
+/// The number that a cell holds, with a decimal point or comma.
+struct CellNumber {
+  explicit CellNumber(std::string_view cell);
+
+  double value = 0;
+  bool valid = false;
+  bool has_comma = false;
+};
+
+}  // namespace coverset

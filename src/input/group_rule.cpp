@@ -1,0 +1,155 @@
+#include "input/group_rule.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "data/rows.h"
+#include "grouping/name_fields.h"
+#include "input/changed_rows.h"
+
+namespace coverset {
+namespace {
+
+constexpr std::string_view by_folder = "folder";
+
+/// The first capture that took part in the match.
+std::string capture(const RE2& pattern, const std::string& text) {
+  // Asking for no capture first is several times quicker where, as usual, there is no match.
+  if (!RE2::PartialMatch(text, pattern)) return {};
+  std::vector<re2::StringPiece> captures(pattern.NumberOfCapturingGroups() + 1);
+  pattern.Match(text, 0, text.size(), RE2::UNANCHORED, captures.data(),
+                static_cast<int>(captures.size()));
+  const auto found =
+      std::find_if(captures.begin() + 1, captures.end(), [](auto one) { return !one.empty(); });
+  return found == captures.end() ? "" : std::string(*found);
+}
+
+const RE2& tcga_patient() {
+  static const RE2 pattern(R"((?i)(TCGA-[A-Z0-9]{2}-[A-Z0-9]{4})(?:[^A-Z0-9]|$))");
+  return pattern;
+}
+
+std::string by_convention(const std::string& path) {
+  static const RE2 patient_folder(R"((?i)(?:^|/)(patient[_ -]?\d+)/)");
+  // Only where nothing else may be the patient: no second number, no numbered folder but a grade's,
+  // and no PatientID of DICOM's.
+  static const RE2 eye(R"((?i)(?:^|(?:^|/)(?:[^/\d]*|\d)/)([^/\d]*\d+)[_ .-]?(?:left|right|od|os))"
+                       R"((?:[_ -]?eye)?(?:\.(?:jpe?g|png|tiff?|bmp|webp))?$)");
+  for (const RE2* const pattern : {&tcga_patient(), &patient_folder, &eye}) {
+    if (std::string group = capture(*pattern, path); !group.empty()) return group;
+  }
+  return {};
+}
+
+/// The first group that `group_in` finds in the row's path, and then in its id.
+template <class GroupIn>
+std::string in_path_or_id(const Rows& rows, std::size_t row, const GroupIn& group_in) {
+  for (const auto* const names : {&rows.paths, &rows.ids}) {
+    if (names->empty()) continue;
+    if (std::string group = group_in(with_slashes((*names)[row])); !group.empty()) return group;
+  }
+  return {};
+}
+
+class Grouped final : public ChangedRows {
+ public:
+  Grouped(std::unique_ptr<RowSource> source, GroupRule rule)
+      : ChangedRows(std::move(source)), rule_(std::move(rule)) {
+    rule_.describe(schema_);
+  }
+
+ private:
+  void change(Rows& rows) override { rule_.apply(schema_, rows, size()); }
+
+  GroupRule rule_;
+};
+
+}  // namespace
+
+GroupRule::GroupRule(const ReadOptions& options)
+    : asked_(options.group_by),
+      rule_(asked_.empty() ? options.expected_group_by : asked_),
+      has_own_column_(!options.group_column.empty()),
+      announces_(options.labelled) {
+  if (has_own_column_ && options.group_column != ReadOptions::none && !asked_.empty() &&
+      asked_ != ReadOptions::none)
+    fail<OptionError>("‹group_by› and ‹group_column› both say what the groups are; give one");
+  if (options.group_column == ReadOptions::none && asked_.empty())
+    asked_ = rule_ = ReadOptions::none;
+  if (rule_.empty() || rule_ == ReadOptions::none || rule_ == by_folder) return;
+  // RE2 takes linear time, whatever the pattern.
+  pattern_ = std::make_shared<RE2>(rule_, RE2::Quiet);
+}
+
+void GroupRule::describe(Schema& schema) const {
+  if (!asked_.empty()) schema.group_by = asked_;
+}
+
+std::string GroupRule::find(const Rows& rows, std::size_t row) const {
+  return in_path_or_id(rows, row, [&](const std::string& path) {
+    if (pattern_) return capture(*pattern_, path);
+    if (rule_ != by_folder) return std::string();
+    return std::string(group_folder(path, rows.labels.empty() ? "" : rows.labels[row]));
+  });
+}
+
+std::string GroupRule::asked_group(const Schema& schema, const Rows& rows, std::size_t row) const {
+  const std::string& name = rows.paths.empty() ? rows.ids[row] : rows.paths[row];
+  if (pattern_ && pattern_->NumberOfCapturingGroups() < 1) {
+    fail<OptionError>(
+        "‹group_by={}› {}. It must be folder, none, or a regular expression with brackets round "
+        "the patient in a name such as {}",
+        rule_,
+        pattern_->ok() ? "has no capture group in brackets"
+                       : "is not a valid regular expression: " + pattern_->error(),
+        name);
+  }
+  std::string group = find(rows, row);
+  // Under `folder`, a file that lies loose in its class's folder is a group of its own.
+  if (group.empty() && pattern_)
+    fail("{}: ‹group_by={}› finds no group in {}", locate(schema, rows, row), rule_, name);
+  return group;
+}
+
+std::string GroupRule::assumed_group(const Rows& rows, std::size_t row) const {
+  // A column of slides' barcodes names their patients too.
+  if (!rows.groups[row].empty())
+    return has_own_column_ ? "" : capture(tcga_patient(), rows.groups[row]);
+  if (std::string group = find(rows, row); !group.empty()) return group;
+  return in_path_or_id(rows, row, by_convention);
+}
+
+void GroupRule::apply(Schema& schema, Rows& rows, std::size_t all_rows) {
+  if (schema.group_by == ReadOptions::none) return;
+  const std::size_t count = std::max({rows.size(), rows.ids.size(), rows.paths.size()});
+  const bool has_names = !rows.ids.empty() || !rows.paths.empty();
+  if (!asked_.empty() && count > 0 && !has_names)
+    fail("{}: it has no paths or ids, in which ‹group_by› could find the groups", schema.origin);
+  if (!has_names && rows.groups.empty()) return;
+  const bool had_groups = !rows.groups.empty();
+  rows.groups.resize(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    std::string group = asked_.empty() ? assumed_group(rows, i) : asked_group(schema, rows, i);
+    if (group.empty() || group == rows.groups[i]) continue;
+    if (asked_.empty() && std::exchange(announces_, false)) {
+      schema.warnings.push_back(fmt::format(
+          "{}: the patient in each path or id, such as {}, is taken as the group. ‹group_by› gives "
+          "another rule, or none",
+          schema.origin, group));
+    }
+    rows.groups[i] = std::move(group);
+  }
+  if (had_groups || !std::ranges::all_of(rows.groups, &std::string::empty)) return;
+  rows.groups.clear();
+  if (asked_ == by_folder && count == all_rows && count > 0)
+    fail("{}: ‹group_by=folder› finds no group in any path, such as {}", schema.origin, rows.id(0));
+}
+
+std::unique_ptr<RowSource> with_groups(std::unique_ptr<RowSource> source, GroupRule rule) {
+  return std::make_unique<Grouped>(std::move(source), std::move(rule));
+}
+
+}  // namespace coverset
