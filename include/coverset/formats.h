@@ -43,10 +43,17 @@ struct Pixels {
 
 /// What one look at the start of an image's file shows.
 struct Survey {
-  enum class Kind { picture, dicom, slide, scout, not_an_image };
+  /// A `slide_part` is a DICOM slide's smaller level, label or overview.
+  enum class Kind { picture, dicom, slide, slide_part, scout, not_an_image };
 
   Kind kind = Kind::picture;
-  std::string patient = {};  ///< DICOM's PatientID, if it has one.
+  bool deep = false;               ///< It is DICOM or has 16 bits, so the pixel rules apply to it.
+  std::size_t frames = 0;          ///< 0 unless it has DICOM tags that can be read.
+  std::string patient = {};        ///< DICOM's PatientID in UTF-8, if it has one.
+  std::string patient_bytes = {};  ///< The same, as it is stored.
+  std::string issuer = {};         ///< Of the PatientID, if it names one.
+  bool decoded = true;             ///< Otherwise one of those is not in the file's character set.
+  std::string study = {};          ///< Its UID, only if there is no PatientID.
 };
 
 /// Images that have been found but not opened. `rows` has everything but values, for each path.
@@ -64,6 +71,8 @@ struct ImageList {
 
   bool walked = false;               ///< The files were found in folders, and not named one by one.
   std::vector<Survey> surveys = {};  ///< Empty, or an entry for each path.
+  /// Its groups are slides or lesions, for want of patients, so a PatientID may take their place.
+  bool groups_are_narrow = false;
 };
 
 /// Keeps those entries of the list, in that order.

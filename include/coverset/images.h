@@ -46,11 +46,11 @@ struct ImageOptions {
   void validate() const;
 };
 
-/// Leaves out a folder's DICOM reports, masks, dose grids and the like, and counts them in a
-/// warning.
-void skip_non_images(ImageList& images);
+/// Fills the list's `surveys`. Of files that were found in folders, leaves out masks, CT scouts,
+/// DICOM reports and the like, and counts them in warnings and in the account.
+void skip_non_images(ImageList& images, const ReadOptions& options = {}, const Tick& tick = {});
 
-/// Reads DICOM headers for patients and frames, and finds the tissue on slides. Throws InputError
+/// Takes patients and frames from DICOM headers, and finds the tissue on slides. Throws InputError
 /// for a slide that cannot be tiled; other unreadable images are left for later.
 void survey_images(ImageList& images, const ImageOptions& options = {}, const Tick& tick = {});
 

@@ -24,7 +24,7 @@ std::vector<float> Encoder::encode(const std::filesystem::path&,
 }
 void Encoder::add_prototypes(const Prompts&, Schema&) const { refuse(); }
 
-void skip_non_images(ImageList&) { refuse(); }
+void skip_non_images(ImageList&, const ReadOptions&, const Tick&) { refuse(); }
 void survey_images(ImageList&, const ImageOptions&, const Tick&) { refuse(); }
 bool holds_slides(const ImageList&, Slides) { refuse(); }
 std::size_t count_rows(const ImageList&) { refuse(); }

@@ -23,8 +23,7 @@ bool is_lesser_part(const std::filesystem::path&) { lacks_vips(); }
 std::unique_ptr<TileReader> open_slide(const std::filesystem::path&) { lacks_vips(); }
 Picture altered(const Picture&, const Alteration&) { lacks_vips(); }
 
-DicomHeader read_dicom_header(const std::filesystem::path&, std::size_t) { lacks_vips(); }
-bool is_dicom_non_image(const std::filesystem::path&) { lacks_vips(); }
+Survey survey_dicom(const std::filesystem::path&) { lacks_vips(); }
 Picture decode_dicom(const std::filesystem::path&, std::optional<std::size_t>, std::size_t) {
   lacks_vips();
 }

@@ -10,7 +10,6 @@
 #include "images/for_each_image.h"
 #include "images/headers.h"
 #include "images/pixel_copies.h"
-#include "images/pixel_rules.h"
 #include "images/tiles.h"
 
 namespace coverset {

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/fail.h"
+#include "base/files.h"
 #include "base/text.h"
-#include "base/vectors.h"
 #include "coverset/limits.h"
 #include "data/rows.h"
 #include "formats/file_kinds.h"
@@ -13,13 +13,44 @@
 #include "images/dicom/dicom.h"
 #include "images/for_each_image.h"
 #include "images/headers.h"
+#include "images/readers.h"
 #include "images/tiles.h"
 #include "input/file_list.h"
 
 namespace coverset {
 namespace {
 
-using Headers = std::vector<std::optional<DicomHeader>>;
+namespace fs = std::filesystem;
+using Kind = Survey::Kind;
+
+/// Fills in what it can before a damaged file makes it throw.
+void survey_file(const fs::path& path, Survey& survey) {
+  if (is_dicom(path)) {
+    survey = {.kind = Kind::dicom, .deep = true};
+    survey = survey_dicom(path);
+    if (survey.kind == Kind::slide && is_lesser_part(path)) survey.kind = Kind::slide_part;
+    return;
+  }
+  if (is_slide(path)) survey.kind = Kind::slide;
+  survey.deep = !why_unreadable(path) && read_image(path, {.header_only = true}).pixels.bits == 16;
+}
+
+/// The list's own, if it has them. Unreadable files are reported when they are decoded.
+std::vector<Survey> surveys_of(const ImageList& images, const Tick& tick = {}) {
+  const auto& paths = images.paths;
+  if (images.surveys.size() == paths.size()) return images.surveys;
+  std::vector<Survey> surveys(paths.size());
+  // A file's frames stand together, and it is opened once.
+  const auto repeats = [&](std::size_t i) { return i > 0 && paths[i] == paths[i - 1]; };
+  for_each_image(paths.size(), tick, [&](std::size_t i) {
+    if (images.pixels.empty() && !repeats(i)) survey_file(paths[i], surveys[i]);
+  });
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (repeats(i)) surveys[i] = surveys[i - 1];
+    if (!images.pixels.empty()) surveys[i].deep = images.pixels[i].bits == 16;
+  }
+  return surveys;
+}
 
 void warn(ImageList& images, const std::string& text) {
   images.schema.warnings.push_back(images.schema.origin + ": " + text);
@@ -27,39 +58,39 @@ void warn(ImageList& images, const std::string& text) {
 
 /// Each file's patient, as HL7 writes an id with its issuer. An id that some file gives with no
 /// issuer could be anyone's, so it is one patient throughout.
-std::vector<std::string> patients_of(const Headers& headers) {
+std::vector<std::string> patients_of(const ImageList& images) {
   std::set<std::string> bare;
-  for (const auto& header : headers) {
-    if (header && header->issuer.empty()) bare.insert(group_key(header->patient));
+  for (const Survey& file : images.surveys) {
+    if (file.issuer.empty()) bare.insert(group_key(file.patient));
   }
+  const bool by_bytes = images.pixel_rules == 1;  // As what was fitted under those knows them.
   std::vector<std::string> patients;
-  for (const auto& header : headers) {
-    patients.push_back(header ? header->patient : "");
-    if (header && !bare.contains(group_key(header->patient)))
-      patients.back() += "^^^" + header->issuer;
+  for (const Survey& file : images.surveys) {
+    patients.push_back((by_bytes ? file.patient_bytes : file.patient) + file.study);
+    if (!by_bytes && !file.issuer.empty() && !bare.contains(group_key(file.patient)))
+      patients.back() += "^^^" + file.issuer;
   }
   return patients;
 }
 
 /// A manifest's groups stand. Its empty cells, and a folder's images, get the patient.
-void take_patients(ImageList& images, const Headers& headers) {
+void take_patients(ImageList& images) {
   std::vector<std::string>& groups = images.rows.groups;
-  groups.resize(headers.size());
+  groups.resize(images.paths.size());
   std::map<std::string, std::string> group_of_patient;
-  const std::vector<std::string> patients = patients_of(headers);
+  const std::vector<std::string> patients = patients_of(images);
   std::size_t taken = 0;
   std::size_t undecoded = 0;
   std::size_t nameless = 0;
   bool parted = false;
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    const auto& header = headers[i];
-    if (!header) continue;
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    if (images.surveys[i].frames == 0) continue;
     if (groups[i].empty()) {
       groups[i] = patients[i];
-      if (!header->decoded) ++undecoded;
+      if (!images.surveys[i].decoded && images.pixel_rules != 1) ++undecoded;
       ++(groups[i].empty() ? nameless : taken);
     }
-    if (header->patient.empty()) continue;
+    if (patients[i].empty()) continue;
     const std::string group = group_key(groups[i]);
     if (group_of_patient.try_emplace(patients[i], group).first->second != group) parted = true;
   }
@@ -85,46 +116,34 @@ void take_patients(ImageList& images, const Headers& headers) {
   if (std::ranges::all_of(groups, &std::string::empty)) groups.clear();
 }
 
-void choose_frames(ImageList& images, const Headers& headers, const std::string& choice) {
+void choose_frames(ImageList& images, const std::string& choice) {
   std::vector<std::size_t> parents;
-  const auto frames_of = [&](std::size_t i) { return headers[i].value_or(DicomHeader{}).frames; };
-  for (std::size_t i = 0; i < headers.size(); ++i) {
-    const std::size_t frames = frames_of(i);
+  std::vector<std::optional<std::size_t>> chosen;
+  for (std::size_t i = 0; i < images.paths.size(); ++i) {
+    const std::size_t frames = images.surveys[i].frames;
     const bool every = choice == "all" && frames > 1;
     const auto number = parse_number(choice);
     const std::size_t one =
         number && frames > 1 ? static_cast<std::size_t>(*number) - 1 : frames / 2;
     for (std::size_t frame = every ? 0 : one; frame < (every ? frames : one + 1); ++frame) {
       parents.push_back(i);
-      images.frames.emplace_back(frame);
+      chosen.emplace_back(frame);
     }
     if (parents.size() > limits::rows)
       fail("{}: it exceeds the limit of {} frames", images.schema.origin, limits::rows);
   }
-  if (parents.size() == headers.size()) return;
-  images.rows = select(images.rows, parents);
-  images.paths = pick(images.paths, parents);
-  images.rows.groups.resize(parents.size());
-  for (std::size_t i = 0; i < parents.size(); ++i) {
-    if (frames_of(parents[i]) == 1) continue;
+  const bool repeated = parents.size() > images.paths.size();
+  keep(images, parents);
+  images.frames = std::move(chosen);
+  if (repeated) images.rows.groups.resize(parents.size());
+  for (std::size_t i = 0; repeated && i < parents.size(); ++i) {
+    if (images.surveys[i].frames <= 1) continue;
     if (images.rows.groups[i].empty()) images.rows.groups[i] = images.rows.ids.at(i);
     images.rows.ids.at(i) += fmt::format(":{}", images.frames[i].value_or(0) + 1);
   }
 }
 
-void read_dicom_headers(ImageList& images, const ImageOptions& options, const Tick& tick) {
-  Headers headers(images.paths.size());
-  for_each_image(headers.size(), tick, [&](std::size_t i) {
-    if (is_dicom(images.paths[i]))
-      headers[i] = read_dicom_header(images.paths[i], images.pixel_rules);
-  });
-  if (std::ranges::none_of(headers, [](const auto& header) { return header.has_value(); })) return;
-  take_patients(images, headers);
-  if (!options.frame.empty()) choose_frames(images, headers, options.frame);
-}
-
 void find_tiles(ImageList& images, const ImageOptions& options, const Tick& tick) {
-  read_dicom_headers(images, {}, {});
   images.slides.resize(images.paths.size());
   refuse_problems(images, for_each_image(images.paths.size(), tick, [&](std::size_t i) {
                     images.slides[i] = std::make_shared<TileGrid>(
@@ -144,19 +163,16 @@ void find_tiles(ImageList& images, const ImageOptions& options, const Tick& tick
 
 }  // namespace
 
-void skip_non_images(ImageList& images) {
-  // A file that the user names is meant.
-  if (std::error_code absent; !std::filesystem::is_directory(images.schema.origin, absent)) return;
-  std::vector<char> other(images.paths.size());
-  for_each_image(other.size(), {}, [&](std::size_t i) {
-    const std::filesystem::path& path = images.paths[i];
-    other[i] = is_dicom(path) && (is_dicom_non_image(path) || is_lesser_part(path)) ? 1 : 0;
-  });
+void skip_non_images(ImageList& images, const ReadOptions& /*options*/, const Tick& tick) {
+  images.surveys = surveys_of(images, tick);
+  if (std::error_code e; fs::is_directory(images.schema.origin, e)) images.walked = true;  // MERGE
+  if (!images.walked) return;  // A file that the user names is meant.
   std::vector<std::size_t> kept;
   std::vector<std::string> skipped;
-  for (std::size_t i = 0; i < other.size(); ++i) {
-    if (other[i] == 0) kept.push_back(i);
-    if (other[i] != 0) skipped.push_back(images.rows.id(i));
+  for (std::size_t i = 0; i < images.paths.size(); ++i) {
+    const Kind kind = images.surveys[i].kind;
+    const bool other = kind == Kind::not_an_image || kind == Kind::slide_part;
+    other ? skipped.push_back(images.rows.id(i)) : kept.push_back(i);
   }
   if (skipped.empty()) return;
   constexpr std::string_view what =
@@ -165,8 +181,7 @@ void skip_non_images(ImageList& images) {
   if (kept.empty()) fail("{}: all its DICOM files are {}", images.schema.origin, what);
   warn(images, fmt::format("{} DICOM files are skipped, since they are {}: {}", skipped.size(),
                            what, listed(skipped)));
-  images.rows = select(images.rows, kept);
-  images.paths = pick(images.paths, kept);
+  keep(images, kept);
   if (std::ranges::all_of(images.rows.labels, &std::string::empty)) images.rows.labels.clear();
 }
 
@@ -177,26 +192,38 @@ bool holds_slides(const ImageList& images, Slides choice) {
          images.schema.origin);
   }
   if (choice != Slides::automatic) return choice == Slides::always;
-  std::vector<char> slide(images.paths.size());
-  for_each_image(slide.size(), {},
-                 [&](std::size_t i) { slide[i] = is_slide(images.paths[i]) ? 1 : 0; });
-  const auto first = [&](char kind) {
-    return static_cast<std::size_t>(std::ranges::find(slide, kind) - slide.begin());
+  const std::vector<Survey> surveys = surveys_of(images);
+  const auto first = [&](bool slide) {
+    const auto tiled = [](const Survey& x) {
+      return x.kind == Kind::slide || x.kind == Kind::slide_part;
+    };
+    return static_cast<std::size_t>(std::ranges::find(surveys, slide, tiled) - surveys.begin());
   };
-  if (std::max(first(0), first(1)) < slide.size()) {
+  if (std::max(first(false), first(true)) < surveys.size()) {
     if (const auto missing = describe_missing(images)) throw InputError(*missing);
     fail(
         "{}: {} is a slide, and {} is not. Keep them apart, or say how to read both with "
         "‹slides=always› or ‹slides=never›",
-        images.schema.origin, images.rows.id(first(1)), images.rows.id(first(0)));
+        images.schema.origin, images.rows.id(first(true)), images.rows.id(first(false)));
   }
-  return first(1) < slide.size();
+  return first(true) < surveys.size();
 }
 
 void survey_images(ImageList& images, const ImageOptions& options, const Tick& tick) {
   options.validate();
   images.pixel_rules = options.pixel_rules > 0 ? options.pixel_rules : latest_pixel_rules;
-  (holds_slides(images, options.slides) ? find_tiles : read_dicom_headers)(images, options, tick);
+  images.surveys = surveys_of(images);
+  const bool tiled = holds_slides(images, options.slides);
+  const bool tagged = std::ranges::any_of(images.surveys, &Survey::frames);
+  if (tagged) take_patients(images);
+  if (tiled) return find_tiles(images, options, tick);
+  for (std::size_t i = 0; tick && i < images.paths.size(); ++i) tick();
+  if (tagged && !options.frame.empty()) choose_frames(images, options.frame);
+}
+
+std::size_t pixel_rules_used(const ImageList& images) {
+  const bool used = images.slides.empty() && std::ranges::any_of(surveys_of(images), &Survey::deep);
+  return used ? images.pixel_rules : 0;
 }
 
 std::size_t count_rows(const ImageList& images) {

@@ -2,6 +2,7 @@
 
 #include <dcmtk/dcmdata/dcdict.h>
 #include <dcmtk/dcmdata/dcfilefo.h>
+#include <dcmtk/dcmdata/dcmetinf.h>
 #include <dcmtk/dcmdata/dcrledrg.h>
 #include <dcmtk/dcmdata/dcspchrs.h>
 #include <dcmtk/dcmdata/dcuid.h>
@@ -64,30 +65,35 @@ bool to_utf8(DcmDataset& data, std::string& text) {
   return false;
 }
 
-}  // namespace
-
-DicomHeader read_dicom_header(const std::filesystem::path& path, std::size_t pixel_rules) {
-  DcmFileFormat file;
-  DcmDataset& data = load_tags(file, path);
-  DicomHeader header{text_of(data, DCM_PatientID), "", true, count_frames(data)};
-  if (header.patient.empty()) {
-    header.patient = text_of(data, DCM_StudyInstanceUID);
-  } else if (pixel_rules != 1) {  // What was fitted under those knows its patients by their bytes.
-    header.issuer = text_of(data, DCM_IssuerOfPatientID);
-    for (std::string* const text : {&header.patient, &header.issuer})
-      if (!to_utf8(data, *text)) header.decoded = false;
-  }
-  return header;
+Survey::Kind kind_of(DcmFileFormat& file) {
+  using enum Survey::Kind;
+  DcmDataset& data = *file.getDataset();
+  if (text_of(*file.getMetaInfo(), DCM_MediaStorageSOPClassUID) ==
+      UID_VLWholeSlideMicroscopyImageStorage)
+    return slide;
+  const std::string kind = text_of(data, DCM_SOPClassUID);
+  if (kind.starts_with("1.2.840.10008.5.1.4.1.1.66.")) return not_an_image;  // Segmentations.
+  // An image that has lost its pixels is damaged, and must not be skipped.
+  if (kind.empty() || dcmIsImageStorageSOPClassUID(kind.c_str())) return dicom;
+  const bool other = dcmIsaStorageSOPClassUID(kind.c_str(), ESSC_All);
+  return other || number_of(data, DCM_Rows) == 0 ? not_an_image : dicom;
 }
 
-bool is_dicom_non_image(const std::filesystem::path& path) {
+}  // namespace
+
+Survey survey_dicom(const std::filesystem::path& path) {
   DcmFileFormat file;
   DcmDataset& data = load_tags(file, path);
-  const std::string kind = text_of(data, DCM_SOPClassUID);
-  if (kind.starts_with("1.2.840.10008.5.1.4.1.1.66.")) return true;  // Every form of segmentation.
-  // An image that has lost its pixels is damaged, and must not be skipped.
-  if (kind.empty() || dcmIsImageStorageSOPClassUID(kind.c_str())) return false;
-  return dcmIsaStorageSOPClassUID(kind.c_str(), ESSC_All) || number_of(data, DCM_Rows) == 0;
+  Sint32 frames = 1;
+  data.findAndGetSint32(DCM_NumberOfFrames, frames);
+  if (frames < 1 || std::cmp_greater(frames, limits::frames)) frames = 1;  // Decoding refuses it.
+  Survey survey{.kind = kind_of(file), .deep = true, .frames = static_cast<std::size_t>(frames)};
+  survey.patient = survey.patient_bytes = text_of(data, DCM_PatientID);
+  if (survey.patient.empty()) survey.study = text_of(data, DCM_StudyInstanceUID);
+  if (!survey.patient.empty()) survey.issuer = text_of(data, DCM_IssuerOfPatientID);
+  for (std::string* const text : {&survey.patient, &survey.issuer})
+    if (!to_utf8(data, *text)) survey.decoded = false;
+  return survey;
 }
 
 Picture decode_dicom(const std::filesystem::path& path, std::optional<std::size_t> frame,
