@@ -143,7 +143,8 @@ inline CLI::App& add_monitor(CLI::App& parent, Arguments& to) {
   add_report(common, to);
   add_json(common, to);
   add_fail_on_alarm(common, to);
-  add_column_options(Section(app, "Reading the labels"), to.reading.read);
+  add_reading_options(Section(app, "Reading the labels"), to.reading.read,
+                      {ReadOption::Topic::labels});
   return parser.finish(to);
 }
 

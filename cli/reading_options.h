@@ -7,46 +7,35 @@
 // The options of the commands that read data.
 namespace coverset::cli {
 
+/// The library's reading options that tell of those topics.
+inline void add_reading_options(const Section& section, ReadOptions& to,
+                                std::initializer_list<ReadOption::Topic> topics) {
+  for_each_option(to, [&]<class Field>(const ReadOption& option, Field& field) {
+    if (std::ranges::count(topics, option.topic) == 0) return;
+    std::string flag = std::string("--") + option.name;
+    std::ranges::replace(flag, '_', '-');
+    if constexpr (std::is_same_v<Field, bool>) {
+      section.flag(flag, field, option.help);
+    } else if constexpr (std::is_same_v<Field, std::vector<std::string>>) {
+      section.list(flag, option.value, field, option.help);
+    } else if constexpr (std::is_same_v<Field, std::optional<Content>>) {
+      section.choice<Content>(flag, field, option.help, "judged by their names and sums");
+    } else if constexpr (std::is_same_v<Field, std::size_t>) {
+      section.count(flag, field, option.help, 1, limits::tile_side);
+    } else {
+      section.value(flag, option.value, field, option.help);
+    }
+  });
+}
+
 inline void add_group_by(const Section& section, Arguments& to) {
-  section.value(
-      "--group-by", "RULE", to.reading.read.group_by,
-      "Take each row's patient from its path or id. RULE is `folder`, `none`, or a regular "
-      "expression whose first capture is the patient.");
+  add_reading_options(section, to.reading.read, {ReadOption::Topic::patients});
 }
 
-inline void add_column_options(const Section& section, ReadOptions& to) {
-  section.list("--label-column", "NAME", to.label_columns,
-               "The column of labels, or several columns of 1, 0 and -1. [label, class, dx...]");
-  section.value("--group-column", "NAME", to.group_column,
-                "The column that names each row's patient, slide or lesion, or `none`. [group, "
-                "patient_id...]");
-  section.value("--id-column", "NAME", to.id_column,
-                "The column that identifies each row, or `none`. [id]");
-}
-
-inline void add_table_options(CLI::App& app, ReadOptions& to, bool values) {
-  const Section tables(app, "Reading tables and arrays");
-  add_column_options(tables, to);
-  tables.value("--source-column", "NAME", to.source_column,
-               "The column that names each row's site or scanner, or `none`. [source]");
-  tables.value("--path-column", "NAME", to.path_column,
-               "The column that names each row's image or .h5 file. [path, image, image_id...]");
-  if (values) {
-    tables.list("--feature-columns", "NAME", to.feature_columns,
-                "The columns of features, such as 'f*' or first:last. [the numbered columns]");
-    tables.choice<Content>("--content", to.content, "What the numbers are.",
-                           "judged by their names and sums");
-  }
-  tables.value(
-      "--labels", "FILE", to.labels,
-      "An .npy, a list or a table that holds the labels or groups, if the data itself does not.");
-  tables.flag("--merge-labels", to.merge_labels,
-              "Take labels that differ only in letter case or spacing as one class.");
-  tables.flag(
-      "--single-label", to.single_label,
-      "Leave out rows with several labels or none. Otherwise such labels are read as findings.");
-  tables.flag("--skip-missing", to.skip_missing,
-              "Leave out the rows of a manifest whose file is missing.");
+inline void add_table_options(CLI::App& app, ReadOptions& to, bool with_values) {
+  using enum ReadOption::Topic;
+  const Section tables(app, "Reading tables, arrays and folders");
+  add_reading_options(tables, to, {labels, rows, images, with_values ? values : rows});
 }
 
 inline void add_dicom_options(const Section& section, ImageOptions& to) {
@@ -69,8 +58,7 @@ inline void add_image_options(CLI::App& app, Data& to) {
   add_slide_choice(images, to.images);
   images.value("--mpp", "X", to.mpp,
                "The tiles' resolution, in micrometres a pixel. [as fitted, or 0.5]");
-  images.count("--tile", to.read.tile, "A tile's side, in pixels. [as fitted, or 224]", 1,
-               limits::tile_side);
+  add_reading_options(images, to.read, {ReadOption::Topic::tiles});
   images.value("--slide-mpp", "X", to.images.slide_mpp,
                "The slide's own resolution, if its file does not give it.");
   images.value("--tissue", "SHARE", to.images.tissue,

@@ -43,7 +43,7 @@ std::string open_encoder(const Deployment& deployed, Data data) {
   if (summary.content != Content::features || (!summary.encoder && data.encoders.empty()))
     return "it was not fitted on images";
   try {
-    deployed.answer_part(data);
+    deployed.answer_piece(data);
     return {};
   } catch (const Error& error) {
     if (!data.encoders.empty() || data.device != Device::cpu) throw;
@@ -126,15 +126,12 @@ Reply Service::answer_features(std::string_view body) {
 Reply Service::answer_images(ImageForm& form) {
   const std::size_t files = form.files.size();
   const Turn turn(decoders_);
-  ImageList images = form.files.images();
-  Rows& rows = images.rows;
-  if (!form.groups.empty()) rows.groups = for_each_file(std::move(form.groups), files, "group");
-  if (form.sources.empty() && !reading_.given.source.empty())
-    form.sources = {reading_.given.source};
-  rows.sources = for_each_file(std::move(form.sources), files, "source");
-  if (deployed_.predictor().summary().options.per == Per::slide) rows.slide_ids = rows.groups;
   Data data = reading_;
-  data.input = std::move(images);
+  data.input = form.files.images();
+  Given& given = data.given;
+  given.groups = for_each_file(std::move(form.groups), files, "group");
+  given.sources = for_each_file(std::move(form.sources), files, "source");
+  if (deployed_.predictor().summary().options.per == Per::slide) given.slide_ids = given.groups;
   return answer(data);
 }
 

@@ -122,6 +122,13 @@ struct Augmented {
   std::vector<std::string> fingerprints = {};
 };
 
+struct NamedColumn {
+  std::string name = {};
+  std::vector<std::string> cells = {};
+
+  bool operator==(const NamedColumn&) const = default;
+};
+
 /// Some or all rows of a data set. Each vector is empty or has one entry a row.
 struct Rows {
   Matrix<float> values = {};  ///< Features need not have unit length.
@@ -145,6 +152,7 @@ struct Rows {
   /// Images with the same pixels, but for a turn, a mirror or recompression, share a name here.
   std::vector<std::string> copy_of = {};
   std::vector<std::string> slide_ids = {};  ///< For rows that name a slide and have no place on it.
+  std::vector<NamedColumn> others = {};     ///< A table's other columns, if a job keeps them.
 
   std::size_t size() const { return values.rows(); }
   bool readable(std::size_t row) const { return problems.empty() || problems[row].empty(); }

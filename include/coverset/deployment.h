@@ -62,6 +62,7 @@ class Deployment {
 
   /// The same, with each answer beside the most similar rows of the predictor's own support set.
   Deployment explained_by(const Data& support, const Listener& listener = {}) const;
+  bool explains() const { return explainer_.has_value(); }
   /// A small JPEG of a Similar's row. Empty unless the support set was given as images.
   std::string support_picture(std::size_t row) const;
 
@@ -87,15 +88,9 @@ class Deployment {
 
   // `answer` in three steps, for a cluster. The second may run in any process, and logs nothing.
   std::vector<Data> divide(const Data& data, const Listener& listener = {}) const;
-  Answers answer_part(const Data& part, const Listener& listener = {}) const;
-  std::optional<Shift> conclude(std::span<const Answers> parts,
+  Answers answer_piece(const Data& piece, const Listener& listener = {}) const;
+  std::optional<Shift> conclude(std::span<const Answers> pieces,
                                 const Listener& listener = {}) const;
-
-  /// Which of a table's named columns are the predictor's values, in the order that an Array must
-  /// have them. Throws InputError for one that is missing or stands twice.
-  std::vector<std::size_t> choose_columns(const std::vector<std::string>& names,
-                                          const std::string& origin,
-                                          const Listener& listener = {}) const;
 
  private:
   ReportOptions report_options(std::string input, Thumbnailer pictures = {},

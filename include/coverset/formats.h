@@ -16,11 +16,26 @@
 
 namespace coverset {
 
+/// Whether rows without a label are left out, as for fitting, or kept, as for predicting.
+enum class Unlabelled { left_out, kept };
+
 /// Opens features, probabilities or logits: an .npz, an .npy, a table, an .h5 file, or a folder or
 /// manifest of .h5 files.
 std::unique_ptr<RowSource> open_dataset(const std::filesystem::path& path,
-                                        const ReadOptions& options = {});
-Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& options = {});
+                                        const ReadOptions& options = {},
+                                        Unlabelled unlabelled = Unlabelled::left_out);
+Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& options = {},
+                     Unlabelled unlabelled = Unlabelled::left_out);
+
+/// Numbers in the caller's memory, which must outlive the call. With names it is read as a table
+/// is, except that if labels are given for it and it has no `texts`, every column is a value.
+struct Array {
+  MatrixView<float> values = {};
+  std::string origin = "the batch";       ///< Names it in messages.
+  std::vector<std::string> names = {};    ///< Of the values' columns.
+  std::vector<NamedColumn> texts = {};    ///< Its other columns.
+  std::optional<NamedColumn> index = {};  ///< Gives the ids, unless a column does.
+};
 
 /// Writes features as an .npz that `open_dataset` reads, a batch at a time.
 void write_features(RowSource& source, const std::filesystem::path& path);
@@ -75,8 +90,11 @@ struct ImageList {
   bool groups_are_narrow = false;
 };
 
-/// Keeps those entries of the list, in that order.
-void keep(ImageList& images, std::span<const std::size_t> entries);
+/// Those entries of the list, in that order.
+ImageList picked(const ImageList& images, std::span<const std::size_t> entries);
+inline void keep(ImageList& images, std::span<const std::size_t> entries) {
+  images = picked(images, entries);
+}
 
 /// Lists a folder (a subfolder's name is its images' label), a manifest or a single image.
 ImageList list_images(const std::filesystem::path& path, const ReadOptions& options = {});
@@ -84,11 +102,12 @@ ImageList list_images(const std::filesystem::path& path, const ReadOptions& opti
 /// Stored values or, if there are none, images that need an encoder.
 struct Input {
   std::unique_ptr<RowSource> values = {};
-  ImageList images = {};
+  ImageList images = {};  ///< Beside values, the .h5 files that they come from, if any.
 };
 
 /// Opens any form of data.
-Input open_input(const std::filesystem::path& path, const ReadOptions& options = {});
+Input open_input(const std::filesystem::path& path, const ReadOptions& options = {},
+                 Unlabelled unlabelled = Unlabelled::left_out);
 
 struct Prompts {
   std::vector<std::string> classes;

@@ -18,33 +18,10 @@
 // The way from any input to a predictor, with every check. deployment.h goes on to the answers.
 namespace coverset {
 
-/// Numbers in the caller's memory, which must outlive the call.
-struct Array {
-  MatrixView<float> values = {};
-  std::string origin = "the batch";  ///< Names it in messages.
-};
-
-/// What the caller knows of an input, in place of what that says itself. Each part may be empty.
-struct Given {
-  // An entry for each row or, if the input is images or slides, for each of those.
-  std::vector<std::string> labels = {};
-  std::vector<std::string> groups = {};
-  std::vector<std::string> sources = {};
-  std::vector<std::string> slide_ids = {};
-
-  std::string source = {};                ///< Of every row. A row that names another is an error.
-  std::vector<std::string> classes = {};  ///< See Schema, also for the next two.
-  Matrix<float> prototypes = {};
-  double logit_scale = 100;
-  std::vector<std::string> label_columns = {};  ///< See Schema.
-  std::vector<std::string> columns = {};        ///< The names of an Array's columns.
-  std::vector<std::string> ids = {};            ///< An entry for each row, like the first four.
-};
-
 /// Any input, and how to read it.
 struct Data {
   /// A path to anything that docs/reference/data.md lists, a list of files, images or rows in
-  /// memory, or some images that `divide` gave.
+  /// memory, or a list that was made already.
   std::variant<std::filesystem::path, std::vector<std::filesystem::path>, std::vector<Pixels>,
                Array, std::shared_ptr<const Dataset>, ImageList>
       input = {};
@@ -61,6 +38,7 @@ struct Data {
   std::filesystem::path prompts = {};
   /// Leaves the encoder open for the next call that asks for it.
   bool keep_encoder = false;
+  bool is_piece = false;  ///< `divide` gave it, so the whole has been read and checked.
 };
 
 /// How a caller follows the work. Each part may be empty, and may be called from any thread.
@@ -87,7 +65,7 @@ Dataset embed(const Data& images, const EmbedOptions& options = {}, const Listen
 Embedded embed_to(const std::filesystem::path& output, const Data& images,
                   const EmbedOptions& options = {}, const Listener& listener = {});
 
-/// Checks the whole list, and gives parts of it that other processes can `embed`.
+/// Checks the whole list, and gives pieces of it that other processes can `embed`.
 std::vector<Data> divide(const Data& images, const Listener& listener = {});
 
 struct Fitting {

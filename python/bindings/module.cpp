@@ -5,8 +5,14 @@
 namespace coverset::python {
 
 std::string as_keyword(const Option& option) {
-  static const std::set<std::string> switches{"ignore_groups", "independent_groups", "merge_labels",
-                                              "plain_sets",    "skip_missing",       "smooth"};
+  static const std::set<std::string> switches = [] {
+    std::set<std::string> names{"ignore_groups", "independent_groups", "plain_sets", "smooth"};
+    const ReadOptions reading;
+    for_each_option(reading, [&]<class Field>(const ReadOption& one, const Field& /*field*/) {
+      if (std::is_same_v<Field, bool>) names.insert(one.name);
+    });
+    return names;
+  }();
   if (option.name == "suspects") return "`suspects_`";
   const std::string name = option.name == "source" ? "sources" : option.name;
   const std::string& value = option.value;

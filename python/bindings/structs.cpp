@@ -68,20 +68,32 @@ void bind_options(nb::module_& module) {
 }
 
 void bind_reading_options(nb::module_& module) {
-  Fields<ReadOptions>(module, "ReadOptions")
-      .plain("label_columns", &ReadOptions::label_columns)
-      .plain("group_column", &ReadOptions::group_column)
-      .plain("source_column", &ReadOptions::source_column)
-      .plain("id_column", &ReadOptions::id_column)
-      .plain("path_column", &ReadOptions::path_column)
-      .plain("feature_columns", &ReadOptions::feature_columns)
-      .named("content", &ReadOptions::content)
-      .path("labels", &ReadOptions::labels)
-      .plain("group_by", &ReadOptions::group_by)
-      .plain("merge_labels", &ReadOptions::merge_labels)
-      .plain("single_label", &ReadOptions::single_label)
-      .plain("skip_missing", &ReadOptions::skip_missing)
-      .plain("tile", &ReadOptions::tile);
+  Fields<NamedColumn>(module, "NamedColumn")
+      .plain("name", &NamedColumn::name)
+      .plain("cells", &NamedColumn::cells);
+  Fields<ReadOptions> reading(module, "ReadOptions");
+  reading.plain("label_table", &ReadOptions::label_table);
+  ReadOptions any;
+  for_each_option(any, [&]<class Field>(const ReadOption& option, Field& field) {
+    const auto place = reinterpret_cast<char*>(&field) - reinterpret_cast<char*>(&any);
+    const auto of = [place](ReadOptions& self) -> Field& {
+      return *reinterpret_cast<Field*>(reinterpret_cast<char*>(&self) + place);
+    };
+    const char* const name = option.name;
+    if constexpr (std::is_same_v<Field, std::optional<Content>>) {
+      reading.field(
+          name, [=](ReadOptions& self) { return to_text(of(self)); },
+          [=](ReadOptions& self, const std::optional<std::string>& text) {
+            assign(of(self), text, name);
+          });
+    } else if constexpr (std::is_same_v<Field, std::filesystem::path>) {
+      reading.field(
+          name, [=](ReadOptions& self) { return of(self).string(); },
+          [=](ReadOptions& self, Field path) { of(self) = std::move(path); });
+    } else {
+      reading.field(name, of, [=](ReadOptions& self, Field value) { of(self) = std::move(value); });
+    }
+  });
   Fields<ImageOptions>(module, "ImageOptions")
       .plain("frame", &ImageOptions::frame)
       .named("slides", &ImageOptions::slides)
@@ -90,6 +102,7 @@ void bind_reading_options(nb::module_& module) {
       .plain("pixel_rules", &ImageOptions::pixel_rules);
 }
 
+/// The names of these classes and fields are those of released pickles.
 void bind_rows(nb::module_& module) {
   Fields<Tiling>(module, "Tiling").plain("mpp", &Tiling::mpp).plain("pixels", &Tiling::pixels);
   Fields<Tile>(module, "Tile")
@@ -127,6 +140,7 @@ void bind_rows(nb::module_& module) {
       .plain("group_by", &Schema::group_by)
       .plain("label_columns", &Schema::label_columns)
       .plain("pooled", &Schema::pooled)
+      .plain("findings", &Schema::findings)
       .def_prop_rw("provenance_json", &provenance_json, &set_provenance);
   Fields<Augmented>(module, "Augmented")
       .matrix("values", &Augmented::values)
@@ -189,8 +203,7 @@ void bind_input(nb::module_& module) {
       .plain("source", &Given::source)
       .plain("classes", &Given::classes)
       .matrix("prototypes", &Given::prototypes)
-      .plain("logit_scale", &Given::logit_scale)
-      .plain("columns", &Given::columns);
+      .plain("logit_scale", &Given::logit_scale);
   nb::class_<Array>(module, "Array").def_ro("origin", &Array::origin);
   Fields<Data>(module, "Data")
       .plain("input", &Data::input)
@@ -204,12 +217,20 @@ void bind_input(nb::module_& module) {
       .named("device", &Data::device)
       .path("prompts", &Data::prompts)
       .plain("keep_encoder", &Data::keep_encoder)
+      .plain("is_piece", &Data::is_piece)
       .def(
           "view",
-          [](Data& self, const Values& values) {
-            self.input = Array{{values.data(), values.shape(0), values.shape(1)}, "X"};
+          [](Data& self, const Values& values, Texts names, std::vector<NamedColumn> texts,
+             std::optional<NamedColumn> index) {
+            self.input = Array{{values.data(), values.shape(0), values.shape(1)},
+                               "X",
+                               std::move(names),
+                               std::move(texts),
+                               std::move(index)};
           },
-          nb::arg().noconvert(), nb::keep_alive<1, 2>());
+          nb::arg("values").noconvert(), nb::arg("names") = Texts(),
+          nb::arg("texts") = std::vector<NamedColumn>(), nb::arg("index") = nb::none(),
+          nb::keep_alive<1, 2>());
 }
 
 void bind_results(nb::module_& module) {

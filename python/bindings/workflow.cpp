@@ -92,18 +92,12 @@ void bind_deployment(nb::module_& module) {
            })
       .def("explained_by", &call_with<&Deployment::explained_by>)
       .def("answer", &call_with<&Deployment::answer>)
-      .def("answer_part", &call_with<&Deployment::answer_part>)
+      .def("answer_piece", &call_with<&Deployment::answer_piece>)
       .def("divide", &call_with<&Deployment::divide>)
       .def("conclude",
-           [](const Deployment& self, Call& call, const std::vector<Answers>& parts) {
+           [](const Deployment& self, Call& call, const std::vector<Answers>& pieces) {
              return call.run(
-                 [&](const Listener& listener) { return self.conclude(parts, listener); });
-           })
-      .def("choose_columns",
-           [](const Deployment& self, Call& call, const Texts& names) {
-             return call.run([&](const Listener& listener) {
-               return self.choose_columns(names, "X", listener);
-             });
+                 [&](const Listener& listener) { return self.conclude(pieces, listener); });
            })
       .def("evaluate",
            [](const Deployment& self, Call& call, const Data& data, bool independent_groups,
@@ -136,7 +130,7 @@ void bind_jobs(nb::module_& module) {
     return call.run([&](const Listener& listener) {
       if (output.empty()) return workflow::embed(data, {augment, seed}, listener);
       workflow::embed_to(output, data, {augment, seed}, listener);
-      return read_dataset(output, {.labelled = false});
+      return read_dataset(output, {}, Unlabelled::kept);
     });
   });
   module.def("divide", [](Call& call, const Data& data) {

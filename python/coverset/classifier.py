@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
@@ -13,9 +12,10 @@ from coverset import _native
 from coverset.data import floats_of, names_of
 from coverset.estimator import ConformalEstimator
 from coverset.experts import Expert
-from coverset.inputs import Encoders, column_names, data_of, is_bare, is_matrix, is_path
+from coverset.frames import column_names, has_text
+from coverset.inputs import Encoders, data_of, is_bare, is_label_table, is_matrix
 from coverset.messages import Warned
-from coverset.options import AlphaLike, OutcomeLike, PathLike, name_of, threads_of
+from coverset.options import AlphaLike, OutcomeLike, PathLike, threads_of
 
 
 class ConformalClassifier(ConformalEstimator):
@@ -115,15 +115,12 @@ class ConformalClassifier(ConformalEstimator):
             )
         return np.ascontiguousarray(X, np.float32)
 
-    def _new_data(self, call: _native.Call, X: Any, *columns: Any, **options: Any) -> _native.Data:
-        if not is_bare(X):
+    def _new_data(self, X: Any, *columns: Any, **options: Any) -> _native.Data:
+        if not is_bare(X) or has_text(X):
             unnamed = None if self.summary_.encoders else self.encoder
             return data_of(X, *columns, **{"device": self.device, "encoder": unnamed} | options)
-        if names := column_names(X):
-            chosen = self._deployed().choose_columns(call, names)
-            X = check_array(_safe_indexing(X, chosen, axis=1), ensure_all_finite=False)
-            return data_of(X, *columns, **options)
-        return data_of(self._values(X), *columns, **options)
+        is_frame = hasattr(X, "columns")
+        return data_of(X if is_frame else self._values(X), *columns, **options)
 
     def _support(self, X: Any, y: Any, *columns: Any, **options: Any) -> tuple[_native.Data, Any]:
         """With the labels that its classes stand for."""
@@ -134,28 +131,28 @@ class ConformalClassifier(ConformalEstimator):
             "precision": self.precision,
             "prompts": self.prompts,
         }
-        if bare := is_bare(X):
-            if y is None:
+        is_frame = hasattr(X, "columns")
+        if bare := is_bare(X) and not has_text(X) and not (is_frame and y is None):
+            if y is None and options.get("labels") is None:
                 raise ValueError(
                     "ConformalClassifier requires y to be passed, but the target y is None"
                 )
             names = column_names(X)
             if len(set(names)) == len(names):  # Otherwise the library says which stands twice.
-                X = self._values(X, reset=True)
-            own["columns"] = names
+                values = self._values(X, reset=True)
+                X = X if is_frame else values
         else:
             own["device"] = self.device
         if bare or self.content != "features":
             own["content"] = self.content
         labels = self.classes
-        if y is not None and not is_path(y) and not is_matrix(y):
+        if y is not None and not is_label_table(y) and not is_matrix(y):
             y = column_or_1d(y, warn=True)
             if "" in (names := names_of(y, "y", len(y))):
                 raise _native.InputError(f"y, row {names.index('')}: its label is missing or NaN")
             check_classification_targets(y)
             labels = np.unique(y) if labels is None else labels
-        if self.classes is not None:
-            own["classes"] = [name_of(label) for label in np.asarray(self.classes).tolist()]
+        own["classes"] = self.classes
         if self.prototypes is not None:
             own["prototypes"] = floats_of(self.prototypes, "prototypes")
             own["logit_scale"] = self.logit_scale

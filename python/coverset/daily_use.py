@@ -9,7 +9,7 @@ from coverset import _native
 from coverset.estimator import ConformalEstimator
 from coverset.inputs import data_of
 from coverset.messages import Warned
-from coverset.options import PathLike, threads_of
+from coverset.options import PathLike, check_keywords, fields_of, threads_of
 from coverset.results import Reported
 
 
@@ -46,12 +46,16 @@ class Monitoring(Reported):
 
 
 def monitor(
-    predictor: ConformalEstimator, log: PathLike, labels: PathLike | None = None, **options: Any
+    predictor: ConformalEstimator,
+    log: PathLike,
+    labels: PathLike | pd.DataFrame | None = None,
+    **options: Any,
 ) -> Monitoring:
     """Tests a log for shift and, given a table of ids and true labels, for low coverage.
 
     It stays valid however often it is run. The options name that table's columns.
     """
-    reading = data_of(log, labels, **options).read
+    check_keywords(options, fields_of(_native.ReadOptions()))
+    reading = data_of(log, labels=labels, **options).read
     with Warned(threads_of(predictor.n_jobs)) as call:
         return Monitoring(*_native.monitor(call, predictor.predictor_, log, reading))

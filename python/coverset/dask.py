@@ -1,6 +1,6 @@
 """Predicting and embedding on a Dask cluster.
 
-Each task is a pure function of its part of the input, so Dask can repeat it on any worker.
+Each task is a pure function of its piece of the input, so Dask can repeat it on any worker.
 """
 
 import copy
@@ -21,6 +21,7 @@ import pandas as pd
 from coverset import _native
 from coverset.data import PROVENANCE, Dataset, names_of
 from coverset.estimator import ConformalEstimator
+from coverset.frames import has_text
 from coverset.inputs import Encoders, images_of, is_bare
 from coverset.messages import Warned, warn
 from coverset.options import PathLike
@@ -29,7 +30,7 @@ ROWS_A_TASK = 50_000
 
 
 @dataclass
-class Part:
+class Piece:
     """What a task sends back. `frame` is a path once it is written."""
 
     frame: Any
@@ -56,18 +57,20 @@ def predict(
     # One node of the graph, so that a worker fetches it once, and again only if it is lost.
     shared = dask.delayed(copy.copy(predictor), name=f"predictor-{uuid.uuid4()}", traverse=False)
     tasks: list[tuple[Any, ...]]
-    if is_bare(data) and not predictor.summary_.options.per:
+    # Other options, and a table's columns, are read for the whole and not block by block.
+    by_block = is_bare(data) and not has_text(data) and options.keys() <= {"classes", "content"}
+    if by_block and not predictor.summary_.options.per:
         tasks = [(_predict_block, shared, options, *x) for x in _blocks(data, groups, sources)]
     else:
         with Warned(0) as call:
-            whole = predictor._new_data(call, data, None, groups, sources, **options)
-            tasks = [(_predict_part, shared, part) for part in deployed.divide(call, whole)]
-    parts = _run(tasks, output)
+            whole = predictor._new_data(data, None, groups, sources, **options)
+            tasks = [(_predict_piece, shared, piece) for piece in deployed.divide(call, whole)]
+    pieces = _run(tasks, output)
     with Warned(1) as call:
-        deployed.conclude(call, [part.for_alarms for part in parts])
+        deployed.conclude(call, [piece.for_alarms for piece in pieces])
     if output:
         return dask.dataframe.read_parquet(output)
-    frames = [part.frame for part in parts]
+    frames = [piece.frame for piece in pieces]
     return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
 
 
@@ -78,15 +81,17 @@ def embed(
     `coverset.read` opens, and returns a Dask DataFrame of it."""
     with Warned(0) as call:
         divided = _native.divide(call, images_of(images, encoder=encoder, **options))
-    parts = _run([(_embed_part, part) for part in divided], output)
+    pieces = _run([(_embed_piece, piece) for piece in divided], output)
     if output:
         return dask.dataframe.read_parquet(output)
-    return Dataset.from_frames([part.frame for part in parts], _provenance_of(parts))
+    return Dataset.from_frames([piece.frame for piece in pieces], _provenance_of(pieces))
 
 
-def _provenance_of(parts: tuple[Part, ...]) -> str:
-    """Only a part with DICOM or 16-bit images records their rules."""
-    return str(max(parts, key=lambda part: part.schema.encoder.pixel_rules).schema.provenance_json)
+def _provenance_of(pieces: tuple[Piece, ...]) -> str:
+    """Only a piece with DICOM or 16-bit images records their rules."""
+    return str(
+        max(pieces, key=lambda piece: piece.schema.encoder.pixel_rules).schema.provenance_json
+    )
 
 
 def _blocks(data: Any, groups: Any, sources: Any) -> Iterator[tuple[Any, ...]]:
@@ -106,7 +111,7 @@ def _blocks(data: Any, groups: Any, sources: Any) -> Iterator[tuple[Any, ...]]:
             yield block, int(end - size), *own
 
 
-def _run(tasks: list[tuple[Any, ...]], output: PathLike | None) -> tuple[Part, ...]:
+def _run(tasks: list[tuple[Any, ...]], output: PathLike | None) -> tuple[Piece, ...]:
     """The output appears whole or not at all."""
     if not tasks:
         raise _native.InputError("there are no rows")
@@ -118,39 +123,39 @@ def _run(tasks: list[tuple[Any, ...]], output: PathLike | None) -> tuple[Part, .
     try:
         places = [folder and folder / f"part-{k:06}.parquet" for k in range(len(tasks))]
         work = (dask.delayed(_perform)(x, *task) for x, task in zip(places, tasks, strict=True))
-        parts: tuple[Part, ...] = dask.compute(*work)
+        pieces: tuple[Piece, ...] = dask.compute(*work)
         if folder and output:
-            if parts[0].schema:
+            if pieces[0].schema:
                 (folder / PROVENANCE).touch(0o600)
-                (folder / PROVENANCE).write_text(_provenance_of(parts))
+                (folder / PROVENANCE).write_text(_provenance_of(pieces))
             folder.rename(output)
     finally:
         if folder:
             shutil.rmtree(folder, ignore_errors=True)
-    warn({notice.text: notice for part in parts for notice in part.notices}.values())
-    return parts
+    warn({notice.text: notice for piece in pieces for notice in piece.notices}.values())
+    return pieces
 
 
-def _perform(place: Path | None, work: Callable[..., Part], *arguments: Any) -> Part:
-    part = work(_native.Call(1), *arguments)
+def _perform(place: Path | None, work: Callable[..., Piece], *arguments: Any) -> Piece:
+    piece = work(_native.Call(1), *arguments)
     # A slide with no tissue has no rows, and its columns would have no types.
-    if place and len(part.frame) > 0:
+    if place and len(piece.frame) > 0:
         temporary = place.with_name(f".{uuid.uuid4().hex}")
         temporary.touch(0o600)
-        part.frame.to_parquet(temporary, index=False)
+        piece.frame.to_parquet(temporary, index=False)
         temporary.replace(place)
     if place:
-        part.frame = place
-    return part
+        piece.frame = place
+    return piece
 
 
-def _predict_part(
-    call: _native.Call, predictor: ConformalEstimator, part: _native.Data, first: int = 0
-) -> Part:
+def _predict_piece(
+    call: _native.Call, predictor: ConformalEstimator, piece: _native.Data, first: int = 0
+) -> Piece:
     deployed = predictor._deployed()
-    answers = deployed.answer_part(call, part)
+    answers = deployed.answer_piece(call, piece)
     answers.rows.first += first
-    return Part(pd.DataFrame(deployed.columns(answers)), call.notices, answers.for_alarms())
+    return Piece(pd.DataFrame(deployed.columns(answers)), call.notices, answers.for_alarms())
 
 
 def _predict_block(
@@ -160,14 +165,14 @@ def _predict_block(
     rows: Any,
     first: int,
     *columns: Any,
-) -> Part:
+) -> Piece:
     try:
-        data = predictor._new_data(call, rows, None, *columns, **options)
-        return _predict_part(call, predictor, data, first)
+        data = predictor._new_data(rows, None, *columns, **options)
+        return _predict_piece(call, predictor, data, first)
     except _native.InputError as error:
         raise _native.InputError(f"in the rows from {first} on: {error}") from None
 
 
-def _embed_part(call: _native.Call, part: _native.Data) -> Part:
-    native = _native.embed(call, part, 0, 0, "")
-    return Part(Dataset(native).to_frame(), call.notices, schema=native.schema)
+def _embed_piece(call: _native.Call, piece: _native.Data) -> Piece:
+    native = _native.embed(call, piece, 0, 0, "")
+    return Piece(Dataset(native).to_frame(), call.notices, schema=native.schema)

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from coverset import _native
-from coverset.inputs import column_names
+from coverset.frames import column_names
 from coverset.messages import Warned, warn
 from coverset.options import (
     AlphaLike,
@@ -69,7 +69,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     def _unfitted(self) -> Self:
         return cast(Self, super().__sklearn_clone__())
 
-    def _new_data(self, call: _native.Call, X: Any, *columns: Any, **options: Any) -> _native.Data:
+    def _new_data(self, X: Any, *columns: Any, **options: Any) -> _native.Data:
         """The rows, as the predictor takes them. `columns` are the labels, groups and sources."""
         raise NotImplementedError
 
@@ -160,7 +160,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         is_tuple = isinstance(support, tuple)
         X, y, groups, sources = (*(support if is_tuple else [support]), None, None, None)[:4]
         y = self._with_finding_names(y)
-        return deployed.explained_by(call, self._new_data(call, X, y, groups, sources))
+        return deployed.explained_by(call, self._new_data(X, y, groups, sources))
 
     def predict_all(
         self,
@@ -182,7 +182,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         deployed = self._deployed(alpha, log)
         with Warned(threads_of(self.n_jobs)) as call:
             deployed = self._explained(deployed, call, explain)
-            data = self._new_data(call, X, None, groups, sources, **options)
+            data = self._new_data(X, None, groups, sources, **options)
             return Prediction(deployed, deployed.answer(call, data), self.classes_)
 
     def predict_set(
@@ -204,8 +204,8 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     def _guess(self, X: Any, sources: Any, options: dict[str, Any]) -> _native.Prediction:
         """With no flag to mark it, a row that cannot be read is an error."""
         deployed, call = self._deployed(), _native.Call(threads_of(self.n_jobs))
-        answers = deployed.answer_part(
-            call, self._new_data(call, X, None, options.pop("groups", None), sources, **options)
+        answers = deployed.answer_piece(
+            call, self._new_data(X, None, options.pop("groups", None), sources, **options)
         )
         warn(x for x in call.notices if x.code not in ("caution", "unreadable"))
         if problems := [x.text for x in call.notices if x.code == "unreadable"]:

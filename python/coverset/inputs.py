@@ -11,6 +11,7 @@ import pandas as pd
 
 from coverset import _native
 from coverset.data import PROVENANCE, Dataset, floats_of, names_of
+from coverset.frames import column_names, has_text, label_table_of, view_frame
 from coverset.messages import Warned
 from coverset.options import (
     PathLike,
@@ -44,7 +45,7 @@ def _lists_paths(X: Any) -> bool:
 
 
 def is_bare(X: Any) -> bool:
-    """Whether it is numbers alone, with a row for each image."""
+    """Whether it is an array or a DataFrame, with a row for each image."""
     if getattr(X, "ndim", 0) == 2:
         return True
     return not (is_stored(X) or isinstance(X, Iterator) or _lists_paths(X) or images_in(X))
@@ -52,14 +53,8 @@ def is_bare(X: Any) -> bool:
 
 def is_matrix(y: Any) -> bool:
     """Whether labels are rows x findings."""
-    shape = np.asarray(y).shape
+    shape = () if has_text(y) else np.asarray(y).shape
     return len(shape) == 2 and shape[1] > 1
-
-
-def column_names(X: Any) -> list[str]:
-    """None, unless it is a table whose columns are more than counted."""
-    columns = list(getattr(X, "columns", ()))
-    return [] if columns == list(range(len(columns))) else [name_of(name) for name in columns]
 
 
 def _input_of(X: Any) -> Any:
@@ -74,22 +69,28 @@ def _input_of(X: Any) -> Any:
 
 
 _EMPTY = _native.Data()
+_INTERNAL = {"input", "given", "read", "images", "view", "is_piece", "keep_encoder", "label_table"}
 READING_KEYWORDS = [
-    *fields_of(_EMPTY, _EMPTY.read, _EMPTY.images, _EMPTY.given),
+    *sorted(set(fields_of(_EMPTY, _EMPTY.read, _EMPTY.images, _EMPTY.given)) - _INTERNAL),
     "encoder",
-    "label_column",
 ]
 
 
 def _set_options(data: _native.Data, options: dict[str, Any]) -> None:
     check_keywords(options, READING_KEYWORDS)
     for name, value in options.items():
+        if value is None:
+            continue
         if name == "encoder":
             name, value = "encoders", [os.fspath(x) for x in as_list(value) or ()]
-        elif name in ("label_column", "feature_columns"):
-            name, value = name.removesuffix("s") + "s", as_list(value)
-        elif name == "frame" and value is not None:
+        elif name == "labels" and isinstance(value, pd.DataFrame):
+            name, value = "label_table", label_table_of(value)
+        elif name == "classes":
+            value = [name_of(label) for label in np.asarray(value).tolist()]
+        elif name == "frame":
             value = str(value)
+        elif isinstance(getattr(_EMPTY.read, name, None), list):
+            value = as_list(value)
         homes = [home for home in (data.read, data.images, data.given) if hasattr(home, name)]
         filled(homes[0] if homes else data, **{name: value})
 
@@ -100,33 +101,50 @@ def data_of(
     """The options are the command's, and the fields of `_native.Given`."""
     data = _native.Data()
     rows = None
-    if is_bare(X):
-        data.view(values := floats_of(X, "X"))
-        rows = len(values)
-    else:
+    if not is_bare(X):
         data.input, data.keep_encoder = _input_of(X), True
-    if is_path(y):
-        options["labels"] = y
-    elif y is not None and is_matrix(y):
-        marks = floats_of(y, "y")
-        names = column_names(y) or options.get("classes") or [str(k) for k in range(marks.shape[1])]
-        data.given.finding_names = names
-        data.given.labels = _native.findings_texts(marks, names)
-    elif y is not None:
-        data.given.labels = names_of(y, "labels", rows)
+    elif isinstance(X, pd.DataFrame):
+        names_columns = any(name.endswith("_column") for name in options)
+        view_frame(data, X, y is not None and not has_text(X) and not names_columns)
+        rows = len(X)
+    else:
+        data.view(values := floats_of(X, "X"), column_names(X))
+        rows = len(values)
+    if y is not None:
+        _set_labels(data, y, rows, options)
     if groups is not None:
         data.given.groups = names_of(groups, "groups", rows)
     if isinstance(sources, str):
         data.given.source = sources
     elif sources is not None:
         data.given.sources = names_of(sources, "sources", rows)
-    data.given.slide_ids = names_of(options.pop("slide_ids", None), "slide_ids", rows)
-    data.given.ids = names_of(options.pop("ids", None), "ids", rows)
+    for name in options.keys() & {"slide_ids", "ids"}:
+        setattr(data.given, name, names_of(options.pop(name), name, rows))
     _set_options(data, options)
     return data
 
 
-def read(path: PathLike, **options: Any) -> Dataset:
+def is_label_table(y: Any) -> bool:
+    return is_path(y) or (has_text(y) and y.shape[1] > 1)
+
+
+def _set_labels(data: _native.Data, y: Any, rows: int | None, options: dict[str, Any]) -> None:
+    if is_label_table(y):
+        if options.get("labels") is not None:
+            raise _native.OptionError("`y` and `labels` are both a table of labels; give one")
+        options["labels"] = y
+    elif is_matrix(y):
+        marks, classes = floats_of(y, "y"), options.get("classes")
+        names = column_names(y) or [
+            *map(name_of, range(marks.shape[1]) if classes is None else classes)
+        ]
+        data.given.finding_names = names
+        data.given.labels = _native.findings_texts(marks, names)
+    else:
+        data.given.labels = names_of(y, "labels", rows)
+
+
+def read(path: PathLike | pd.DataFrame, **options: Any) -> Dataset:
     """Any stored values that the command reads, or a folder from `coverset.dask.embed`.
 
     The options are the command's, such as `group_by="folder"` or `labels="labels.npy"`.
@@ -139,7 +157,8 @@ def images_of(images: Any, **options: Any) -> _native.Data:
     """Here an array of two dimensions is one grey image, and any collection may hold paths."""
     if isinstance(images, np.ndarray) and images.ndim == 2:
         images = [images]
-    return data_of(iter(images) if is_bare(images) else images, **options)
+    is_list = is_bare(images) and not isinstance(images, pd.DataFrame)
+    return data_of(iter(images) if is_list else images, **options)
 
 
 def embed(

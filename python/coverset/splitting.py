@@ -8,7 +8,7 @@ import pandas as pd
 
 from coverset import _native
 from coverset.data import COLUMNS
-from coverset.inputs import column_names, data_of
+from coverset.inputs import data_of
 from coverset.messages import Warned
 from coverset.options import PathLike, filled, threads_of
 
@@ -37,7 +37,7 @@ def split(
         how.parts = how.parse_parts(parts)
     elif parts is not None:
         how.parts = [filled(_native.SplitPart(), name=k, share=v) for k, v in parts.items()]
-    data = data_of(X, y, groups, sources, columns=column_names(X), **options)
+    data = data_of(X, y, groups, sources, **options)
     with Warned(threads_of(n_jobs)) as call:
         result = _native.split(call, data, how, output or "")
     names = np.full(len(result.rows.labels), "", object)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from coverset import _native
 from coverset.estimator import ConformalEstimator, labels_named
-from coverset.inputs import READING_KEYWORDS, column_names, data_of
+from coverset.inputs import READING_KEYWORDS, data_of
 from coverset.messages import Warned
 from coverset.options import (
     AlphaLike,
@@ -94,7 +94,7 @@ def evaluate(
     with Warned(threads_of(predictor.n_jobs)) as call:
         deployed = predictor._explained(deployed, call, explain)
         y = predictor._with_finding_names(y)
-        data = predictor._new_data(call, X, y, groups, sources, **options)
+        data = predictor._new_data(X, y, groups, sources, **options)
         measured = deployed.evaluate(call, data, independent_groups, prevalence_of(prevalence))
         return Evaluation(
             *measured,
@@ -139,7 +139,7 @@ def compare(
     how = take_own(_native.CompareOptions(), options)
     check_keywords(options, READING_KEYWORDS + fields_of(how))
     filled(how, **{key: as_list(value) for key, value in lists.items()})
-    data = data_of(X, y, groups, sources, columns=column_names(X), **options)
+    data = data_of(X, y, groups, sources, **options)
     tests = [] if test is None else [data_of(test, **options)]
     with Warned(threads_of(n_jobs)) as call:
         return Comparison(*_native.compare(call, data, tests, how))

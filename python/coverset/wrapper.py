@@ -3,13 +3,15 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from coverset import _native
 from coverset.data import floats_of
 from coverset.estimator import ConformalEstimator
-from coverset.inputs import column_names, data_of, is_matrix, is_stored
+from coverset.frames import column_names
+from coverset.inputs import data_of, is_matrix, is_stored
 from coverset.messages import Warned
 from coverset.options import AlphaLike, OutcomeLike, name_of, threads_of
 
@@ -78,8 +80,10 @@ class ConformalWrapper(ConformalEstimator):
         )
         return floats_of(two_columns, "decision_function(X)")
 
-    def _new_data(self, call: _native.Call, X: Any, *columns: Any, **options: Any) -> _native.Data:
+    def _new_data(self, X: Any, *columns: Any, **options: Any) -> _native.Data:
         values = X if is_stored(X) else self._values(X)[:, self._outputs]
+        if isinstance(X, pd.DataFrame):
+            values = pd.DataFrame(values, X.index)
         return data_of(values, *columns, **options)
 
     def fit(

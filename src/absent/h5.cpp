@@ -1,10 +1,10 @@
 #include "absent/absent.h"
-#include "formats/readers.h"
+#include "formats/listing.h"
 
 namespace coverset {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps it.
-std::unique_ptr<RowSource> open_h5(ImageList /*files*/, const ReadOptions& /*options*/) {
+Listing list_h5(ImageList /*files*/, Asked& /*asked*/, const Needs& /*needs*/) {
   lacks(".h5 files", "HighFive 3");
 }
 

@@ -29,7 +29,11 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string folded(std::string_view text) {
-  const std::string name(trimmed(text));
+  std::string name(trimmed(text));
+  if (std::ranges::all_of(name, [](char c) { return c >= ' ' && c <= '~'; })) {
+    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    return name;
+  }
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> result(
       utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(name.c_str())), std::free);
   // Bytes that are not UTF-8 can only match themselves.

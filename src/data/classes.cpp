@@ -117,7 +117,7 @@ std::string column_key(std::string_view name) {
 }
 
 std::vector<std::string> class_names(const Schema& schema, const Rows& rows) {
-  const bool findings = lists_findings(rows.labels);
+  const bool findings = are_findings(schema, rows);
   const std::size_t columns = schema.content != Content::features ? schema.width
                               : findings                          ? 0
                                                                   : schema.prototypes.rows();

@@ -68,18 +68,28 @@ Dataset read_all(RowSource& source) {
   return {schema, std::move(rows)};
 }
 
+Rows select_details(const Rows& rows, std::span<const std::size_t> indices) {
+  Rows chosen{.table_rows = pick(rows.table_rows, indices), .tiles = pick(rows.tiles, indices)};
+  for (const auto column : text_columns) chosen.*column = pick(rows.*column, indices);
+  for (const auto& [name, cells] : rows.others)
+    chosen.others.push_back({name, pick(cells, indices)});
+  return chosen;
+}
+
 Rows select(const Rows& rows, std::span<const std::size_t> indices) {
-  return {.values = pick(rows.values, indices),
-          .labels = pick(rows.labels, indices),
-          .groups = pick(rows.groups, indices),
-          .sources = pick(rows.sources, indices),
-          .ids = pick(rows.ids, indices),
-          .problems = pick(rows.problems, indices),
-          .table_rows = pick(rows.table_rows, indices),
-          .tiles = pick(rows.tiles, indices),
-          .paths = pick(rows.paths, indices),
-          .copy_of = pick(rows.copy_of, indices),
-          .slide_ids = pick(rows.slide_ids, indices)};
+  Rows chosen = select_details(rows, indices);
+  chosen.values = pick(rows.values, indices);
+  return chosen;
+}
+
+void replace_details(Rows& rows, Rows others) {
+  const auto replace = [&](auto column) {
+    if (!(others.*column).empty()) rows.*column = std::move(others.*column);
+  };
+  std::ranges::for_each(text_columns, replace);
+  replace(&Rows::values);
+  replace(&Rows::table_rows);
+  replace(&Rows::others);
 }
 
 void check_shape(const Schema& schema, const Rows& rows) {
@@ -131,10 +141,6 @@ std::optional<std::string> RepeatedIds::find(const Schema& schema, const Rows& r
            "‹id_column=none›. If it is one image twice, remove one";
   }
   return std::nullopt;
-}
-
-void check_ids(const Schema& schema, const Rows& rows) {
-  if (const auto repeat = RepeatedIds().find(schema, rows)) throw InputError(*repeat);
 }
 
 std::string locate(const Schema& schema, const Rows& rows, std::size_t row) {

@@ -31,6 +31,11 @@ void for_classes_in(std::span<const float> marks, const Visit& visit) {
 /// Whether some label is not one class.
 bool lists_findings(std::span<const std::string> labels);
 
+/// As the reader found, or else as rows that were made in memory show.
+inline bool are_findings(const Schema& schema, const Rows& rows) {
+  return schema.findings || lists_findings(rows.labels);
+}
+
 /// Whether it is a way to say that there is none, such as "No Finding" or "Normal".
 bool means_no_finding(std::string_view name);
 

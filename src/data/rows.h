@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,6 +9,20 @@
 #include "coverset/dataset.h"
 
 namespace coverset {
+
+inline constexpr std::array text_columns{&Rows::labels,   &Rows::groups, &Rows::sources,
+                                         &Rows::ids,      &Rows::paths,  &Rows::slide_ids,
+                                         &Rows::problems, &Rows::copy_of};
+
+/// As `select`, without their values.
+Rows select_details(const Rows& rows, std::span<const std::size_t> indices);
+
+/// Puts each column that `others` has, and its values, in the place of the rows' own.
+void replace_details(Rows& rows, Rows others);
+
+inline void warn(Schema& schema, const std::string& text) {
+  schema.warnings.push_back(schema.origin + ": " + text);
+}
 
 /// The file and row, for the start of a message.
 std::string locate(const Schema& schema, const Rows& rows, std::size_t row);
@@ -42,8 +57,5 @@ class RepeatedIds {
   std::unordered_map<std::size_t, Hashes> first_rows_;  // By a hash of the source and id.
   bool found_ = false;
 };
-
-/// Throws InputError for what RepeatedIds would find in these rows.
-void check_ids(const Schema& schema, const Rows& rows);
 
 }  // namespace coverset

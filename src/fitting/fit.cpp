@@ -263,7 +263,7 @@ Predictor fit(const Dataset& support, const FitOptions& options, const Forecast&
   if (takes_own_part(support.schema, options))
     return taken_from(fit(own_features(support.schema, support.rows), options, forecast),
                       support.schema);
-  if (support.schema.content != Content::features && lists_findings(support.rows.labels)) {
+  if (support.schema.content != Content::features && are_findings(support.schema, support.rows)) {
     check_shape(support.schema, support.rows);
     const std::vector<std::string> names = class_names(support.schema, support.rows);
     if (const auto column = no_finding_column(support.schema.content, names))

@@ -132,7 +132,7 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
   const auto& [schema, rows] = dataset;
   check_shape(schema, rows);
   check_support(schema, rows.size(), options);
-  const bool has_findings = lists_findings(rows.labels);
+  const bool has_findings = are_findings(schema, rows);
   check_options_for_labels(schema, has_findings, options);
   classes = support_labels(schema, rows);
   const NameIndex own_classes(classes);
@@ -230,7 +230,7 @@ std::vector<std::string> support_classes(const Schema& schema, const Rows& rows)
 }
 
 std::vector<std::string> support_labels(const Schema& schema, const Rows& rows) {
-  if (!lists_findings(rows.labels)) return support_classes(schema, rows);
+  if (!are_findings(schema, rows)) return support_classes(schema, rows);
   std::vector<std::string> findings = class_names(schema, rows);
   if (findings.size() < 2) {
     fail(
@@ -256,8 +256,8 @@ std::vector<std::string> support_labels(const Schema& schema, const Rows& rows) 
 
 void check_classes(const Schema& schema, const Rows& rows, std::vector<std::string> classes,
                    const FitOptions& options) {
-  check_options_for_labels(schema, lists_findings(rows.labels), options);
-  if (lists_findings(rows.labels))
+  check_options_for_labels(schema, are_findings(schema, rows), options);
+  if (are_findings(schema, rows))
     return static_cast<void>(options.alpha.resolve(classes_of_findings(classes)));
   check_no_class_named_review(schema, classes);
   if (const auto order = grade_order(schema, classes, options); !order.empty())

@@ -51,6 +51,11 @@ bool is_dicom(const fs::path& path) {
   return std::string_view(mark.data(), mark.size()) == "DICM";
 }
 
+bool has_known_ending(const fs::path& name) {
+  return is_named_as_other_image(name) || is_h5(name) ||
+         ends_in(name, {".dcm", ".dicom", ".npy", ".npz", ".pt"});
+}
+
 bool is_image(const fs::path& path) { return is_named_as_other_image(path) || is_dicom(path); }
 
 }  // namespace coverset

@@ -14,6 +14,9 @@ bool is_dicom(const std::filesystem::path& path);
 /// JPEG, PNG, BMP, WebP or any of the last three.
 bool is_image(const std::filesystem::path& path);
 
+/// Whether a name ends as a file of images or features does.
+bool has_known_ending(const std::filesystem::path& name);
+
 /// The scanner's file or TIFF that has this path but for its ending.
 std::optional<std::filesystem::path> slide_beside(std::filesystem::path path);
 

@@ -4,12 +4,12 @@
 #include <array>
 #include <mutex>
 
-#include "arrays/npz_reader.h"
 #include "base/checkpoint.h"
 #include "base/fail.h"
 #include "base/text.h"
 #include "coverset/limits.h"
-#include "formats/bare_numbers.h"
+#include "data/rows.h"
+#include "formats/array_table.h"
 
 namespace coverset {
 namespace {
@@ -67,62 +67,41 @@ struct Unpacked {
   Spool bytes;
 };
 
-/// The training part to fit on, and the test part for a predictor.
-std::optional<std::size_t> choose_part(const NpzReader& file, const ReadOptions& options) {
-  for (const std::size_t part :
-       options.expected_content ? std::array{2, 1, 3, 0} : std::array{0, 3, 1, 2}) {
-    if (file.has(images_name(part)) &&
-        (options.path_column.empty() || options.path_column == images_name(part)))
-      return part;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-std::optional<ImageList> list_image_arrays(const fs::path& path, const ReadOptions& options) {
-  const NpzReader file(path, "an .npz");
-  const auto part = choose_part(file, options);
-  if (!part || file.has("features") || file.has("probabilities") || file.has("logits"))
+std::optional<Listing> list_image_arrays(const fs::path& path, const NpzReader& file, Asked& asked,
+                                         const Needs& needs) {
+  // The training part to fit on, and the test part for a predictor.
+  const auto order = needs.content ? std::array{2, 1, 3, 0} : std::array{0, 3, 1, 2};
+  const auto* const part = std::ranges::find_if(order, [&](std::size_t one) {
+    return file.has(images_name(one)) &&
+           (asked->path_column.empty() || asked->path_column == images_name(one));
+  });
+  if (part == order.end() || file.has("features") || file.has("probabilities") ||
+      file.has("logits"))
     return std::nullopt;
-  const Shape shape(file.array(images_name(*part)));
-  ImageList list{.schema = {.origin = path.string(), .merge_labels = options.merge_labels}};
-  list.schema.warnings.push_back(
-      fmt::format("{}: its `{}` are read. ‹path_column› picks another of: {}", path.string(),
-                  images_name(*part), listed(file.array_names())));
-  for (std::size_t i = 0; i < shape.count; ++i) {
-    list.rows.ids.push_back(fmt::format("{}{}", prefixes.at(*part), i));
-    list.frames.emplace_back(*part * limits::rows + i);
+  asked.use(&ReadOptions::path_column);
+  const std::string_view prefix = prefixes.at(*part);
+  const std::size_t count = Shape(file.array(images_name(*part))).count;
+  Listing listing{{.origin = path.string()}};
+  warn(listing.schema, fmt::format("its `{}` are read. ‹path_column› picks another of: {}",
+                                   images_name(*part), listed(file.array_names())));
+  for (std::size_t i = 0; i < count; ++i) {
+    listing.files.rows.ids.push_back(fmt::format("{}{}", prefix, i));
+    listing.files.frames.emplace_back(*part * limits::rows + i);
   }
-  list.paths.assign(shape.count, path);
-  const auto read_column = [&](const std::string& name) {
-    ArrayReader column = file.array(name);
-    if (column.header().count() != shape.count) {
-      fail("{} has the shape {}; it must have one entry for each of the {} images", column.where(),
-           column.header().shape_text(), shape.count);
-    }
-    return column.read_texts(shape.count);
-  };
-  const std::string labels = options.label_columns.empty()
-                                 ? fmt::format("{}labels", prefixes.at(*part))
-                                 : options.label_columns[0];
-  if (options.labelled && file.has(labels)) {
-    ArrayReader given = file.array(labels);
-    if (holds_findings(given) && given.header().shape[0] == shape.count) {
-      list.schema.label_columns = finding_names(given, {});
-      list.rows.labels = read_findings(given, shape.count, list.schema.label_columns);
-    } else {
-      list.rows.labels = read_column(labels);
-    }
+  listing.files.paths.assign(count, path);
+  std::vector<Column> columns;
+  for (const std::string& name : file.array_names()) {
+    if (name.ends_with("images")) continue;
+    columns.push_back(
+        {.name = name, .alias = name.starts_with(prefix) ? name.substr(prefix.size()) : "other"});
   }
-  for (const auto& [given, usual, column] :
-       {std::tuple(options.group_column, "group", &Rows::groups),
-        {options.source_column, "source", &Rows::sources}}) {
-    const std::string name = given.empty() ? fmt::format("{}{}", prefixes.at(*part), usual) : given;
-    if (name != ReadOptions::none && (!given.empty() || file.has(name)))
-      list.rows.*column = read_column(name);
-  }
-  return list;
+  auto table = std::make_unique<ArrayTable>(
+      path.string(), count, columns, [file](const std::string& name) { return file.array(name); });
+  table->spare = file.array_names();
+  listing.table = std::move(table);
+  return listing;
 }
 
 ArrayPicture read_array_picture(const fs::path& path, std::size_t frame) {

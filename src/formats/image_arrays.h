@@ -4,14 +4,15 @@
 #include <optional>
 #include <vector>
 
-#include "coverset/formats.h"
+#include "arrays/npz_reader.h"
+#include "formats/listing.h"
 
 // An .npz of pictures, as MedMNIST has them. It is listed as one file with a frame for each.
 namespace coverset {
 
 /// Nothing if the file has stored values, or no array of pictures.
-std::optional<ImageList> list_image_arrays(const std::filesystem::path& path,
-                                           const ReadOptions& options);
+std::optional<Listing> list_image_arrays(const std::filesystem::path& path, const NpzReader& file,
+                                         Asked& asked, const Needs& needs);
 
 struct ArrayPicture {
   std::size_t width = 0;

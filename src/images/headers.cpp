@@ -15,7 +15,7 @@
 #include "images/headers.h"
 #include "images/readers.h"
 #include "images/tiles.h"
-#include "input/file_list.h"
+#include "input/find_files.h"
 
 namespace coverset {
 namespace {
@@ -165,7 +165,6 @@ void find_tiles(ImageList& images, const ImageOptions& options, const Tick& tick
 
 void skip_non_images(ImageList& images, const ReadOptions& /*options*/, const Tick& tick) {
   images.surveys = surveys_of(images, tick);
-  if (std::error_code e; fs::is_directory(images.schema.origin, e)) images.walked = true;  // MERGE
   if (!images.walked) return;  // A file that the user names is meant.
   std::vector<std::size_t> kept;
   std::vector<std::string> skipped;

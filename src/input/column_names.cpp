@@ -1,5 +1,7 @@
 #include "input/column_names.h"
 
+#include <fmt/format.h>
+
 #include <map>
 #include <set>
 
@@ -39,6 +41,33 @@ std::optional<Content> content_named(const std::string& name) {
 std::string class_in_name(const std::string& name) {
   const auto [prefix, rest] = split_prefix(name);
   return prefix.empty() ? "" : rest;
+}
+
+std::vector<std::string> without_common_prefix(std::vector<std::string> names) {
+  const std::string usual = split_prefix(names[0]).first;
+  const auto is_usual = [&](const auto& name) { return split_prefix(name).first == usual; };
+  if (!usual.empty() && std::ranges::all_of(names, is_usual)) {
+    std::ranges::transform(names, names.begin(), class_in_name);
+    return names;
+  }
+  std::string common = names[0];
+  for (const std::string& name : names)
+    common.erase(std::ranges::mismatch(common, name).in1, common.end());
+  for (std::string& name : names) name.erase(0, common.find_last_of("_ .:-") + 1);
+  return names;
+}
+
+std::string first_gap(std::span<const std::string> family) {
+  const auto number = [&](std::size_t k) {
+    return numbered(family[k]).value_or(Numbered{}).number;
+  };
+  std::size_t k = 1;
+  while (k < family.size() && number(k) <= number(k - 1) + 1) ++k;
+  const double missing = k == family.size() && number(0) == 1 ? 0 : number(k - 1) + 1;
+  std::string name = family[0];
+  const std::size_t end = name.find_last_of("0123456789") + 1;
+  const std::size_t begin = name.find_last_not_of("0123456789", end - 1) + 1;
+  return name.replace(begin, end - begin, fmt::format("{:.0f}", missing));
 }
 
 bool is_family(std::span<const std::string> names) {

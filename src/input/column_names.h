@@ -32,6 +32,12 @@ std::vector<std::size_t> by_number(const std::vector<std::string>& names,
 /// A name such as prob_mel or logit3, as its prefix and its class.
 std::pair<std::string, std::string> split_prefix(const std::string& name);
 
+/// mel and nv, for prob_mel and prob_nv, or for status_mel and status_nv.
+std::vector<std::string> without_common_prefix(std::vector<std::string> names);
+
+/// The name that a family, in the order of its numbers, most likely lacks.
+std::string first_gap(std::span<const std::string> family);
+
 /// mel, for prob_mel. Empty if the name has no such form.
 std::string class_in_name(const std::string& name);
 

@@ -5,31 +5,13 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "data/classes.h"
+#include "data/rows.h"
+#include "input/marks.h"
 
 namespace coverset {
 namespace {
 
 using Names = std::vector<std::string>;
-
-/// As `column_key` gives them. In each list, the first that a table has is used.
-struct WellKnown {
-  Names labels{"label", "labels", "class", "dx", "diagnosis", "target", "findinglabels"};
-  // The widest grouping comes first.
-  Names groups{"group",       "groups",        "groupid",       "patient", "patientid",
-               "patientids",  "patientno",     "patientnumber", "subject", "subjectid",
-               "participant", "participantid", "personid",      "mrn",     "ptid",
-               "patid",       "caseid",        "slide",         "slideid", "lesionid"};
-  Names sources{"source", "sources"};
-  Names ids{"id", "ids"};
-  Names paths{"path",    "imagepath", "filepath", "filename",   "file",    "image",
-              "imageid", "imagename", "isicid",   "imageindex", "imgpath", "slidepath"};
-  Names file_names{"slideid", "slide", "wsi", "id"};
-};
-
-const WellKnown& well_known() {
-  static const WellKnown names;
-  return names;
-}
 
 bool contains(const Names& keys, const std::string& name) {
   return std::ranges::find(keys, column_key(name)) != keys.end();
@@ -46,136 +28,185 @@ std::string stem_of(const std::string& name) {
   return key;
 }
 
-bool is_like_a_patient(const std::string& name) {
-  const std::string stem = stem_of(name);
-  const Names words{"patient", "subject", "participant", "person", "donor", "mrn", "medicalrecord"};
-  return std::ranges::any_of(words,
-                             [&](const std::string& word) { return stem.ends_with(word); }) ||
-         contains({"pat", "pt", "case", "casesubmitter"}, stem) || column_key(name) == "pid";
-}
-
-bool is_like_a_group(const std::string& name) {
-  return contains({"study", "studyinstance", "exam", "visit", "accession", "specimen", "lesion",
-                   "slide", "wsi"},
-                  stem_of(name));
-}
-
-class RoleFinder {
- public:
-  RoleFinder(std::span<const std::string> names, const std::string& origin)
-      : names_(names), origin_(origin) {}
-
-  std::size_t named(const std::string& name, std::string_view option) const {
-    const auto found = find_column(names_, Names{column_key(name)}, origin_);
-    if (!found) {
-      fail("{}: it has no `{}`, which {} names. It has: {}", origin_, name, option,
-           listed_for(name, names_));
-    }
-    return *found;
-  }
-
-  std::optional<std::size_t> choose(const std::string& name, std::string_view option,
-                                    const Names& defaults) const {
-    if (name == ReadOptions::none) return std::nullopt;
-    return name.empty() ? find_column(names_, defaults, origin_) : named(name, option);
-  }
-
- private:
-  std::span<const std::string> names_;
-  const std::string& origin_;
-};
-
-void warn_of_assumptions(std::span<const std::string> names, const ReadOptions& options,
-                         const ColumnRoles& roles, Schema& schema) {
-  const auto announce = [&](std::optional<std::size_t> column, bool chosen, std::string_view role) {
-    if (!column || chosen) return;
-    const std::string key = column_key(names[*column]);
-    if (key == role || key == std::string(role) + 's' || key == "class") return;
-    schema.warnings.push_back(
-        fmt::format("{}: `{}` is taken as the {}", schema.origin, names[*column], role));
-  };
-  announce(roles.label, !options.label_columns.empty(), "label");
-  announce(roles.group, !options.group_column.empty(), "group");
-  announce(roles.source, !options.source_column.empty(), "source");
-  if (!options.group_column.empty() || (roles.group && is_like_a_patient(names[*roles.group])))
-    return;
-  for (const std::string& name : names) {
-    const auto column = static_cast<std::size_t>(&name - names.data());
-    if (column == roles.label || std::ranges::count(roles.one_hot, column) > 0) continue;
-    if (!is_like_a_patient(name) && (roles.group || !is_like_a_group(name))) continue;
-    schema.warnings.push_back(
-        fmt::format("{0}: `{1}` looks like an id that rows share, but is not the group. If it is a "
-                    "patient, study or slide, the guarantee needs ‹group_column={1}›",
-                    schema.origin, name));
-  }
-}
-
-}  // namespace
-
-std::optional<std::size_t> find_column(std::span<const std::string> names,
-                                       std::span<const std::string> wanted,
-                                       const std::string& origin) {
-  Names keys(names.size());
-  std::ranges::transform(names, keys.begin(), column_key);
+std::optional<std::size_t> first_with_key(const Table& table, const Names& keys,
+                                          std::span<const std::string> wanted) {
   for (const std::string& key : wanted) {
     const auto found = std::ranges::find(keys, key);
     if (found == keys.end()) continue;
     const auto column = static_cast<std::size_t>(found - keys.begin());
     if (std::ranges::count(keys, key) > 1)
-      fail("{}: two columns are named `{}`", origin, names[column]);
+      fail("{}: two columns are named `{}`", table.origin(), table.columns()[column].name);
     return column;
   }
   return std::nullopt;
 }
 
-ColumnRoles find_roles(std::span<const std::string> names, const ReadOptions& options,
-                       Schema& schema) {
-  const WellKnown& known = well_known();
-  const RoleFinder finder(names, schema.origin);
-  // Elsewhere than in HAM10000, `dataset` usually says train or test.
-  const bool ham =
-      std::ranges::count(names, "lesion_id") + std::ranges::count(names, "dx_type") == 2;
-  ColumnRoles roles{.group = finder.choose(options.group_column, "‹group_column›", known.groups),
-                    .source = finder.choose(options.source_column, "‹source_column›",
-                                            ham ? Names{"source", "dataset"} : known.sources),
-                    .id = finder.choose(options.id_column, "‹id_column›", known.ids),
-                    .path = finder.choose(options.path_column, "‹path_column›", known.paths),
-                    .slide = finder.choose("", "", {"slide", "slideid"})};
-  if (options.label_columns.size() > 1) {
-    for (const std::string& name : options.label_columns)
-      roles.one_hot.push_back(finder.named(name, "‹label_column›"));
-  } else {
-    roles.label = finder.choose(options.label_columns.empty() ? "" : options.label_columns[0],
-                                "‹label_column›", known.labels);
-  }
-  roles.reserved.insert(roles.one_hot.begin(), roles.one_hot.end());
-  for (const auto& role : {roles.label, roles.group, roles.source, roles.id, roles.path}) {
-    if (role) roles.reserved.insert(*role);
-  }
-  for (std::size_t c = 0; c < names.size(); ++c) {
-    for (const Names* const keys :
-         {&known.labels, &known.groups, &known.sources, &known.ids, &known.paths}) {
-      if (contains(*keys, names[c])) roles.reserved.insert(c);
+std::optional<std::size_t> column_named(const Table& table, const std::string& name) {
+  return find_column(table, Names{column_key(name)});
+}
+
+constexpr std::array role_options{std::pair(&ReadOptions::group_column, "group_column"),
+                                  std::pair(&ReadOptions::source_column, "source_column"),
+                                  std::pair(&ReadOptions::id_column, "id_column"),
+                                  std::pair(&ReadOptions::path_column, "path_column")};
+
+}  // namespace
+
+std::optional<std::size_t> find_column(const Table& table, std::span<const std::string> wanted) {
+  Names keys = table.names();
+  std::ranges::transform(keys, keys.begin(), column_key);
+  return first_with_key(table, keys, wanted);
+}
+
+ColumnRoles find_roles(const Table& table, Side side, Asked& asked, const Given& given,
+                       const Needs& needs) {
+  const UsualNames& usual = usual_names();
+  const std::set<std::string_view> features(needs.columns.begin(), needs.columns.end());
+  ColumnRoles roles;
+  Names keys;
+  for (const Column& column : table.columns()) {
+    const bool is_value = side == Side::matrix || features.contains(column.name);
+    keys.push_back(is_value ? "" : column_key(column.alias.empty() ? column.name : column.alias));
+    for (const Names* const names :
+         {&usual.labels, &usual.groups, &usual.sources, &usual.ids, &usual.paths}) {
+      if (std::ranges::count(*names, keys.back()) > 0) roles.reserved.insert(keys.size() - 1);
     }
   }
-  if (options.labelled) warn_of_assumptions(names, options, roles, schema);
+  // The two tables of a join may each have ids and paths, but only one of them has any other role.
+  const auto choose = [&](std::string ReadOptions::* option, const Names& names,
+                          bool is_given) -> std::optional<std::size_t> {
+    const std::string& name = asked.look(option);
+    if (name == ReadOptions::none) asked.use(option);
+    if (is_given || name == ReadOptions::none) return std::nullopt;
+    const auto named = name.empty() ? std::nullopt : column_named(table, name);
+    if (named) asked.use(option);
+    const bool either = option == &ReadOptions::id_column || option == &ReadOptions::path_column;
+    return named || !(name.empty() || either) ? named : first_with_key(table, keys, names);
+  };
+  // Elsewhere than in HAM10000, `dataset` usually says train or test.
+  const bool ham = std::ranges::count(keys, "lesionid") + std::ranges::count(keys, "dxtype") == 2;
+  roles.group = choose(&ReadOptions::group_column, usual.groups, !given.groups.empty());
+  roles.source = choose(&ReadOptions::source_column,
+                        ham ? Names{"source", "dataset"} : usual.sources, !given.sources.empty());
+  roles.id = choose(&ReadOptions::id_column, usual.ids, !given.ids.empty() && side != Side::second);
+  roles.path = choose(&ReadOptions::path_column, usual.paths, false);
+  roles.slide = first_with_key(table, keys, Names{"slide", "slideid"});
+  if (given.labels.empty()) {
+    for (const std::string& name : asked->label_columns) {
+      if (const auto column = column_named(table, name); column && name != ReadOptions::none)
+        roles.marks.push_back(*column);
+    }
+    if (roles.marks.size() < asked->label_columns.size()) roles.marks.clear();
+    if (!roles.marks.empty()) asked.use(&ReadOptions::label_columns);
+    if (roles.marks.size() == 1) roles.label = std::exchange(roles.marks, {})[0];
+    if (asked->label_columns.empty()) roles.label = first_with_key(table, keys, usual.labels);
+  }
+  for (std::size_t c = 0; c < keys.size(); ++c) {
+    // pandas writes an index of names under an empty header.
+    const Column& column = table.columns()[c];
+    if (!column.is_index && (c > 0 || !column.name.empty() || column.is_numeric())) continue;
+    roles.reserved.insert(c);
+    if (!roles.id && asked->id_column != ReadOptions::none &&
+        (given.ids.empty() || side == Side::second))
+      roles.id = c;
+  }
+  for (const std::size_t c : roles.in_order()) roles.reserved.insert(c);
   return roles;
 }
 
-std::optional<std::size_t> find_file_names(std::span<const std::string> names,
-                                           const std::string& origin) {
-  return find_column(names, well_known().file_names, origin);
+void check_named_columns(std::initializer_list<const Table*> tables, const Asked& asked,
+                         const std::string& origin) {
+  const auto check = [&](const std::string& name, std::string_view option) {
+    if (name.empty() || name == ReadOptions::none) return;
+    Names all;
+    for (const Table* const table : tables) {
+      if (table != nullptr && column_named(*table, name)) return;
+      if (table != nullptr) std::ranges::copy(table->names(), std::back_inserter(all));
+    }
+    if (all.empty())
+      fail(
+          "{}: it has no columns, so none is `{}`, which ‹{}› names. Give a table that has them "
+          "with ‹labels›",
+          origin, name, option);
+    fail("{}: it has no `{}`, which ‹{}› names. It has: {}", origin, name, option,
+         listed_for(name, all));
+  };
+  for (const std::string& name : asked->label_columns) check(name, "label_column");
+  for (const auto& [field, option] : role_options) {
+    if (!asked.is_used(field)) check(asked.look(field), option);
+  }
 }
 
-std::vector<std::string> header_keys() {
-  const WellKnown& known = well_known();
-  Names keys;
-  for (const Names* const more : {&known.labels, &known.groups, &known.ids, &known.paths})
-    keys.insert(keys.end(), more->begin(), more->end());
-  return keys;
+void warn_of_assumptions(const Table& table, const ColumnRoles& roles, const Asked& asked,
+                         Schema& schema) {
+  const Names names = table.names();
+  const auto say = [&](const std::string& text) {
+    schema.warnings.push_back(table.origin() + ": " + text);
+  };
+  const auto announce = [&](std::optional<std::size_t> column, bool chosen, std::string_view role) {
+    if (!column || chosen || !table.columns()[*column].alias.empty()) return;
+    const std::string key = column_key(names[*column]);
+    if (key != role && key != std::string(role) + 's' && key != "class")
+      say(fmt::format("`{}` is taken as the {}", names[*column], role));
+  };
+  announce(roles.label, !asked->label_columns.empty(), "label");
+  announce(roles.group, !asked->group_column.empty(), "group");
+  announce(roles.source, !asked->source_column.empty(), "source");
+  if (!asked->group_column.empty() || (roles.group && is_like_a_patient(names[*roles.group])))
+    return;
+  for (std::size_t c = 0; c < names.size(); ++c) {
+    if (c == roles.label || std::ranges::count(roles.marks, c) > 0) continue;
+    if (!is_like_a_patient(names[c]) && (roles.group || !is_like_a_group(names[c]))) continue;
+    say(
+        fmt::format("`{0}` looks like an id that rows share, but is not the group. If it is a "
+                    "patient, study or slide, the guarantee needs ‹group_column={0}›",
+                    names[c]));
+  }
 }
 
-bool is_label_name(const std::string& name) { return contains(well_known().labels, name); }
+std::vector<std::size_t> ColumnRoles::in_order() const {
+  std::vector<std::size_t> columns = marks;
+  for (const auto& role : {label, group, source, id, path, slide}) {
+    if (role) columns.push_back(*role);
+  }
+  return columns;
+}
+
+Rows read_rows(Table& table, const ColumnRoles& roles, std::size_t count,
+               std::span<const std::size_t> values) {
+  Cells cells = table.read(count, roles.in_order(), values);
+  std::size_t next = roles.marks.size();
+  const auto take = [&](std::optional<std::size_t> role) {
+    return role ? std::move(cells.texts[next++]) : Names();
+  };
+  Rows rows{.labels = take(roles.label),
+            .groups = take(roles.group),
+            .sources = take(roles.source),
+            .ids = take(roles.id),
+            .paths = take(roles.path),
+            .slide_ids = take(roles.slide)};
+  if (!roles.marks.empty()) rows.labels = labels_from_marks(table, roles.marks, cells);
+  if (!values.empty()) rows.values = std::move(cells.numbers);
+  rows.table_rows = std::move(cells.row_numbers);
+  for (Names* const column : {&rows.labels, &rows.groups})
+    std::ranges::replace_if(*column, says_missing, "");
+  return rows;
+}
+
+bool is_like_a_patient(const std::string& name) {
+  static const Names words{"patient", "subject", "participant",  "person",
+                           "donor",   "mrn",     "medicalrecord"};
+  const std::string stem = stem_of(name);
+  return std::ranges::any_of(words, [&](const auto& word) { return stem.ends_with(word); }) ||
+         stem == "pat" || stem == "pt" || stem == "case" || stem == "casesubmitter" ||
+         column_key(name) == "pid";
+}
+
+bool is_like_a_group(const std::string& name) {
+  static const Names stems{"study",    "studyinstance", "exam",  "visit", "accession",
+                           "specimen", "lesion",        "slide", "wsi"};
+  return contains(stems, stem_of(name));
+}
 
 bool is_metadata_name(const std::string& name) {
   // Row numbers, as pandas and R name them, and then what tables often say of a row.
@@ -186,23 +217,6 @@ bool is_metadata_name(const std::string& name) {
                             "x",      "y"};
   return contains(strays, name) || column_key(name).starts_with("unnamed:") ||
          column_key(name).ends_with("label") || is_like_a_patient(name) || is_like_a_group(name);
-}
-
-void refuse_feature_columns(const ReadOptions& options, const std::string& origin) {
-  if (options.feature_columns.empty() && options.path_column.empty()) return;
-  fail("{}: it is not a table, so ‹feature_columns› and ‹path_column› do not apply. Leave them out",
-       origin);
-}
-
-void refuse_columns(const ReadOptions& options, const std::string& origin) {
-  refuse_feature_columns(options, origin);
-  Names names = options.label_columns;
-  names.insert(names.end(), {options.group_column, options.source_column, options.id_column});
-  for (const std::string& name : names) {
-    if (name.empty() || name == ReadOptions::none) continue;
-    fail("{}: it has no columns, so none is named `{}`. Give a table that has them with ‹labels›",
-         origin, name);
-  }
 }
 
 }  // namespace coverset

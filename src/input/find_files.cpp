@@ -1,15 +1,16 @@
 #include "input/find_files.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "base/fail.h"
 #include "base/normal_forms.h"
 #include "base/text.h"
+#include "data/rows.h"
 #include "formats/file_kinds.h"
 #include "formats/folder_walk.h"
 #include "grouping/name_fields.h"
+#include "input/matcher.h"
 
 namespace coverset {
 namespace {
@@ -35,49 +36,6 @@ std::string foreign_prefix(const std::string& name, const fs::path& root) {
   }
   return {};
 }
-
-/// Finds a file whatever its letter case, and without its extension or its first folders.
-class FileIndex {
- public:
-  explicit FileIndex(const fs::path& root) : root_(root), walk_(root / ".") {
-    for (const auto* const files : {&walk_.h5_files, &walk_.images}) {
-      for (const std::string& file : *files) {
-        std::set<std::string> keys;
-        for (const std::string& name :
-             {folded(file), folded(fs::path(file).replace_extension().string())}) {
-          for (std::size_t at = 0; at < name.size();
-               at = std::min(name.find('/', at), name.size()) + 1)
-            keys.insert(name.substr(at));
-        }
-        for (const std::string& key : keys) files_.emplace(key, file);
-      }
-    }
-  }
-
-  std::optional<fs::path> find(const std::string& name, const std::string& origin) const {
-    auto [first, end] = files_.equal_range(group_key(name));
-    // A slide's features are named after it.
-    for (const std::string_view ending : {".h5", ".hdf5"}) {
-      if (first == end && (is_scanned_slide(name) || is_tiff(name)))
-        std::tie(first, end) =
-            files_.equal_range(folded(fs::path(name).replace_extension(ending).string()));
-    }
-    if (first == end) return std::nullopt;
-    if (std::next(first) != end) {
-      fail(
-          "{0}: {1:?} could be {2} or {3}. To say which folder is meant, give it as the data, with "
-          "‹labels={0}›",
-          origin, name, (root_ / first->second).string(),
-          (root_ / std::next(first)->second).string());
-    }
-    return root_ / first->second;
-  }
-
- private:
-  fs::path root_;
-  FolderWalk walk_;
-  std::multimap<std::string, std::string_view> files_;
-};
 
 /// macOS spells an accented letter with other code points than a spreadsheet does.
 fs::path as_spelt_on_disk(const fs::path& root, const std::string& name) {
@@ -111,59 +69,116 @@ std::set<std::string> stems_below(const fs::path& root) {
   return stems;
 }
 
+/// Finds each file whatever its letter case, and without its ending or its first folders.
+void find_by_name(ImageList& list, std::span<const std::string> names, const fs::path& root) {
+  FolderWalk walk(root / ".");
+  std::ranges::copy(walk.h5_files, std::back_inserter(walk.images));
+  Matcher files(walk.images);
+  bool said = false;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    std::vector<std::size_t> found = files.loose(names[i]);
+    // A slide's features are named after it, but a picture of another kind may be a mask.
+    std::erase_if(found, [&](std::size_t k) {
+      return has_known_ending(names[i]) && !is_h5(walk.images[k]) &&
+             extension_of(names[i]) != extension_of(walk.images[k]);
+    });
+    if (found.size() > 1) {
+      fail(
+          "{0}: {1:?} could be {2} or {3}. To say which folder is meant, give it as the data, with "
+          "‹labels={0}›",
+          list.schema.origin, names[i], (root / walk.images[found[0]]).string(),
+          (root / walk.images[found[1]]).string());
+    }
+    if (found.empty()) continue;
+    list.paths[i] = root / walk.images[found[0]];
+    if (!std::exchange(said, true))
+      warn(list.schema, fmt::format("its files are found by name, so {} is {}", names[i],
+                                    list.paths[i].string()));
+  }
+}
+
 }  // namespace
 
-std::optional<std::size_t> column_of_files(std::span<const Column> columns,
-                                           std::span<const std::size_t> candidates,
-                                           const fs::path& root) {
+void walk_folder(ImageList& list, const fs::path& root) {
+  FolderWalk found(root);
+  if (found.images.empty()) found.images.swap(found.h5_files);
+  if (found.images.empty())
+    fail("{}: it holds no JPEG, PNG, TIFF, BMP, WebP or DICOM images, slides or .h5 files",
+         root.string());
+  std::set<std::string> bare(found.folders.begin(), found.folders.end());
+  for (const std::string& id : found.images) {
+    list.paths.push_back(root / id);
+    bare.erase(id.substr(0, id.find('/')));
+  }
+  const auto say = [&](const std::string& text, const std::vector<std::string>& names) {
+    if (!names.empty()) warn(list.schema, text + ": " + listed(names));
+  };
+  say("skipped, since they are not JPEG, PNG, TIFF, BMP, WebP, DICOM or slides", found.other_files);
+  say("skipped, since there are images beside them", found.h5_files);
+  say("these folders hold no images, so they are not classes", {bare.begin(), bare.end()});
+  list.rows.ids = std::move(found.images);
+  list.walked = true;
+}
+
+void find_files(ImageList& list, std::span<const std::string> names, const fs::path& root) {
+  std::vector<std::string> written;
+  for (const std::string& name : names) {
+    written.push_back(is_file(root / name) ? name : with_slashes(name));
+    list.paths.push_back(as_spelt_on_disk(root, written.back()));
+  }
+  if (std::ranges::any_of(list.paths, is_file)) return;
+  for (const std::string& name : written) {
+    const std::string prefix = foreign_prefix(name, root);
+    if (prefix.empty()) continue;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (written[i].starts_with(prefix)) list.paths[i] = root / written[i].substr(prefix.size());
+    }
+    return warn(list.schema, "its paths are read without their leading " + prefix);
+  }
+  find_by_name(list, written, root);
+}
+
+void seek_paths(const Table& table, ColumnRoles& roles, const fs::path& root) {
   std::optional<std::set<std::string>> stems;
   const auto names_a_file = [&](const std::string& cell) {
     const fs::path path = root / with_slashes(cell);
     if (is_file(path)) return is_h5(path) || is_image(path);
     if (!stems) stems = stems_below(root);
-    return stems->contains(group_key(cell)) || stems->contains(folded(path.stem().string()));
+    return stems->contains(group_key(without_known_ending(path.filename())));
   };
-  for (const std::size_t c : candidates) {
-    const std::set<std::string> cells(columns[c].sample.begin(), columns[c].sample.end());
-    if (2 * cells.size() > columns[c].sample.size() &&
+  for (std::size_t c = 0; c < table.columns().size() && !roles.path; ++c) {
+    const Column& column = table.columns()[c];
+    // Row numbers and measurements may match files such as 1.png by chance.
+    if (c == roles.label || (column.is_numeric() && !roles.reserved.contains(c))) continue;
+    const std::set<std::string> cells(column.sample.begin(), column.sample.end());
+    if (2 * cells.size() > column.sample.size() &&
         2 * std::ranges::count_if(cells, names_a_file) > std::ssize(cells))
-      return c;
+      roles.reserved.insert(roles.path.emplace(c));
   }
-  return std::nullopt;
 }
 
-std::vector<fs::path> find_files(std::span<const std::string> names, const fs::path& root,
-                                 Schema& schema) {
-  std::vector<fs::path> paths;
-  std::vector<std::string> written;
-  for (const std::string& name : names) {
-    written.push_back(is_file(root / name) ? name : with_slashes(name));
-    paths.push_back(as_spelt_on_disk(root, written.back()));
-  }
-  if (std::ranges::any_of(paths, is_file)) return paths;
+bool is_missing(const fs::path& path) {
+  std::error_code absent;
+  return !fs::exists(path, absent);
+}
 
-  for (const std::string& name : written) {
-    const std::string prefix = foreign_prefix(name, root);
-    if (prefix.empty()) continue;
-    for (std::size_t i = 0; i < paths.size(); ++i) {
-      if (written[i].starts_with(prefix)) paths[i] = root / written[i].substr(prefix.size());
-    }
-    schema.warnings.push_back(
-        fmt::format("{}: its paths are read without their leading {}", schema.origin, prefix));
-    return paths;
+std::optional<std::string> describe_missing(const ImageList& images) {
+  constexpr std::size_t most_lines = 50;
+  std::string lines;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < images.paths.size(); ++i) {
+    if (!is_missing(images.paths[i]) || ++count > most_lines) continue;
+    lines += fmt::format("\n  {}: No such file: {}", locate(images.schema, images.rows, i),
+                         images.paths[i].string());
   }
-
-  const FileIndex index(root);
-  bool said = false;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    const auto found = index.find(written[i], schema.origin);
-    if (!found) continue;
-    paths[i] = *found;
-    if (std::exchange(said, true)) continue;
-    schema.warnings.push_back(fmt::format("{}: its files are found by name, so {} is {}",
-                                          schema.origin, names[i], found->string()));
-  }
-  return paths;
+  if (count == 0) return std::nullopt;
+  if (count > most_lines) lines += fmt::format("\n  and {} more", count - most_lines);
+  return fmt::format(
+      "{} of {} files are missing:{}\n{}", count, images.paths.size(), lines,
+      count < images.paths.size()
+          ? "‹skip_missing› leaves those rows out"
+          : "If they are in another folder, give that as the data, and the table with ‹labels›. If "
+            "the table holds the features itself, name them with ‹feature_columns›");
 }
 
 }  // namespace coverset

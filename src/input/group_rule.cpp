@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "data/rows.h"
 #include "grouping/name_fields.h"
-#include "input/changed_rows.h"
 
 namespace coverset {
 namespace {
@@ -54,38 +53,22 @@ std::string in_path_or_id(const Rows& rows, std::size_t row, const GroupIn& grou
   return {};
 }
 
-class Grouped final : public ChangedRows {
- public:
-  Grouped(std::unique_ptr<RowSource> source, GroupRule rule)
-      : ChangedRows(std::move(source)), rule_(std::move(rule)) {
-    rule_.describe(schema_);
-  }
-
- private:
-  void change(Rows& rows) override { rule_.apply(schema_, rows, size()); }
-
-  GroupRule rule_;
-};
-
 }  // namespace
 
-GroupRule::GroupRule(const ReadOptions& options)
-    : asked_(options.group_by),
-      rule_(asked_.empty() ? options.expected_group_by : asked_),
-      has_own_column_(!options.group_column.empty()),
-      announces_(options.labelled) {
-  if (has_own_column_ && options.group_column != ReadOptions::none && !asked_.empty() &&
+GroupRule::GroupRule(Asked& asked, const Needs& needs, Schema& schema)
+    : asked_(asked.use(&ReadOptions::group_by)),
+      rule_(asked_.empty() ? needs.group_by : asked_),
+      has_own_column_(!asked->group_column.empty()),
+      announces_(needs.reads_labels()) {
+  if (has_own_column_ && asked->group_column != ReadOptions::none && !asked_.empty() &&
       asked_ != ReadOptions::none)
     fail<OptionError>("‹group_by› and ‹group_column› both say what the groups are; give one");
-  if (options.group_column == ReadOptions::none && asked_.empty())
+  if (asked->group_column == ReadOptions::none && asked_.empty())
     asked_ = rule_ = ReadOptions::none;
+  if (!asked_.empty()) schema.group_by = asked_;
   if (rule_.empty() || rule_ == ReadOptions::none || rule_ == by_folder) return;
   // RE2 takes linear time, whatever the pattern.
   pattern_ = std::make_shared<RE2>(rule_, RE2::Quiet);
-}
-
-void GroupRule::describe(Schema& schema) const {
-  if (!asked_.empty()) schema.group_by = asked_;
 }
 
 std::string GroupRule::find(const Rows& rows, std::size_t row) const {
@@ -122,9 +105,8 @@ std::string GroupRule::assumed_group(const Rows& rows, std::size_t row) const {
   return in_path_or_id(rows, row, by_convention);
 }
 
-void GroupRule::apply(Schema& schema, Rows& rows, std::size_t all_rows) {
+void GroupRule::apply(Schema& schema, Rows& rows, std::size_t count, bool is_whole) {
   if (schema.group_by == ReadOptions::none) return;
-  const std::size_t count = std::max({rows.size(), rows.ids.size(), rows.paths.size()});
   const bool has_names = !rows.ids.empty() || !rows.paths.empty();
   if (!asked_.empty() && count > 0 && !has_names)
     fail("{}: it has no paths or ids, in which ‹group_by› could find the groups", schema.origin);
@@ -144,12 +126,8 @@ void GroupRule::apply(Schema& schema, Rows& rows, std::size_t all_rows) {
   }
   if (had_groups || !std::ranges::all_of(rows.groups, &std::string::empty)) return;
   rows.groups.clear();
-  if (asked_ == by_folder && count == all_rows && count > 0)
+  if (asked_ == by_folder && is_whole && count > 0)
     fail("{}: ‹group_by=folder› finds no group in any path, such as {}", schema.origin, rows.id(0));
-}
-
-std::unique_ptr<RowSource> with_groups(std::unique_ptr<RowSource> source, GroupRule rule) {
-  return std::make_unique<Grouped>(std::move(source), std::move(rule));
 }
 
 }  // namespace coverset

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
-#include "coverset/formats.h"
+#include "formats/listing.h"
 
 namespace re2 {
 class RE2;
@@ -16,14 +15,12 @@ namespace coverset {
 /// certain.
 class GroupRule {
  public:
-  explicit GroupRule(const ReadOptions& options);
-
   /// Records in the schema what the user has settled.
-  void describe(Schema& schema) const;
+  GroupRule(Asked& asked, const Needs& needs, Schema& schema);
 
   /// Takes each batch of one input. Throws, with a row's name, if the user's rule is unsound or
   /// misses it. The first time that it assumes a group, it says so in the schema's warnings.
-  void apply(Schema& schema, Rows& rows, std::size_t all_rows);
+  void apply(Schema& schema, Rows& rows, std::size_t count, bool is_whole);
 
  private:
   std::string asked_group(const Schema& schema, const Rows& rows, std::size_t row) const;
@@ -37,7 +34,5 @@ class GroupRule {
   bool has_own_column_;
   bool announces_;
 };
-
-std::unique_ptr<RowSource> with_groups(std::unique_ptr<RowSource> source, GroupRule rule);
 
 }  // namespace coverset

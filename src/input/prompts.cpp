@@ -11,13 +11,12 @@ Prompts read_prompts(const std::filesystem::path& path, std::span<const std::str
   const std::vector<std::string> prompt_names{"prompt", "prompts"};
   const std::string origin = path.string();
   const auto table = open_table(path, prompt_names);
-  Schema schema{.origin = origin};
-  const auto label = find_roles(table->names(), {}, schema).label;
-  const auto prompt = find_column(table->names(), prompt_names, origin);
+  const auto label = find_column(*table, usual_names().labels);
+  const auto prompt = find_column(*table, prompt_names);
   if (!prompt || !label)
     fail("{}: its header has no `{}` column. It has: {}", origin, prompt ? "label" : "prompt",
          listed(table->names()));
-  const Cells cells = table->read_all(std::vector{*label, *prompt});
+  const Cells cells = table->read(table->checked_size(), std::vector{*label, *prompt});
   const std::vector<std::string>& labels = cells.texts[0];
   const std::vector<std::string>& texts = cells.texts[1];
 

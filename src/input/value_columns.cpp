@@ -11,12 +11,11 @@
 #include "base/text.h"
 #include "base/vectors.h"
 #include "coverset/limits.h"
-#include "coverset/options.h"
 #include "data/classes.h"
-#include "formats/bare_numbers.h"
+#include "data/rows.h"
 #include "input/column_names.h"
 #include "input/find_files.h"
-#include "input/table_rows.h"
+#include "input/marks.h"
 
 namespace coverset {
 namespace {
@@ -29,32 +28,33 @@ constexpr std::size_t fewest_beside_paths = 8;
 
 class ValueFinder {
  public:
-  ValueFinder(const Table& table, ColumnRoles& roles, const ReadOptions& options,
-              std::filesystem::path root)
-      : root_(std::move(root)),
-        table_(table),
-        columns_(table.columns()),
-        names_(table.names()),
-        roles_(roles),
-        options_(options) {
+  explicit ValueFinder(const ValueSearch& search)
+      : search_(search),
+        table_(*search.table),
+        columns_(table_.columns()),
+        names_(table_.names()),
+        roles_(search.roles),
+        needs_(search.needs),
+        stated_(search.asked->content) {
     for (std::size_t c = 0; c < columns_.size(); ++c) {
-      if (roles.reserved.contains(c)) continue;
-      if (columns_[c].is_numeric()) numeric_.push_back(c);
-      if (!is_metadata_name(names_[c])) free_.push_back(c);
+      if (roles_.reserved.contains(c)) continue;
+      if (search.all_values || columns_[c].is_numeric()) numeric_.push_back(c);
+      if (!search.all_values && !is_metadata_name(names_[c])) free_.push_back(c);
     }
   }
 
   /// Empty for a manifest.
   Indices choose() {
-    if (!options_.feature_columns.empty()) return matching(options_.feature_columns);
-    if (roles_.path && !options_.path_column.empty()) return {};
+    const std::vector<std::string>& patterns = search_.asked.use(&ReadOptions::feature_columns);
+    if (!patterns.empty()) return matching(patterns);
+    if (roles_.path && !search_.asked->path_column.empty()) return {};
     if (Indices expected = as_expected(); !expected.empty()) return expected;
+    if (search_.all_values) return needs_.content ? in_order(numeric_) : numeric_;
     const Indices plain =
         where([](const Column& x) { return x.is_numeric() && x.list_length == 0; });
     Indices family = largest_family();
     Indices outputs = classifier_outputs(plain);
-    const std::optional<Content> wanted =
-        options_.content ? options_.content : options_.expected_content;
+    const std::optional<Content> wanted = stated_ ? stated_ : needs_.content;
     if (Indices list = longest_list(wanted); !list.empty()) return list;
     if (!outputs.empty() && wanted != Content::features &&
         (wanted || outputs.size() >= family.size())) {
@@ -63,15 +63,16 @@ class ValueFinder {
     if (Indices one = lone_probability();
         !one.empty() && family.size() < fewest_beside_paths && wanted != Content::features)
       return one;
-    if (!options_.content && family.size() < fewest_beside_paths)
-      seek_paths(table_, roles_, options_, root_);
-    const bool beside_paths = roles_.path && !options_.content;
+    if (!stated_ && family.size() < fewest_beside_paths && search_.asked->path_column.empty())
+      seek_paths(table_, roles_, search_.root);
+    const bool beside_paths = roles_.path && !stated_;
     if (beside_paths && family.size() < fewest_beside_paths) return {};
-    if (family.size() > 1 && 2 * family.size() + outputs.size() > plain.size()) return family;
+    if (family.size() > 1 && 2 * family.size() + outputs.size() > plain.size())
+      return whole(family);
     if (beside_paths) return family;
     if (Indices named = named_as_findings(plain); !named.empty()) return named;
     guessed_ = true;
-    if (plain.size() > 1 && plain.size() < fewest_beside_paths && !options_.content &&
+    if (plain.size() > 1 && plain.size() < fewest_beside_paths && !stated_ &&
         wanted != Content::logits) {
       fail(
           "{}: its few numeric columns ({}) look like metadata. If they are the features, name "
@@ -85,42 +86,39 @@ class ValueFinder {
 
   void describe(const Indices& chosen, Schema& schema) const {
     const Column& first = columns_[chosen[0]];
-    const auto warn = [&](const std::string& text) {
-      schema.warnings.push_back(schema.origin + ": " + text);
-    };
     schema.width = std::max(first.list_length, chosen.size());
     if (schema.width > limits::width)
       fail("{}: its width is {}; the limit is {}", schema.origin, schema.width, limits::width);
-    std::optional<Content> stated = options_.content;
+    std::optional<Content> stated = search_.asked.use(&ReadOptions::content);
+    if (!stated && search_.all_values) stated = needs_.content.value_or(Content::features);
     if (!stated) stated = content_named(first.name);
     if (!stated && chosen.size() == 1 && first.list_length == 0) stated = Content::probabilities;
-    schema.content = stated ? *stated : guess_content(sample_of(chosen), options_, schema);
+    schema.content =
+        stated ? *stated : guess_content(sample_of(chosen), search_.asked, needs_, schema);
     const auto names = pick(names_, chosen);
     check_distinct(names);
-    const bool single_probability = schema.content == Content::probabilities && schema.width == 1;
-    if (schema.content != Content::features && !single_probability) {
-      if (first.list_length == 0) schema.classes = classes_of(names);
-      if (schema.classes.empty() && roles_.label && !columns_[*roles_.label].is_numeric() &&
-          options_.labelled)
-        warn(
-            "its columns name no classes, so they are taken to be in the sorted order of the "
-            "labels");
-    } else if (single_probability || (first.list_length == 0 && !is_family(names))) {
-      schema.provenance.columns = names;
-    }
-    if (!options_.feature_columns.empty()) return;
+    if (!search_.asked->feature_columns.empty()) return;
+    if (needs_.content == Content::features && needs_.columns.empty() && names.size() > 1 &&
+        !is_family(names))
+      warn(schema,
+           "the predictor has no names to match its columns with, so they are taken in order");
+    // What a caller's own frame has beside the predictor's columns is no surprise.
+    if (table_.in_memory && needs_.content) return;
     if (guessed_) {
-      warn(fmt::format(
-          "these {} numeric columns are taken as {}: {}. ‹feature_columns› picks others",
-          names.size(), name_of(schema.content), listed(names)));
+      warn(schema,
+           fmt::format(
+               "these {} numeric columns are taken as {}: {}. ‹feature_columns› picks others",
+               names.size(), name_of(schema.content), listed(names)));
     }
     if (const auto others = left_out(chosen); !others.empty()) {
-      warn(fmt::format(
-          "these numeric columns are not taken as {}: {}. ‹feature_columns› picks others",
-          name_of(schema.content), listed(others)));
+      warn(schema,
+           fmt::format(
+               "these numeric columns are not taken as {}: {}. ‹feature_columns› picks others",
+               name_of(schema.content), listed(others)));
     }
     if (roles_.path && schema.content != Content::features) {
-      warn(fmt::format("its {} are read, and not its images. For those, give ‹path_column={}›",
+      warn(schema,
+           fmt::format("its {} are read, and not its images. For those, give ‹path_column={}›",
                        name_of(schema.content), names_[*roles_.path]));
     }
   }
@@ -164,7 +162,7 @@ class ValueFinder {
         return x.list_length == 0 && content_named(x.name) == content &&
                !split_prefix(x.name).first.empty();
       });
-      if (named.size() > 1 && options_.content.value_or(content) == content) return in_order(named);
+      if (named.size() > 1 && stated_.value_or(content) == content) return in_order(named);
     }
     Indices shares = plain;
     std::erase_if(shares, [&](std::size_t c) {
@@ -179,30 +177,55 @@ class ValueFinder {
     const Indices named = where([](const Column& x) {
       return x.is_numeric() && content_named(x.name) == Content::probabilities;
     });
-    const bool asked = options_.content == Content::probabilities ||
-                       options_.expected_content == Content::probabilities;
+    const bool asked =
+        stated_ == Content::probabilities || needs_.content == Content::probabilities;
     return named.size() == 1 && (asked || !roles_.path) ? named : Indices();
   }
 
   /// Sigmoid outputs do not sum to 1, so only the predictor can tell them from metadata.
   Indices named_as_findings(Indices plain) const {
-    if (!options_.expects_findings || options_.expected_content == Content::features) return {};
-    const NameIndex findings(options_.expected_classes);
+    if (!needs_.findings || needs_.content == Content::features) return {};
+    const NameIndex findings(needs_.classes);
     std::erase_if(plain, [&](std::size_t c) {
       return !findings.find(names_[c]) || holds_only_marks(columns_[c]);
     });
     return plain;
   }
 
+  [[noreturn]] void lacks(const std::string& name) const {
+    fail("{}: it has no column `{}`, which the predictor, of width {}, was fitted on. It has: {}",
+         table_.origin(), name, needs_.width, listed(names_));
+  }
+
+  /// A family that is too short for the predictor lacks a member.
+  Indices whole(Indices family) const {
+    if (family.size() >= needs_.width || needs_.content != Content::features) return family;
+    lacks(first_gap(pick(names_, family)));
+  }
+
+  /// The predictor's own columns, if the table has any of them.
   Indices as_expected() const {
-    std::map<std::string, std::size_t> by_key;
-    for (std::size_t c = 0; c < names_.size(); ++c) by_key.emplace(column_key(names_[c]), c);
+    std::multimap<std::string, std::size_t> by_key;
+    for (std::size_t c = 0; c < names_.size() && !needs_.columns.empty(); ++c)
+      by_key.emplace(column_key(names_[c]), c);
     Indices found;
-    for (const std::string& name : options_.expected_columns) {
-      const auto column = by_key.find(column_key(name));
-      if (column == by_key.end()) return {};
-      found.push_back(column->second);
+    std::set<std::size_t> taken;
+    const std::string* lacking = nullptr;
+    for (const std::string& name : needs_.columns) {
+      const auto [first, end] = by_key.equal_range(column_key(name));
+      const auto is_exact = [&](const auto& entry) { return names_[entry.second] == name; };
+      const auto exact = std::count_if(first, end, is_exact);
+      if (exact > 1 || (exact == 0 && std::distance(first, end) > 1))
+        fail("{}: two columns are named `{}`", table_.origin(), name);
+      const auto column = exact == 1 ? std::find_if(first, end, is_exact) : first;
+      // One that is missing must not be stood in for by another that is spelt nearly the same.
+      if (column != end && taken.insert(column->second).second) {
+        found.push_back(column->second);
+      } else if (lacking == nullptr) {
+        lacking = &name;
+      }
     }
+    if (lacking != nullptr && !found.empty()) lacks(*lacking);
     return found;
   }
 
@@ -252,7 +275,7 @@ class ValueFinder {
   void check_distinct(std::span<const std::string> names) const {
     std::set<std::string> seen;
     for (const std::string& name : names) {
-      if (!seen.insert(folded(name)).second)
+      if (!seen.insert(table_.in_memory ? name : folded(name)).second)
         fail("{}: two columns are named `{}`", table_.origin(), name);
     }
   }
@@ -272,23 +295,6 @@ class ValueFinder {
     return sample;
   }
 
-  /// None if the columns are only counted.
-  std::vector<std::string> classes_of(std::vector<std::string> names) const {
-    const NameIndex index(names);
-    if (roles_.label && !columns_[*roles_.label].is_numeric() &&
-        std::ranges::any_of(columns_[*roles_.label].sample,
-                            [&](const auto& x) { return index.find(x).has_value(); })) {
-      return names;
-    }
-    const std::string prefix = split_prefix(names[0]).first;
-    if (is_family(names) && (prefix.empty() || split_prefix(names[0]).second == "0")) return {};
-    if (std::ranges::all_of(names,
-                            [&](const auto& name) { return split_prefix(name).first == prefix; })) {
-      for (std::string& name : names) name = split_prefix(name).second;
-    }
-    return names;
-  }
-
   std::vector<std::string> left_out(const Indices& chosen) const {
     const std::set<std::size_t> taken(chosen.begin(), chosen.end());
     std::vector<std::string> names;
@@ -302,12 +308,13 @@ class ValueFinder {
     return names;
   }
 
-  std::filesystem::path root_;
+  const ValueSearch& search_;
   const Table& table_;
   const std::vector<Column>& columns_;
   std::vector<std::string> names_;
   ColumnRoles& roles_;
-  const ReadOptions& options_;
+  const Needs& needs_;
+  std::optional<Content> stated_;
   Indices numeric_;  // Without a role.
   Indices free_;     // Without a role, and not stray.
   bool guessed_ = false;
@@ -315,24 +322,11 @@ class ValueFinder {
 
 }  // namespace
 
-void seek_paths(const Table& table, ColumnRoles& roles, const ReadOptions& options,
-                const std::filesystem::path& root) {
-  if (roles.path || !options.path_column.empty()) return;
-  auto candidates = every_index(table.columns().size());
-  // Row numbers and measurements may match files such as 1.png by chance.
-  std::erase_if(candidates, [&](std::size_t c) {
-    return c == roles.label || (table.columns()[c].is_numeric() && !roles.reserved.contains(c));
-  });
-  roles.path = column_of_files(table.columns(), candidates, root);
-  if (roles.path) roles.reserved.insert(*roles.path);
-}
-
-std::vector<std::size_t> find_values(const Table& table, ColumnRoles& roles,
-                                     const ReadOptions& options, const std::filesystem::path& root,
-                                     Schema& schema) {
-  ValueFinder finder(table, roles, options, root);
+std::vector<std::size_t> find_values(const ValueSearch& search, Schema& schema) {
+  ValueFinder finder(search);
   Indices chosen = finder.choose();
   if (!chosen.empty()) finder.describe(chosen, schema);
+  search.roles.reserved.insert(chosen.begin(), chosen.end());
   return chosen;
 }
 

@@ -1,22 +1,26 @@
 #pragma once
 
-#include <cstddef>
-#include <vector>
-
-#include "formats/tables/table.h"
 #include "input/column_roles.h"
 
 namespace coverset {
 
-/// The columns that hold a table's features, probabilities or logits, in the order to read them.
-/// Fills in the schema's content, width and classes, and warns of each numeric column that it left
-/// out or took on trust. None, with the schema unchanged, if the table is a manifest.
-std::vector<std::size_t> find_values(const Table& table, ColumnRoles& roles,
-                                     const ReadOptions& options, const std::filesystem::path& root,
-                                     Schema& schema);
+struct ValueSearch {
+  const Table* table;
+  ColumnRoles& roles;
+  Asked& asked;
+  const Needs& needs;
+  const std::filesystem::path& root;
+  bool all_values;  ///< Every column that has no role is one.
+};
 
-/// With no path column by name, takes one whose cells name files in or below `root`.
-void seek_paths(const Table& table, ColumnRoles& roles, const ReadOptions& options,
-                const std::filesystem::path& root);
+/// The columns that hold a table's features, probabilities or logits, in the order to read them.
+/// Fills in the schema's content and width, and warns of each numeric column that it left out or
+/// took on trust. None, with the schema unchanged, if the table is a manifest.
+std::vector<std::size_t> find_values(const ValueSearch& search, Schema& schema);
+
+/// Takes their names for the classes, if they are a classifier's columns and name those. Otherwise
+/// it records any names by which new rows can be matched. `labels` replace the table's own.
+void name_values(const ValueSearch& search, std::span<const std::size_t> values, const Given& given,
+                 std::span<const std::string> labels, Schema& schema);
 
 }  // namespace coverset

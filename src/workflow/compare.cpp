@@ -12,15 +12,16 @@ namespace {
 Dataset read_test(Data test, const Dataset& labelled, const Listener& listener) {
   const Schema& own = labelled.schema;
   test.prompts.clear();
-  test.read.expected_content = own.content;
-  test.read.expected_columns = own.provenance.columns;
+  Needs needs = needs_encoder(own.origin, own.encoder);
+  needs.content = own.content;
+  needs.columns = own.provenance.columns;
   const auto has_known_labels = [&](const Schema& schema, const Rows& rows) {
     auto classes = class_names(own, labelled.rows);
     label_indices(schema, rows, classes);
     return classes;
   };
-  return *read_labelled(test, {has_known_labels, [](const Schema&, std::size_t, const Rows&) {}},
-                        listener, Expected{own.origin, own.encoder});
+  return read_labelled(
+      test, needs, {has_known_labels, [](const Schema&, std::size_t, const Rows&) {}}, listener);
 }
 
 }  // namespace
@@ -41,7 +42,7 @@ Comparison compare(std::span<const Data> labelled, std::span<const Data> tests,
   };
   std::vector<Task> tasks(labelled.size());
   for (std::size_t t = 0; t < tasks.size(); ++t) {
-    tasks[t].labelled = *read_labelled(labelled[t], {support_classes, can_draw}, listener);
+    tasks[t].labelled = read_labelled(labelled[t], {}, {support_classes, can_draw}, listener);
     if (!tests.empty()) tasks[t].test = read_test(tests[t], tasks[t].labelled, listener);
   }
   Comparison comparison(std::move(tasks), options);

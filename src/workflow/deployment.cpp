@@ -9,7 +9,6 @@
 #include "decide/acceptance.h"
 #include "evaluation/prevalence.h"
 #include "results/log/answer_log.h"
-#include "workflow/given.h"
 #include "workflow/listening.h"
 #include "workflow/new_rows.h"
 #include "workflow/tile_maps.h"
@@ -68,16 +67,19 @@ Deployment Deployment::explained_by(const Data& support, const Listener& listene
     fail("{}: it was fitted on {}, so ‹explain› has no features to compare", options_.origin,
          name_of(content));
   // `fit` has said what there is to say of these rows.
-  NewRows input(*this, support, Use::evaluate, {.pictures = true}, {.stages = listener.stages});
-  const auto rows = input.whole();
-  if (rows->rows.labels.empty())
+  Needs needs = needs_of(*this, Needs::Labels::required);
+  needs.shares_options = true;
+  const Listener unheard{.stages = listener.stages};
+  NewRows input(predictor_, support, needs, {.pictures = true}, unheard);
+  const Dataset rows = read_all(*input.values);
+  if (rows.rows.labels.empty())
     fail(
         "{}: ‹explain› needs a file that holds its own labels, as the parts that `split` writes do",
-        rows->schema.origin);
+        rows.schema.origin);
   Deployment explained = *this;
-  explained.explainer_.emplace(predictor_, *rows);
+  explained.explainer_.emplace(predictor_, rows);
   explained.support_pictures_ = std::move(input.thumbnails);
-  explained.support_rows_ = rows->rows.size();
+  explained.support_rows_ = rows.rows.size();
   return explained;
 }
 
@@ -94,43 +96,38 @@ std::optional<Explanations> Deployment::explain(const Schema& schema, const Rows
 Answers Deployment::answer_rows(const Data& data, const AnswerLog* log,
                                 const Listener& listener) const {
   tell_each(listener, "caution", cautions_);
-  const auto* const array = std::get_if<Array>(&data.input);
-  if (array != nullptr && array->values.cols > 1 && !predictor_.summary().options.per &&
-      !explainer_) {
-    Answers answers;
-    give(data.given, {.origin = array->origin}, answers.rows, array->values.rows);
-    answers.prediction = predictor_.predict(array->values, predicting_, answers.rows.sources);
-    if (log) log->append(log->lines({}, answers.rows, array->values, answers.prediction));
-    return answers;
-  }
-  NewRows input(*this, data, Use::predict,
-                {.maps = !is_part(data), .pictures = explainer_.has_value()}, listener);
-  const auto whole = input.whole();
-  const auto& [schema, rows] = *whole;
-  Answers answers{.rows = {.labels = rows.labels,
-                           .groups = rows.groups,
-                           .sources = rows.sources,
-                           .ids = rows.ids,
-                           .first = rows.first,
-                           .tiles = rows.tiles},
-                  .prediction = predictor_.predict(*whole, predicting_),
-                  .tiled = schema.tiled,
-                  .maps = std::move(input.maps),
-                  .pictures = std::move(input.thumbnails)};
+  Needs needs = needs_of(*this, Needs::Labels::ignored);
+  needs.may_borrow = !explainer_;
+  NewRows input(predictor_, data, needs, {.maps = !data.is_piece, .pictures = explains()},
+                listener);
+  const Schema& schema = input.schema();
+  const bool is_borrowed = input.borrowed.data != nullptr;
+  Answers answers{
+      .rows = is_borrowed ? input.values->read(input.values->size()) : read_all(*input.values).rows,
+      .tiled = schema.tiled,
+      .maps = std::move(input.maps),
+      .pictures = std::move(input.thumbnails)};
+  Rows& rows = answers.rows;
+  answers.prediction = is_borrowed ? predictor_.predict(input.borrowed, predicting_, rows.sources)
+                                   : predictor_.predict(schema, rows, predicting_);
   tell_unreadable(schema, rows, listener);
   answers.similar = explain(schema, rows, answers.prediction);
-  if (log) log->append(log->lines(schema, rows, rows.values, answers.prediction));
+  if (log)
+    log->append(
+        log->lines(schema, rows, is_borrowed ? input.borrowed : rows.values, answers.prediction));
+  rows.values = {};
+  rows.augmented = {};
   return answers;
 }
 
-Answers Deployment::answer_part(const Data& part, const Listener& listener) const {
-  return answer_rows(part, nullptr, listener);
+Answers Deployment::answer_piece(const Data& piece, const Listener& listener) const {
+  return answer_rows(piece, nullptr, listener);
 }
 
-std::optional<Shift> Deployment::conclude(std::span<const Answers> parts,
+std::optional<Shift> Deployment::conclude(std::span<const Answers> pieces,
                                           const Listener& listener) const {
   Totals totals(*this);
-  for (const Answers& part : parts) totals.add(part.rows, part.prediction);
+  for (const Answers& piece : pieces) totals.add(piece.rows, piece.prediction);
   return totals.conclude(listener);
 }
 
@@ -141,7 +138,9 @@ Answers Deployment::answer(const Data& data, const Listener& listener) const {
 }
 
 std::vector<Data> Deployment::divide(const Data& data, const Listener& listener) const {
-  return divide_for(*this, data, listener);
+  const Needs needs = needs_of(*this, Needs::Labels::ignored);
+  return divide_data(data, open_data(data, needs, listener), needs, listener,
+                     predictor_.summary().options);
 }
 
 AnswerTable Deployment::table(const Answers& answers, Form form) const {
@@ -182,8 +181,8 @@ RunResult Deployment::run(const Data& data, const std::filesystem::path& results
   if (as_map && explainer_)
     fail<OptionError>("a map of tiles has no place for ‹explain›. Write .csv, .json or .npz");
   const bool reports = reporting != Reporting::none;
-  NewRows input(*this, data, Use::predict, {reporting, as_map || reports, reports && explainer_},
-                listener);
+  NewRows input(predictor_, data, needs_of(*this, Needs::Labels::ignored),
+                {reporting, as_map || reports, reports && explainer_}, listener);
   const Schema& schema = input.schema();
   const std::size_t classes = predictor_.classes().size();
   const Answers none{.prediction = {.p_values = {0, classes},
@@ -205,7 +204,7 @@ RunResult Deployment::run(const Data& data, const std::filesystem::path& results
   std::optional<Repeated> repeated;
   std::map<std::int32_t, std::size_t> decisions;
   predictor_.predict(
-      input.stream(), predicting_, [&](const Rows& rows, const Prediction& prediction) {
+      *input.values, predicting_, [&](const Rows& rows, const Prediction& prediction) {
         if (!repeated) repeated = Repeated::of(rows, schema.tiled);
         const auto similar = explain(schema, rows, prediction);
         const AnswerTable answers =
@@ -232,8 +231,8 @@ RunResult Deployment::evaluate(const Data& labelled, GroupNames names, Reporting
   check_prevalence(prevalence, predictor_.summary());
   tell_each(listener, "caution", cautions_);
   const bool reports = reporting != Reporting::none;
-  NewRows input(*this, labelled, Use::evaluate, {reporting, reports, reports && explainer_},
-                listener);
+  NewRows input(predictor_, labelled, needs_of(*this, Needs::Labels::required),
+                {reporting, reports, reports && explainer_}, listener);
   std::optional<RunReport> report;
   if (reports)
     report.emplace(predictor_, report_options(name_in_report(labelled), input.thumbnails,
@@ -246,8 +245,8 @@ RunResult Deployment::evaluate(const Data& labelled, GroupNames names, Reporting
                             explainer_->explain(input.schema(), rows, prediction, rule_), labels);
     input.advance(rows.size());
   };
-  const Evaluation result = coverset::evaluate(predictor_, input.stream(), rule_, predicting_,
-                                               observe, names, prevalence);
+  const Evaluation result =
+      coverset::evaluate(predictor_, *input.values, rule_, predicting_, observe, names, prevalence);
   tell_each(listener, "left-out", result.warnings);
   tell_each(listener, "unreadable", result.unreadable, Severity::error);
   if (!result.unreadable.empty()) {

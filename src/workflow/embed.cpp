@@ -4,18 +4,16 @@
 #include "data/classes.h"
 #include "workflow/encoding.h"
 #include "workflow/listening.h"
-#include "workflow/parts.h"
+#include "workflow/new_rows.h"
 
 namespace coverset::workflow {
 namespace {
 
+constexpr Needs to_embed{.labels = Needs::Labels::welcome, .images_only = true};
+
 ImageList listed_images(const Data& data, const Listener& listener) {
-  Found found = find(data, data.read, Use::embed, listener);
-  if (found.has_values())
-    fail("{}: it holds features or probabilities, not images, so there is nothing to encode",
-         found.schema().origin);
-  ImageList& images = found.images;
-  if (is_part(data)) return std::move(images);
+  ImageList images = open_data(data, to_embed, listener).images;
+  if (data.is_piece) return images;
   if (const auto unlabelled = std::ranges::count(images.rows.labels, ""); unlabelled > 0) {
     tell(listener, "unlabelled",
          fmt::format("{}: {} images have no label, so fit and evaluate will refuse these features",
@@ -23,7 +21,7 @@ ImageList listed_images(const Data& data, const Listener& listener) {
   } else {
     images.schema.classes = class_names(images.schema, images.rows);
   }
-  return std::move(images);
+  return images;
 }
 
 struct Job {
@@ -34,10 +32,10 @@ struct Job {
 
 Job job_of(const Data& data, const EmbedOptions& options, const Listener& listener) {
   ImageList images = listed_images(data, listener);
-  read_headers(data, images, {}, Use::embed, listener);
+  read_headers(data, images, to_embed, listener);
   auto copies = options.augment > 0 ? plan_copies(images, options.augment, options.seed)
                                     : std::vector<CopyPlan>();
-  Encoder encoder = prepare_encoder(data, images, {}, listener);
+  Encoder encoder = prepare_encoder(data, images, to_embed, listener);
   return {std::move(images), std::move(copies), std::move(encoder)};
 }
 
@@ -45,7 +43,8 @@ Job job_of(const Data& data, const EmbedOptions& options, const Listener& listen
 
 Dataset embed(const Data& images, const EmbedOptions& options, const Listener& listener) {
   auto [list, copies, encoder] = job_of(images, options, listener);
-  return encode_all(std::move(list), std::move(encoder), listener, std::move(copies));
+  return read_all(
+      *encode_checked(std::move(list), std::move(encoder), listener, std::move(copies)));
 }
 
 Embedded embed_to(const std::filesystem::path& output, const Data& images,
@@ -58,7 +57,7 @@ Embedded embed_to(const std::filesystem::path& output, const Data& images,
 }
 
 std::vector<Data> divide(const Data& images, const Listener& listener) {
-  return divide_images(images, listed_images(images, listener), {}, Use::embed, listener);
+  return divide_data(images, {{.images = listed_images(images, listener)}}, to_embed, listener);
 }
 
 }  // namespace coverset::workflow

@@ -49,14 +49,13 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
   options.validate();
   if (rule_for(options).combines_experts && !support.prompts.empty())
     fail<OptionError>("an ensemble does not use prompts. Leave out ‹prompts›");
-  std::optional<Expected> expected;
-  if (!experts.empty()) {
-    check_experts(experts);
-    expected = {experts[0].origin, experts[0].summary.encoder};
-  }
+  if (!experts.empty()) check_experts(experts);
+  Needs needs =
+      experts.empty() ? Needs() : needs_encoder(experts[0].origin, experts[0].summary.encoder);
+  needs.per = options.per;
   const auto labels = [&](const Schema& schema, const Rows& rows) {
     auto classes = experts.empty() ? support_labels(schema, rows) : support_classes(schema, rows);
-    if (!support.prompts.empty() && lists_findings(rows.labels))
+    if (!support.prompts.empty() && are_findings(schema, rows))
       fail("{}: its labels are findings, which do not use prompts. Leave out ‹prompts›",
            schema.origin);
     if (experts.empty()) check_classes(schema, rows, classes, options);
@@ -70,13 +69,8 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
                   options);
     if (!options.ignore_groups) check_names_for_patients(schema, known);
   };
-  Gather gather;
-  if (options.per) {
-    gather = [&](RowSource& source) {
-      return labelled_only(support_bags(source, options), support.read.single_label, listener);
-    };
-  }
-  auto rows = read_labelled(support, {labels, shape, options.per, gather}, listener, expected);
+  auto rows = std::make_shared<const Dataset>(
+      read_labelled(support, needs, {labels, shape}, listener, options));
   warn_of_rare_lists(*rows, listener);
   Forecast forecast;
   if (listener.forecast) forecast = [&](double seconds) { listener.forecast("training", seconds); };

@@ -3,15 +3,16 @@
 #include "base/fail.h"
 #include "data/classes.h"
 #include "data/provenance.h"
+#include "fitting/fit.h"
+#include "fitting/support.h"
 #include "images/headers.h"
-#include "input/label_checks.h"
 
 namespace coverset::workflow {
 namespace {
 
 /// Takes the user's word for which encoder made stored features, as far as it can be checked.
 Encoder adopt_encoder(const Data& data, Schema& schema, const Listener& listener) {
-  Encoder encoder = open_encoder(data, Expected{schema.origin, schema.encoder}, listener);
+  Encoder encoder = open_encoder(data, needs_encoder(schema.origin, schema.encoder), listener);
   check_encoder(schema.origin, schema.encoder, encoder.identity(), "this run");
   if (schema.content != Content::features || schema.width != encoder.width()) {
     fail("{}: its {} of width {} are from another encoder than {}", schema.origin,
@@ -26,53 +27,50 @@ Encoder adopt_encoder(const Data& data, Schema& schema, const Listener& listener
   return encoder;
 }
 
-std::shared_ptr<const Dataset> read_values(const Data& data, Found found, const EarlyChecks& checks,
-                                           const Listener& listener) {
-  check_no_device(data, found.schema());
-  if (checks.gather && !found.schema().pooled) found.replace_with(checks.gather);
-  const Schema& schema = found.schema();
-  if (data.prompts.empty()) checks.shape(schema, found.size(), {});
-  const bool views_agree =
-      !data.views || data.views == schema.encoder.value_or(EncoderIdentity{}).views;
-  const bool precision_agrees = !data.precision || !schema.encoder ||
-                                (data.precision == Precision::automatic) == schema.encoder->int8;
-  if (data.prompts.empty() && data.encoders.empty() && views_agree && precision_agrees)
-    return found.whole();
-
-  auto rows =
-      std::make_shared<Dataset>(found.held ? Dataset(*found.held) : read_all(*found.stored));
-  const Encoder encoder = adopt_encoder(data, rows->schema, listener);
-  if (!data.prompts.empty())
-    encoder.add_prototypes(prompts_for(data, checks.labels(rows->schema, rows->rows), listener),
-                           rows->schema);
-  return rows;
+/// Whether the data asks nothing of an encoder that its stored values do not have.
+bool needs_no_encoder(const Data& data, const Schema& schema) {
+  return data.prompts.empty() && data.encoders.empty() &&
+         (!data.views || data.views == schema.encoder.value_or(EncoderIdentity{}).views) &&
+         (!data.precision || !schema.encoder ||
+          (data.precision == Precision::automatic) == schema.encoder->int8);
 }
 
 }  // namespace
 
-std::shared_ptr<const Dataset> read_labelled(const Data& data, const EarlyChecks& checks,
-                                             const Listener& listener,
-                                             const std::optional<Expected>& expected) {
-  ReadOptions reading = data.read;
-  reading.per = checks.per;
-  Found found = find(data, reading, Use::learn, listener);
-  if (found.has_values()) return read_values(data, std::move(found), checks, listener);
-  ImageList& images = found.images;
-  images.schema.classes = checks.labels(images.schema, labelled_rows(images, reading));
-  read_headers(data, images, expected, Use::learn, listener);
-  Encoder encoder = prepare_encoder(data, images, expected, listener);
-  checks.shape(images.schema, count_rows(images), images.schema.tiled ? Rows() : images.rows);
-  return std::make_shared<Dataset>(
-      encode_all(std::move(images), std::move(encoder), listener, {}, checks.gather));
+Needs needs_encoder(const std::string& origin, const std::optional<EncoderIdentity>& encoder) {
+  return {.origin = origin, .encoder = encoder ? &*encoder : nullptr};
+}
+
+Dataset read_labelled(const Data& data, const Needs& needs, const EarlyChecks& checks,
+                      const Listener& listener, const FitOptions& pooling) {
+  Intake intake = open_data(data, needs, listener);
+  std::unique_ptr<RowSource> values = std::move(intake.values);
+  const bool are_stored = values != nullptr;
+  if (ImageList& images = intake.images; !are_stored) {
+    images.schema.classes = checks.labels(images.schema, labelled_rows(images, data, needs));
+    read_headers(data, images, needs, listener);
+    Encoder encoder = prepare_encoder(data, images, needs, listener);
+    checks.shape(images.schema, count_rows(images), images.schema.tiled ? Rows() : images.rows);
+    values = encode_checked(std::move(images), std::move(encoder), listener);
+  }
+  if (needs.per && !values->schema().pooled)
+    values = open_bags(support_bags(*values, pooling), data, needs, listener);
+  if (are_stored && data.prompts.empty()) checks.shape(values->schema(), values->size(), {});
+  Dataset rows = read_all(*values);
+  if (!are_stored || needs_no_encoder(data, rows.schema)) return rows;
+  const Encoder encoder = adopt_encoder(data, rows.schema, listener);
+  if (!data.prompts.empty())
+    encoder.add_prototypes(prompts_for(data, checks.labels(rows.schema, rows.rows), listener),
+                           rows.schema);
+  return rows;
 }
 
 Dataset read(const Data& data, const Listener& listener) {
-  const Found found =
-      find(data, data.read, data.read.labelled ? Use::learn : Use::predict, listener);
-  if (!found.has_values())
+  const Intake intake = open_data(data, {}, listener);
+  if (!intake.values)
     fail("{}: it lists images, which need an encoder to turn them into features",
-         found.schema().origin);
-  Dataset rows = found.held ? Dataset(*found.held) : read_all(*found.stored);
+         intake.images.schema.origin);
+  Dataset rows = read_all(*intake.values);
   // So that a part of the rows has the same spellings as the whole.
   if (rows.schema.merge_labels) rows.schema.classes = class_names(rows.schema, rows.rows);
   return rows;

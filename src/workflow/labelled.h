@@ -1,9 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "workflow/encoding.h"
 
 namespace coverset::workflow {
@@ -14,14 +10,14 @@ struct EarlyChecks {
   std::function<std::vector<std::string>(const Schema&, const Rows&)> labels;
   /// Before values are read or images encoded. Only images' labels are known by then.
   std::function<void(const Schema&, std::size_t rows, const Rows& known)> shape;
-  // If the rows are pooled, and not held as they are.
-  std::optional<Per> per = {};
-  Gather gather = {};
 };
 
-/// The whole of the data as values, with the prototypes of its prompts.
-std::shared_ptr<const Dataset> read_labelled(const Data& data, const EarlyChecks& checks,
-                                             const Listener& listener,
-                                             const std::optional<Expected>& expected = {});
+/// The whole of the data as values, with the prototypes of its prompts. If `needs.per` is set,
+/// those are bags, which `pooling` says how to make.
+Dataset read_labelled(const Data& data, const Needs& needs, const EarlyChecks& checks,
+                      const Listener& listener, const FitOptions& pooling = {});
+
+/// What rows need in order to go with that data set or expert.
+Needs needs_encoder(const std::string& origin, const std::optional<EncoderIdentity>& encoder);
 
 }  // namespace coverset::workflow

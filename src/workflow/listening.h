@@ -18,11 +18,6 @@ inline void tell_each(const Listener& listener, const std::string& code,
   for (const std::string& text : texts) tell(listener, code, text, severity);
 }
 
-/// Moves what a reader skipped or assumed from its schema to the listener.
-inline void pass_on_warnings(Schema& schema, const Listener& listener) {
-  tell_each(listener, "input", std::exchange(schema.warnings, {}));
-}
-
 inline Tick stage(const Listener& listener, const std::string& activity, std::size_t steps) {
   return listener.stages ? listener.stages(activity, steps) : Tick();
 }

@@ -1,11 +1,11 @@
 #include <map>
-#include <unordered_map>
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "grouping/name_fields.h"
-#include "input/label_checks.h"
-#include "input/labels_file.h"
+#include "data/rows.h"
+#include "input/join.h"
+#include "input/labels.h"
+#include "input/marks.h"
 #include "results/log/answer_log.h"
 #include "wording/phrases.h"
 #include "workflow/listening.h"
@@ -16,46 +16,54 @@ namespace {
 /// A table of true labels, and the logged row that each is for.
 class LateLabels {
  public:
-  LateLabels(const ReadOptions& options, const Listener& listener)
-      : origin_(options.labels.string()) {
-    Schema schema;
-    table_ = read_label_table(options, schema);
-    pass_on_warnings(schema, listener);
-    if (table_.ids.empty())
+  LateLabels(Table& table, Asked& asked, const Needs& needs, const Listener& listener)
+      : origin_(table.origin()) {
+    Schema schema{.warnings = table.warnings};
+    ColumnRoles roles = find_roles(table, Side::second, asked, {}, needs);
+    check_named_columns({&table}, asked, origin_);
+    if (!roles.label && asked->label_columns.empty()) seek_marks(table, roles, needs, schema);
+    if (!roles.id) roles.id = roles.path;
+    if (!roles.id || !roles.has_labels())
       fail(
-          "{}: it has no `id` or `path` column to find its rows in the log. Name one with "
-          "‹id_column›",
-          origin_);
-    clear_missing(table_.labels);
-    for (std::size_t i = 0; i < table_.labels.size(); ++i) {
-      if (table_.labels[i].empty()) continue;
-      const std::size_t first = by_id_.try_emplace(table_.ids[i], i).first->second;
+          "{}: it needs an `id` or `path` column to find its rows in the log, and a `label` "
+          "column. "
+          "Name them with ‹id_column› and ‹label_column›. It has: {}",
+          origin_, listed(table.names()));
+    warn_of_assumptions(table, roles, asked, schema);
+    tell_each(listener, "input", schema.warnings);
+    table_ = read_rows(table, roles, table.checked_size());
+    table_ = select_details(table_, LabelSieve().sift(table_.labels));
+    matcher_.emplace(table_.ids);
+    for (std::size_t i = 0; i < table_.ids.size(); ++i) {
+      const std::size_t first = matcher_->exact(table_.ids[i]).value_or(i);
+      labels_ += first == i ? 1 : 0;
       if (folded(table_.labels[first]) != folded(table_.labels[i]))
         fail("{}: the id {:?} has two labels, {} and {}. Keep one", origin_, table_.ids[i],
              table_.labels[first], table_.labels[i]);
-      if (first != i) continue;
-      const auto [entry, is_new] = by_name_.try_emplace(name_of_file(table_.ids[i]), i);
-      if (!is_new) entry->second.reset();
     }
   }
 
   /// Whether the table has a label for it.
   bool take(const LoggedRow& row) {
-    const auto place = find(row.id);
-    if (!place) return false;
-    const auto [match, is_new] = matches_.try_emplace(*place, row);
-    if (match->second && match->second->key != row.key) match->second.reset();
+    const auto exact = matcher_->exact(row.id);
+    const std::vector<std::size_t> places = exact ? std::vector{*exact} : matcher_->loose(row.id);
+    if (places.size() != 1) return false;
+    Match& match = matches_.try_emplace(places[0], Match{row, exact.has_value()}).first->second;
+    if (match.exact && !exact) return false;
+    if (exact && !match.exact) match = {row, true};
+    if (match.row && match.row->key != row.key) match.row.reset();
     return true;
   }
 
   void give_to(LogMonitor& monitor, const Listener& listener) {
-    if (matches_.empty() && !by_id_.empty())
+    if (matches_.empty() && labels_ > 0)
       fail(
           "{}: none of its ids, such as {:?}, is in the log. They must be as `predict` printed "
           "them",
           origin_, table_.ids[0]);
     std::vector<std::string> repeated;
-    for (auto& [place, row] : matches_) {
+    for (auto& [place, match] : matches_) {
+      std::optional<LoggedRow>& row = match.row;
       if (!row) {
         repeated.push_back(table_.ids[place]);
         continue;
@@ -70,38 +78,23 @@ class LateLabels {
            fmt::format("{}: {} labels are left out, since each one's id stands for several images "
                        "in the log: {}. Give every image a name of its own",
                        origin_, repeated.size(), listed(repeated)));
-    if (matches_.size() < by_id_.size())
+    if (matches_.size() < labels_)
       tell(listener, "left-out",
            fmt::format("{}: {} of its {} labels are for ids that are not in the log", origin_,
-                       by_id_.size() - matches_.size(), by_id_.size()));
+                       labels_ - matches_.size(), labels_));
   }
 
  private:
-  static std::string name_of_file(const std::string& id) {
-    return group_key(stem_of_path(with_slashes(id)));
-  }
-
-  /// Either may lack the file's ending, or some of the other's first folders.
-  std::optional<std::size_t> find(const std::string& id) const {
-    if (const auto exact = by_id_.find(id); exact != by_id_.end()) return exact->second;
-    const auto named = by_name_.find(name_of_file(id));
-    const std::optional<std::size_t> place = named == by_name_.end() ? std::nullopt : named->second;
-    if (!place) return std::nullopt;
-    const auto folders = [](const std::string& path) {
-      const std::string whole = '/' + with_slashes(path);
-      return whole.substr(0, whole.rfind('/'));
-    };
-    const std::string own = folders(id);
-    const std::string given = folders(table_.ids[*place]);
-    return own.ends_with(given) || given.ends_with(own) ? place : std::nullopt;
-  }
+  struct Match {
+    std::optional<LoggedRow> row;  // Nothing where there are several.
+    bool exact;
+  };
 
   std::string origin_;
   Rows table_;
-  std::unordered_map<std::string, std::size_t> by_id_;
-  // These two hold nothing where there are several.
-  std::unordered_map<std::string, std::optional<std::size_t>> by_name_;
-  std::map<std::size_t, std::optional<LoggedRow>> matches_;
+  std::size_t labels_ = 0;
+  std::optional<Matcher> matcher_;
+  std::map<std::size_t, Match> matches_;
 };
 
 }  // namespace
@@ -110,11 +103,10 @@ Monitoring monitor(const Predictor& predictor, const std::filesystem::path& log,
                    const ReadOptions& labels, const Listener& listener) {
   const Summary& summary = predictor.summary();
   std::optional<LateLabels> late;
-  if (!labels.labels.empty()) {
-    ReadOptions reading = labels;
-    reading.expects_findings = !summary.findings.empty();
-    late.emplace(reading, listener);
-  }
+  Asked asked(labels);
+  if (const auto table = open_second_table(asked))
+    late.emplace(*table, asked, Needs{.findings = !summary.findings.empty()}, listener);
+  asked.refuse_unused(log.string());
   LogMonitor tests(predictor);
   bool any_group = false;
   std::size_t odd_labels = 0;

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "coverset/deployment.h"
-#include "workflow/found.h"
+#include "workflow/reading.h"
 
 namespace coverset::workflow {
 
-/// What a job needs beside the rows.
+Needs needs_of(const Deployment& deployed, Needs::Labels labels);
+
+/// What a job wants beside the rows.
 struct Wanted {
   Reporting reporting = Reporting::none;
   bool maps = false;
@@ -14,17 +16,12 @@ struct Wanted {
 
 /// An input as rows that a predictor can take. Images are encoded as they are read, and bags are
 /// pooled at once.
-class NewRows {
- public:
-  /// The listener must outlive it.
-  NewRows(const Deployment& deployed, const Data& data, Use use, Wanted wanted,
+struct NewRows : Intake {
+  /// The data and the listener must outlive it.
+  NewRows(const Predictor& predictor, const Data& data, const Needs& needs, Wanted wanted,
           const Listener& listener);
 
-  const Schema& schema() const { return found_.schema(); }
-  std::size_t size() const { return found_.size(); }
-  RowSource& stream();
-  std::shared_ptr<const Dataset> whole() { return found_.whole(); }
-
+  const Schema& schema() const { return values->schema(); }
   /// Is told of each batch that is done. Images count as they are encoded instead.
   void advance(std::size_t rows) const;
 
@@ -33,12 +30,12 @@ class NewRows {
   std::vector<TileMap> maps;
 
  private:
-  Found found_;
-  std::optional<DatasetSource> in_memory_;
   Tick tick_;
 };
 
-std::vector<Data> divide_for(const Deployment& deployed, const Data& data,
-                             const Listener& listener);
+/// Cuts an input into pieces that other processes can read, from any folder: a few images, one
+/// slide, or many rows of values.
+std::vector<Data> divide_data(const Data& data, Intake intake, const Needs& needs,
+                              const Listener& listener, const FitOptions& pooling = {});
 
 }  // namespace coverset::workflow

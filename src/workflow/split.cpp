@@ -19,8 +19,8 @@
 #include "grouping/sketches.h"
 #include "grouping/unnamed_patients.h"
 #include "images/headers.h"
-#include "workflow/encoding.h"
 #include "workflow/listening.h"
+#include "workflow/reading.h"
 #include "workflow/split_files.h"
 
 namespace coverset::workflow {
@@ -56,7 +56,7 @@ void study_images(Data data, ImageList& images, bool sampled, const Listener& li
   const bool slides = holds_slides(images, data.images.slides);
   // A file is one row here, so its tiles and its other frames stay with it.
   data.images = {.frame = "middle", .slides = Slides::never};
-  read_headers(data, images, {}, Use::learn, listener);
+  read_headers(data, images, {}, listener);
   if (sampled) return;
   slides ? find_same_files(images)
          : check_images(images, stage(listener, "checking", images.paths.size()));
@@ -149,14 +149,12 @@ void warn_of_gaps(const Split& split, const std::string& origin, const Listener&
 Split split(const Data& data, const SplitOptions& options, const std::filesystem::path& folder,
             const Listener& listener) {
   options.validate();
-  ReadOptions reading = data.read;
-  reading.labelled = !options.sample;
-  // As for bags, a row with no label is kept. Otherwise it would be in no part.
-  if (!reading.single_label) reading.per = Per::slide;
-  Found found = find(data, reading, Use::learn, listener);
-  const bool of_files = !found.has_values() || !found.h5_files.paths.empty();
-  const auto values = of_files ? nullptr : found.whole();
-  ImageList& files = found.has_values() ? found.h5_files : found.images;
+  // A row with no label is kept. Otherwise it would be in no part.
+  Intake intake = open_data(
+      data, {.labels = options.sample ? Needs::Labels::ignored : Needs::Labels::welcome}, listener);
+  ImageList& files = intake.images;
+  std::optional<Dataset> values;
+  if (files.paths.empty()) values = read_all(*intake.values);
   const Schema& schema = values ? values->schema : files.schema;
   const Rows& rows = values ? values->rows : files.rows;
   if (!folder.empty() && !files.pixels.empty())
@@ -175,8 +173,8 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
     class_names({.origin = schema.origin, .merge_labels = schema.merge_labels}, rows);
 
   const bool sampled = options.sample || !has_any_label(rows);
-  if (!found.has_values()) study_images(data, files, sampled, listener);
-  if (found.has_values() && of_files) find_same_files(files);
+  if (!intake.values) study_images(data, files, sampled, listener);
+  if (intake.values && !values) find_same_files(files);
   const std::size_t count = values ? rows.size() : files.paths.size();
   Split split{.rows = {.labels = rows.labels,
                        .groups = rows.groups,
@@ -211,7 +209,7 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
       split.rows.groups.push_back(fmt::format(
           "{:016x}", random_bits(weakly_canonical(absolute(path)).string(), 0, Purpose::digest)));
   }
-  if (!folder.empty()) write_parts(split, values.get(), folder);
+  if (!folder.empty()) write_parts(split, values ? &*values : nullptr, folder);
   return split;
 }
 

@@ -45,17 +45,16 @@ ExpertTraining train_expert(Data labelled, const std::string& fallback_name,
     check_support(schema, rows, {.solver = Solver::ensemble});
     if (!options.ignore_groups) check_names_for_patients(schema, known);
   };
-  auto data = read_labelled(labelled, {support_classes, shape}, listener);
-  auto places = every_index(data->rows.size());
+  Dataset data = read_labelled(labelled, {}, {support_classes, shape}, listener);
+  auto places = every_index(data.rows.size());
   if (source.empty()) {
-    source = name_from(*data, fallback_name, listener);
-  } else if (names_a_source(data->rows)) {
-    places = rows_of_source(data->schema, data->rows, source);
-    data = std::make_shared<Dataset>(
-        Dataset{data->schema, rows_from(data->schema, data->rows, source)});
+    source = name_from(data, fallback_name, listener);
+  } else if (names_a_source(data.rows)) {
+    places = rows_of_source(data.schema, data.rows, source);
+    data.rows = rows_from(data.schema, data.rows, source);
   }
-  TrainedExpert trained = coverset::train_expert(*data, source, options, watch);
-  Dataset held = held_back(*data, trained.held_back, source);
+  TrainedExpert trained = coverset::train_expert(data, source, options, watch);
+  Dataset held = held_back(data, trained.held_back, source);
   trained.held_back = pick(places, trained.held_back);
   return {std::move(trained), std::move(held)};
 }

@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "images/headers.h"
 #include "images/thumbnail.h"
-#include "input/group_rule.h"
 
 namespace coverset {
 namespace {
@@ -62,7 +61,6 @@ ImageList Uploads::images() {
     list.paths.push_back(link);
     list.rows.ids.push_back(name);
   }
-  GroupRule({.labelled = false}).apply(list.schema, list.rows, files_.size());
   return list;
 }
 

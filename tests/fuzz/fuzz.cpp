@@ -15,7 +15,7 @@
 #include "data/classes.h"
 #include "data/rows.h"
 #include "encoders/tiny_vit.h"
-#include "formats/readers.h"
+#include "formats/listing.h"
 #include "fuzz/mutator.h"
 
 namespace coverset::fuzz {
@@ -64,7 +64,7 @@ void use(const fs::path& path) {
   if (path.extension() == ".model") return static_cast<void>(vit::read_model(path));
   if (path.extension() == ".cset") return use_predictor(path);
   if (path.extension() == ".expert") return use_expert(path);
-  const Dataset data = read_all(*(path.extension() == ".npy" ? open_npy : open_npz)(path, {}));
+  const Dataset data = read_dataset(path);
   check_shape(data.schema, data.rows);
   check_values(data.schema, data.rows);
   class_names(data.schema, data.rows);

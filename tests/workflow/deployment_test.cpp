@@ -43,8 +43,8 @@ TEST(Deployment, SoundsTheAlarmAsANoticeForAnArrayAndForItsParts) {
 
   const MatrixView<float> rows = strange;
   const std::vector parts{
-      deployment.answer_part({Array{rows.slice(0, 7)}}).for_alarms(),
-      deployment.answer_part({Array{rows.slice(7, rows.rows - 7)}}).for_alarms()};
+      deployment.answer_piece({Array{rows.slice(0, 7)}}).for_alarms(),
+      deployment.answer_piece({Array{rows.slice(7, rows.rows - 7)}}).for_alarms()};
   deployment.conclude(parts, listener);
   ASSERT_EQ(notices.size(), 2);
   EXPECT_EQ(notices[1].text, notices[0].text);

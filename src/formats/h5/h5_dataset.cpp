@@ -1,4 +1,4 @@
-// CLAM's, TRIDENT's and STAMP's .h5 files, one for each slide, as one RowSource.
+// CLAM's, TRIDENT's and STAMP's .h5 files, one for each slide, as one listing.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -8,10 +8,9 @@
 #include "data/provenance.h"
 #include "formats/file_kinds.h"
 #include "formats/h5/h5_file.h"
-#include "formats/readers.h"
+#include "formats/listing.h"
 #include "formats/scanned_area.h"
 #include "formats/slide_rows.h"
-#include "input/file_list.h"
 
 namespace coverset {
 namespace {
@@ -29,43 +28,40 @@ struct CoordinateMap {
   }
 };
 
-class H5Dataset final : public RowSource {
+class H5Dataset {
  public:
-  H5Dataset(ImageList files, const ReadOptions& options) : files_(std::move(files)) {
-    if (const auto missing = describe_missing(files_)) throw InputError(*missing);
+  H5Dataset(ImageList files, std::size_t tile, const Needs& needs) : files_(std::move(files)) {
     Schema& schema = files_.schema;
-    schema.content = options.content.value_or(Content::features);
     schema.tiled = true;
     std::vector<std::string> empty;
     std::optional<std::int32_t> guessed;
     for (const auto& path : files_.paths) {
       const H5File file(path);
-      const bool placed = file.has_coords && (!file.side_in_other_unit || options.tile > 0);
+      const bool placed = file.has_coords && (!file.side_in_other_unit || tile > 0);
       file.rows == 0 ? empty.push_back(path.string()) : adopt(file, placed, path.string());
       if (file.rows == 0) schema.bare_slides.push_back(SlideRows::bare(files_, placings_.size()));
       CoordinateMap& placing = placings_.emplace_back(
-          file.tile_side > 0 ? file.tile_side : static_cast<std::int32_t>(options.tile));
+          file.tile_side > 0 ? file.tile_side : static_cast<std::int32_t>(tile));
       if (placing.side == 0 && placed) placing.side = file.tile_step();
-      if (placing.side > 0 && file.tile_side == 0 && options.tile == 0) guessed = placing.side;
+      if (placing.side > 0 && file.tile_side == 0 && tile == 0) guessed = placing.side;
       if (file.side_in_other_unit) placing.scale = placing.side / *file.side_in_other_unit;
-      if (placed && !options.labelled) placing.origin = find_origin(path);
+      if (placed && !needs.reads_labels()) placing.origin = find_origin(path);
       if (size_ == 0) schema.width = std::max(schema.width, file.width);
     }
     if (!empty.empty()) schema.warnings.push_back("these slides have no tiles: " + listed(empty));
-    if (guessed && !options.labelled) {
+    if (guessed && !needs.reads_labels()) {
       schema.warnings.push_back(
           fmt::format("{}: it does not say how large its tiles are, so their spacing is used, such "
                       "as {} pixels. ‹tile› gives another",
                       schema.origin, *guessed));
     }
-    if (schema.width == 0) schema.width = options.expected_width;
+    if (schema.width == 0) schema.width = needs.width;
   }
 
-  const Schema& schema() const override { return files_.schema; }
-  std::size_t size() const override { return size_; }
+  const Schema& schema() const { return files_.schema; }
+  std::size_t size() const { return size_; }
 
-  Rows read(std::size_t count) override {
-    count = std::min(count, size_ - next_);
+  Rows read(std::size_t count) {
     const std::size_t width = schema().width;
     auto values = Matrix<float>::uninitialised(count, width);
     SlideRows rows(files_);
@@ -90,7 +86,7 @@ class H5Dataset final : public RowSource {
       in_file_ += taken;
       done += taken;
     }
-    return rows.finish(std::move(values), std::exchange(next_, next_ + count));
+    return rows.finish(std::move(values), 0);
   }
 
  private:
@@ -144,7 +140,6 @@ class H5Dataset final : public RowSource {
   std::vector<CoordinateMap> placings_;
   std::string first_;
   std::size_t size_ = 0;
-  std::size_t next_ = 0;
   std::size_t file_ = 0;  // The next to open.
   std::optional<H5File> open_;
   std::size_t in_file_ = 0;
@@ -152,8 +147,13 @@ class H5Dataset final : public RowSource {
 
 }  // namespace
 
-std::unique_ptr<RowSource> open_h5(ImageList files, const ReadOptions& options) {
-  return std::make_unique<H5Dataset>(std::move(files), options);
+Listing list_h5(ImageList files, Asked& asked, const Needs& needs) {
+  files.schema.content = asked.use(&ReadOptions::content).value_or(Content::features);
+  const auto rows =
+      std::make_shared<H5Dataset>(std::move(files), asked.use(&ReadOptions::tile), needs);
+  return {.schema = rows->schema(), .size = rows->size(), .stored = [rows](std::size_t count) {
+            return rows->read(count);
+          }};
 }
 
 }  // namespace coverset

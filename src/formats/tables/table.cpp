@@ -76,11 +76,24 @@ Cells Table::read(std::size_t count, std::span<const std::size_t> texts,
   return cells;
 }
 
-Cells Table::read_all(std::span<const std::size_t> texts) {
+std::size_t Table::checked_size() const {
   if (size_ > limits::rows)
     fail("{}: its {} rows exceed the limit of {}", origin_, size_, limits::rows);
   if (size_ == 0) fail("{}: it has no rows below its header", origin_);
-  return read(size_, texts);
+  return size_;
+}
+
+const UsualNames& usual_names() {
+  static const UsualNames names;
+  return names;
+}
+
+std::vector<std::string> header_keys() {
+  const UsualNames& usual = usual_names();
+  std::vector<std::string> keys;
+  for (const auto* const more : {&usual.labels, &usual.groups, &usual.ids, &usual.paths})
+    keys.insert(keys.end(), more->begin(), more->end());
+  return keys;
 }
 
 bool is_workbook(const std::filesystem::path& path) {

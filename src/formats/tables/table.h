@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "coverset/matrix.h"
+#include "coverset/dataset.h"
 
 namespace coverset {
 
@@ -19,6 +19,8 @@ struct Column {
   std::size_t list_length = 0;  ///< Above 0 if each cell is a list of numbers.
   /// Each cell holds an image file's bytes. As text, it is that file's name, if it has one.
   bool holds_images = false;
+  bool is_index = false;   ///< A DataFrame's.
+  std::string alias = {};  ///< The usual name of what it holds, if its format has another.
 
   /// Going by most of the sample, so that one bad cell does not hide a column.
   bool is_numeric() const;
@@ -43,13 +45,20 @@ class Table {
   std::size_t size() const { return size_; }
 
   std::vector<std::string> warnings;  ///< What opening it assumed.
+  bool in_memory = false;
+  bool is_matrix = false;  ///< It is in memory, and all numbers but for any index.
+
+  /// Is told which columns `read` will choose as text, and which of those is the label, in case its
+  /// format gives labels a meaning. `findings` are a predictor's.
+  virtual void prepare(std::span<const std::size_t> /*texts*/, std::optional<std::size_t> /*label*/,
+                       std::span<const std::string> /*findings*/, Schema& /*schema*/) {}
 
   /// The next `count` rows, or fewer at the end. Every call must choose the same columns. `numbers`
   /// is either one column of lists, or plain ones.
   Cells read(std::size_t count, std::span<const std::size_t> texts,
              std::span<const std::size_t> numbers = {});
-  /// Throws InputError if the rows are too many to hold.
-  Cells read_all(std::span<const std::size_t> texts);
+  /// To read it whole. Throws InputError if the rows are none, or too many to hold.
+  std::size_t checked_size() const;
 
  protected:
   /// How many rows `Column::sample` should have.
@@ -79,6 +88,29 @@ std::unique_ptr<Table> open_table(const std::filesystem::path& path,
 std::unique_ptr<Table> open_text_table(const std::filesystem::path& path,
                                        std::span<const std::string> known);
 std::unique_ptr<Table> open_parquet(const std::filesystem::path& path);
+
+/// The usual names of the columns that describe rows, as `column_key` gives them. In each list, the
+/// first that a table has is used.
+struct UsualNames {
+  using Names = std::vector<std::string>;
+
+  Names labels{"label", "labels", "class", "dx", "diagnosis", "target", "findinglabels"};
+  // The widest grouping comes first.
+  Names groups{"group",       "groups",        "groupid",       "patient", "patientid",
+               "patientids",  "patientno",     "patientnumber", "subject", "subjectid",
+               "participant", "participantid", "personid",      "mrn",     "ptid",
+               "patid",       "caseid",        "slide",         "slideid", "lesionid"};
+  Names sources{"source", "sources"};
+  Names ids{"id", "ids"};
+  Names paths{"path",    "imagepath", "filepath", "filename",   "file",    "image",
+              "imageid", "imagename", "isicid",   "imageindex", "imgpath", "slidepath"};
+  Names file_names{"slideid", "slide", "wsi", "id"};  ///< If there is no path.
+};
+const UsualNames& usual_names();
+
+/// Those by which to know a header. They take nothing from the options, so that every command finds
+/// the same one.
+std::vector<std::string> header_keys();
 
 /// The number that a cell holds, with a decimal point or comma.
 struct CellNumber {
