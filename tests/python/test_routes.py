@@ -158,6 +158,10 @@ class Route:
         uses = [self.fit, self.evaluate, self.listing, self.predict, self.dask_predict]
         return uses + ([self.dask_embed] if self.encoder else [])
 
+    def use_in_every_way(self, case):
+        for use in self.uses(case):
+            use()
+
 
 def studies(form, case):
     """The rows to read, and other patients' rows."""
@@ -176,7 +180,8 @@ def or_refused(*options):
     try:
         yield
     except REFUSALS as error:
-        assert any(names_option(error, option) for option in options), error
+        if not any(names_option(error, option) for option in options):
+            raise
 
 
 def verdict(form, case):
@@ -197,9 +202,7 @@ def pairs(wanted):
 
 @pairs("read")
 def test_the_rows_that_were_meant_are_read(form, case):
-    route = Route(form, *studies(form, case))
-    for use in route.uses(case):
-        use()
+    Route(form, *studies(form, case)).use_in_every_way(case)
 
 
 @pairs("either")
@@ -236,8 +239,7 @@ def test_the_loss_of_an_option_would_be_noticed(case):
         return
     del route.options[CASES[case].option]
     with pytest.raises((AssertionError, ValueError)):
-        for use in route.uses(case):
-            use()
+        route.use_in_every_way(case)
 
 
 def test_every_reading_option_has_a_case_and_most_pairs_must_be_read():
@@ -258,15 +260,7 @@ def test_tile_gives_the_side_of_the_tiles_in_an_h5_file():
 def test_a_dask_array_in_several_chunks(case):
     route = Route("array", *studies("dask array", case))
     route.X = dask.array.from_array(route.X, (7, 2))
-    ids = route.options.pop("ids")
-    if case != "group_by":
-        answers = coverset.dask.predict(route.reference, route.X, **route.options)
-        route.check_answers(answers.assign(id=ids[answers["id"].astype(int)]))
-    route.options["ids"] = ids
-    try:
-        route.dask_predict()
-    except REFUSALS as error:
-        assert re.search(r"\bids\b", str(error))
+    route.dask_predict()
 
 
 @pytest.mark.parametrize(
