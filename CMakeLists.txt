@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(coverset VERSION 0.4.0 LANGUAGES CXX)
+project(coverset VERSION 0.6.0 LANGUAGES CXX)
 
 option(COVERSET_CORE_ONLY "Build only coverset::core and report, which need no image or table library" OFF)
 option(COVERSET_PYTHON "Build the Python module" OFF)

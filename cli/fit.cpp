@@ -26,7 +26,8 @@ void run_fit(const Arguments& arguments, const Listener& listener) {
   predictor.save(arguments.output);
   if (!arguments.suspects.empty()) write_suspects(predictor, support->rows, arguments.suspects);
   if (arguments.quiet) return;
-  fmt::print("{}", fit_text(predictor.summary(), arguments.output.string()));
+  fmt::print("{}{}", account_text(support->schema.account),
+             fit_text(predictor.summary(), arguments.output.string()));
   if (const auto seconds = predictor.seconds_per_row()) {
     report_progress(
         fmt::format("note: this solver is refitted for each new row and each label, so 1,000 rows "

@@ -87,6 +87,9 @@ inline CLI::App& add_fit(CLI::App& parent, Arguments& to) {
              "it holds on average over support sets.");
   more.value("--max-error", "SHARE", to.fit.max_error,
              "At most this share of the answers given without review may be wrong, such as 0.05.");
+  more.flag(
+      "--random-sample", to.fit.random_sample,
+      "For --max-error: the rows are a random sample, though their classes are equally many.");
   more.choice<Pooling>("--pool", to.fit.pool,
                        "How --per turns the rows of a patient or slide into one.");
   more.flag("--all-findings", to.fit.all_findings,

@@ -2,6 +2,7 @@
 
 #include "console.h"
 #include "evaluation_text.h"
+#include "summary_text.h"
 
 namespace coverset::cli {
 
@@ -62,12 +63,13 @@ void run_predict(const Arguments& arguments, const Listener& listener) {
 
 void run_evaluate(const Arguments& arguments, const Listener& listener) {
   const Deployment deployed = deploy(arguments, listener);
-  const auto [shift, evaluation, html, decisions] = deployed.evaluate(
+  const auto [shift, evaluation, html, decisions, account] = deployed.evaluate(
       arguments.data_at(arguments.data),
       arguments.independent_groups ? GroupNames::independent : GroupNames::shared,
       reporting(arguments), listener,
       arguments.prevalence.empty() ? Prevalence() : parse_prevalence(arguments.prevalence));
   if (!arguments.report.empty()) write_report(html, arguments.report);
+  if (!arguments.json && !arguments.quiet) fmt::print("{}", account_text(account));
   fmt::print("{}",
              arguments.json ? deployed.json(evaluation) : evaluation_text(evaluation, deployed));
 }

@@ -37,6 +37,7 @@ void run_split(const Arguments& arguments, const Listener& listener) {
   const Split split =
       workflow::split(arguments.data_at(arguments.data), options, arguments.output, listener);
   if (arguments.quiet) return;
+  fmt::print("{}", account_text(split.account));
   std::vector<std::string> files;
   for (const Split::Part& part : split.parts) {
     for (const auto& file : part.files) files.push_back(printable(file));

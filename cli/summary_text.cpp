@@ -122,6 +122,12 @@ std::string guarantee_text(const Summary& summary, const Alpha& alpha) {
   return text;
 }
 
+std::string account_text(const Account& account) {
+  std::string text;
+  for (const std::string& line : describe(account)) text += printable(line) + '\n';
+  return text + '\n';
+}
+
 std::string fit_text(const Summary& summary, const std::string& path) {
   std::string text =
       paragraph(fmt::format("Fitted {} on {}.", printable(path), support_text(summary)));

@@ -1,7 +1,7 @@
 # The command, the C++ library and the Python module. `make conda-package` builds it.
 package:
   name: coverset
-  version: 0.4.0
+  version: 0.6.0
 
 source:
   path: ..

@@ -23,7 +23,7 @@ def refused(*words, saying, status=1, **options):
     before = {path: path.read_bytes() for path in Path().iterdir() if path.is_file()}
     result = run(*words, status=status, **options)
     for text in saying:
-        assert text in result.stderr
+        assert text in result.stderr, result.stderr
     assert not result.stdout
     assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
     return result

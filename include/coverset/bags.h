@@ -25,7 +25,8 @@ using BatchWatcher = std::function<void(const Rows&)>;
 
 /// One row for each of the options' `per`, in the order in which they first occur, and with that
 /// name as its id. The rows may come in any order, which changes no value. Memory grows with the
-/// bags alone. A bag with an unreadable row is unreadable.
+/// bags alone. A bag with an unreadable row is unreadable, and one that lacks a file or has a bare
+/// slide is incomplete. Throws InputError for a name such as ANONYMOUS.
 Dataset pool_rows(RowSource& rows, const FitOptions& options, BagReading how = {},
                   const BatchWatcher& watch = {});
 

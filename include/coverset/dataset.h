@@ -153,6 +153,8 @@ struct Rows {
   std::vector<std::string> copy_of = {};
   std::vector<std::string> slide_ids = {};  ///< For rows that name a slide and have no place on it.
   std::vector<NamedColumn> others = {};     ///< A table's other columns, if a job keeps them.
+  /// For bags: one of its slides has no tissue, or one of its files is missing.
+  std::vector<bool> incomplete = {};
 
   std::size_t size() const { return values.rows(); }
   bool readable(std::size_t row) const { return problems.empty() || problems[row].empty(); }

@@ -49,6 +49,7 @@ struct RunResult {
   std::string html = {};       ///< The report, if one was asked for.
   /// Only `run` fills it: how many rows had each of `Prediction::decision`'s values.
   std::map<std::int32_t, std::size_t> decisions = {};
+  Account account = {};  ///< Only `evaluate` fills it.
 };
 
 class AnswerLog;

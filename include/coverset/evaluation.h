@@ -91,6 +91,7 @@ struct Evaluation {
 
   std::size_t new_source_rows = 0;      ///< Measured like the others; see Prediction::new_source.
   std::size_t support_rows = 0;         ///< Left out, because they are also in the support.
+  std::size_t near_copy_rows = 0;       ///< Left out, because they are near-copies of its rows.
   std::size_t support_group_rows = 0;   ///< Left out, because their group is in the support.
   std::size_t support_groups = 0;       ///< The groups of those.
   std::vector<std::string> unreadable;  ///< Left out too: where and why.

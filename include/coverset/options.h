@@ -200,6 +200,9 @@ struct FitOptions {
   Pooling pool = Pooling::mean;
   /// For findings: alpha is for missing any of an image's, and is shared equally among them.
   bool all_findings = false;
+  /// For `max_error`: the support is a random sample, even if its classes are equally many. A
+  /// predictor's file does not keep it.
+  bool random_sample = false;
 
   std::optional<double> chosen_confidence() const {
     constexpr double usual = 0.9;

@@ -68,6 +68,7 @@ struct Prediction {
   bool findings = false;
   /// Of the unreadable rows, the slides that have no tissue. It may be empty.
   std::vector<bool> bare = {};
+  std::vector<bool> incomplete = {};  ///< As in Rows.
 
   std::size_t size() const { return best.size(); }
   /// Rows x classes: the p-values that are compared with alpha.
@@ -76,9 +77,11 @@ struct Prediction {
     return class_p_values.cols() == 0 ? p_values : class_p_values;
   }
   bool is_new_source(std::size_t row) const { return !new_source.empty() && new_source[row]; }
+  bool is_incomplete(std::size_t row) const { return !incomplete.empty() && incomplete[row]; }
   /// Whether the row goes to review whatever its set.
   bool is_in_doubt(std::size_t row) const {
-    return best[row] == unreadable || is_unfamiliar(row) || is_new_source(row);
+    return best[row] == unreadable || is_unfamiliar(row) || is_new_source(row) ||
+           is_incomplete(row);
   }
   bool is_unfamiliar(std::size_t row) const { return familiarity[row] <= unfamiliar_level + 1e-9; }
 

@@ -45,6 +45,7 @@ struct Split {
   std::vector<std::filesystem::path> paths;  ///< Each row's file, if the input lists files.
   std::vector<Part> parts;
   bool sampled = false;
+  Account account = {};
 };
 
 namespace workflow {

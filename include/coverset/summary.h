@@ -120,6 +120,9 @@ struct Summary {
   /// If the labels are findings. `classes` then has these, and after them each one's absence.
   std::vector<std::string> findings;
 
+  /// With more memory, the procedure would have been full. A predictor's file does not keep it.
+  bool split_for_memory = false;
+
   /// What the input's labels, and the columns of probabilities, are named.
   const std::vector<std::string>& named_classes() const {
     return findings.empty() ? classes : findings;
@@ -170,7 +173,7 @@ std::string describe_no_familiarity(const Summary& summary);
 /// If the support was too large for exact `ridge`: what was fitted instead.
 std::optional<std::string> describe_size(const Summary& summary);
 
-/// The rows that fitting joined or left out.
+/// The rows that fitting joined or left out, and any change of procedure.
 std::vector<std::string> describe_changes(const Summary& summary);
 
 /// Those, what else fitting did with the rows, and what it noticed in them.

@@ -20,6 +20,7 @@ void bind_options(nb::module_& module) {
       .plain("outcomes", &FitOptions::outcomes)
       .plain("confidence", &FitOptions::confidence)
       .plain("max_error", &FitOptions::max_error)
+      .plain("random_sample", &FitOptions::random_sample)
       .named("per", &FitOptions::per)
       .named("pool", &FitOptions::pool)
       .plain("all_findings", &FitOptions::all_findings)
@@ -126,6 +127,20 @@ void bind_rows(nb::module_& module) {
       .plain("pixel_rules", &EncoderIdentity::pixel_rules)
       .plain("parts", &EncoderIdentity::parts)
       .plain("rounded", &EncoderIdentity::int8);
+  Fields<BareSlide>(module, "BareSlide")
+      .plain("name", &BareSlide::name)
+      .plain("label", &BareSlide::label)
+      .plain("group", &BareSlide::group)
+      .plain("source", &BareSlide::source);
+  Fields<Account>(module, "Account")
+      .plain("unit", &Account::unit)
+      .plain("rows", &Account::rows)
+      .plain("patients", &Account::patients)
+      .plain("labels_from", &Account::labels_from)
+      .plain("patients_from", &Account::patients_from)
+      .plain("values_from", &Account::values_from)
+      .plain("left_out", &Account::left_out)
+      .def("lines", [](const Account& self) { return describe(self); });
   Fields<Schema>(module, "Schema")
       .plain("origin", &Schema::origin)
       .named("content", &Schema::content)
@@ -141,6 +156,9 @@ void bind_rows(nb::module_& module) {
       .plain("label_columns", &Schema::label_columns)
       .plain("pooled", &Schema::pooled)
       .plain("findings", &Schema::findings)
+      .plain("missing_rows", &Schema::missing_rows)
+      .plain("grouped_by_headers", &Schema::grouped_by_headers)
+      .plain("account", &Schema::account)
       .def_prop_rw("provenance_json", &provenance_json, &set_provenance);
   Fields<Augmented>(module, "Augmented")
       .matrix("values", &Augmented::values)
@@ -158,7 +176,8 @@ void bind_rows(nb::module_& module) {
       .plain("tiles", &Rows::tiles)
       .plain("paths", &Rows::paths)
       .plain("copy_of", &Rows::copy_of)
-      .plain("slide_ids", &Rows::slide_ids);
+      .plain("slide_ids", &Rows::slide_ids)
+      .plain("incomplete", &Rows::incomplete);
   module.def("findings_texts", [](const Values& marks, const Texts& names) {
     return findings_texts({marks.data(), marks.shape(0), marks.shape(1)}, names, "y");
   });
@@ -278,7 +297,8 @@ void bind_results(nb::module_& module) {
   nb::class_<Split>(module, "Split")
       .def_ro("rows", &Split::rows)
       .def_ro("paths", &Split::paths)
-      .def_ro("parts", &Split::parts);
+      .def_ro("parts", &Split::parts)
+      .def_ro("account", &Split::account);
   Fields<Answers>(module, "Answers")
       .plain("rows", &Answers::rows)
       .plain("prediction", &Answers::prediction)

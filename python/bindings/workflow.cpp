@@ -104,11 +104,11 @@ void bind_deployment(nb::module_& module) {
               const Prevalence& prevalence) {
              const GroupNames names =
                  independent_groups ? GroupNames::independent : GroupNames::shared;
-             const auto [shift, evaluation, html, decisions] =
+             const auto [shift, evaluation, html, decisions, account] =
                  call.run([&](const Listener& listener) {
                    return self.evaluate(data, names, Reporting::figures, listener, prevalence);
                  });
-             return std::tuple(self.json(evaluation), shift, html);
+             return std::tuple(self.json(evaluation), shift, html, account);
            })
       .def("sets", &matrix_of<sets_of>)
       .def("present", &matrix_of<present_of>)
@@ -139,7 +139,8 @@ void bind_jobs(nb::module_& module) {
   module.def("fit", [](Call& call, const Data& data, const FitOptions& options,
                        const std::vector<Expert>& experts) {
     return call.run([&](const Listener& listener) {
-      return workflow::fit(data, options, experts, listener).predictor;
+      const auto [predictor, support] = workflow::fit(data, options, experts, listener);
+      return std::pair(predictor, support->schema.account);
     });
   });
   module.def("train_expert", [](Call& call, const Data& data, const ExpertOptions& options) {

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from coverset._native import Error as Error
     from coverset._native import InputError as InputError
     from coverset._native import OptionError as OptionError
+    from coverset.account import Account as Account
     from coverset.classifier import ConformalClassifier as ConformalClassifier
     from coverset.classifier import load as load
     from coverset.daily_use import explain as explain
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 # Imported on first use: the command and the exporter start here too, and need none of it.
 _HOMES = {
     "_native": ["Error", "InputError", "OptionError"],
+    "account": ["Account"],
     "classifier": ["ConformalClassifier", "load"],
     "daily_use": ["explain", "monitor"],
     "data": ["Dataset"],

@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from coverset import _native
+from coverset.account import Account
 from coverset.data import floats_of, names_of
 from coverset.estimator import ConformalEstimator
 from coverset.experts import Expert
@@ -47,6 +48,7 @@ class ConformalClassifier(ConformalEstimator):
         outcome: OutcomeLike | None = None,
         confidence: float | None = None,
         max_error: float | None = None,
+        random_sample: bool = False,
         per: str | None = None,
         pool: str = "mean",
         all_findings: bool = False,
@@ -80,6 +82,7 @@ class ConformalClassifier(ConformalEstimator):
         self.outcome = outcome
         self.confidence = confidence
         self.max_error = max_error
+        self.random_sample = random_sample
         self.per = per
         self.pool = pool
         self.all_findings = all_findings
@@ -179,8 +182,9 @@ class ConformalClassifier(ConformalEstimator):
         data, labels = self._support(X, y, groups, sources, **options)
         experts = [x if isinstance(x, Expert) else Expert.load(x) for x in self.experts or ()]
         with Warned(threads_of(self.n_jobs)) as call:
-            predictor = _native.fit(call, data, how, [x.native for x in experts])
+            predictor, account = _native.fit(call, data, how, [x.native for x in experts])
         self.n_features_in_: int = predictor.summary.width
+        self.account_ = Account.of(account)
         return self._adopt(predictor, labels)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from coverset import _native
+from coverset.account import Account
 from coverset.options import PathLike, filled, name_of
 
 COLUMNS = {
@@ -73,6 +74,11 @@ class Dataset:
     @property
     def features(self) -> NDArray[np.float32]:
         return self.native.rows.values
+
+    @property
+    def account(self) -> Account:
+        """Of the whole input, also in a part of its rows."""
+        return Account.of(self.native.schema.account)
 
     def _column(self, name: str) -> NDArray[np.str_] | None:
         texts = getattr(self.native.rows, name)

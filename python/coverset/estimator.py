@@ -52,6 +52,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     outcome: OutcomeLike | None = None
     confidence: float | None = None
     max_error: float | None = None
+    random_sample: bool = False
     per: str | None = None
     pool: str = "mean"
     plain_sets: bool = False
@@ -84,6 +85,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             outcomes=outcomes_of(self.outcome),
             confidence=self.confidence,
             max_error=self.max_error,
+            random_sample=self.random_sample,
             per=self.per,
             pool=self.pool,
             randomised=self.randomised,

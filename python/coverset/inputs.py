@@ -108,7 +108,7 @@ def data_of(
         view_frame(data, X, y is not None and not has_text(X) and not names_columns)
         rows = len(X)
     else:
-        data.view(values := floats_of(X, "X"), column_names(X))
+        data.view(values := floats_of(X, "X"), column_names(X) if hasattr(X, "columns") else ())
         rows = len(values)
     if y is not None:
         _set_labels(data, y, rows, options)
@@ -118,9 +118,10 @@ def data_of(
         data.given.source = sources
     elif sources is not None:
         data.given.sources = names_of(sources, "sources", rows)
-    for name in options.keys() & {"slide_ids", "ids"}:
-        setattr(data.given, name, names_of(options.pop(name), name, rows))
-    _set_options(data, options)
+    if options:
+        for name in options.keys() & {"slide_ids", "ids"}:
+            setattr(data.given, name, names_of(options.pop(name), name, rows))
+        _set_options(data, options)
     return data
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from coverset import _native
+from coverset.account import Account
 from coverset.data import COLUMNS
 from coverset.inputs import data_of
 from coverset.messages import Warned
@@ -45,4 +46,6 @@ def split(
         names[part.rows] = part.name
     columns = {key: getattr(result.rows, name) for key, name in COLUMNS.items()}
     columns["path"] = [str(path) for path in result.paths if path.name]
-    return pd.DataFrame({key: cells for key, cells in columns.items() if cells} | {"part": names})
+    table = pd.DataFrame({key: cells for key, cells in columns.items() if cells} | {"part": names})
+    table.attrs["account"] = Account.of(result.account)
+    return table

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from coverset import _native
+from coverset.account import Account
 from coverset.estimator import ConformalEstimator, labels_named
 from coverset.inputs import READING_KEYWORDS, data_of
 from coverset.messages import Warned
@@ -37,7 +38,15 @@ def with_ends(figures: dict[str, Any]) -> dict[str, float]:
 
 
 class Evaluation(Reported):
-    def __init__(self, text: str, shift: _native.Shift | None, html: str, classes: Any) -> None:
+    def __init__(
+        self,
+        text: str,
+        shift: _native.Shift | None,
+        html: str,
+        account: _native.Account,
+        classes: Any,
+    ) -> None:
+        self.account = Account.of(account)
         self._figures = figures = json.loads(text)
         self._html, self._classes, self.shift = html, classes, shift
         self.coverage: float = figures["coverage"]
@@ -50,6 +59,7 @@ class Evaluation(Reported):
         self.review_rate: float = figures["review_rate"]
         self.answer_error: float | None = figures["answer_error"]
         self.support_rows_left_out: int = figures["support_rows_left_out"]
+        self.near_copies_left_out: int = figures["near_copies_left_out"]
         self.support_group_rows_left_out: int = figures["support_group_rows_left_out"]
 
     def __repr__(self) -> str:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from coverset import _native
+from coverset.account import Account
 from coverset.data import floats_of
 from coverset.estimator import ConformalEstimator
 from coverset.frames import column_names
@@ -37,6 +38,7 @@ class ConformalWrapper(ConformalEstimator):
         outcome: OutcomeLike | None = None,
         confidence: float | None = None,
         max_error: float | None = None,
+        random_sample: bool = False,
         per: str | None = None,
         pool: str = "mean",
         randomised: bool = True,
@@ -55,6 +57,7 @@ class ConformalWrapper(ConformalEstimator):
         self.outcome = outcome
         self.confidence = confidence
         self.max_error = max_error
+        self.random_sample = random_sample
         self.per = per
         self.pool = pool
         self.randomised = randomised
@@ -106,6 +109,7 @@ class ConformalWrapper(ConformalEstimator):
             slide_ids=slide_ids,
         )
         with Warned(threads_of(self.n_jobs)) as call:
-            predictor = _native.fit(call, data, self._fit_options(), [])
+            predictor, account = _native.fit(call, data, self._fit_options(), [])
         self._outputs = [classes.index(x) for x in predictor.summary.findings] or slice(None)
+        self.account_ = Account.of(account)
         return self._adopt(predictor, labels)

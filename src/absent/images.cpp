@@ -27,6 +27,7 @@ void Encoder::add_prototypes(const Prompts&, Schema&) const { refuse(); }
 void skip_non_images(ImageList&, const ReadOptions&, const Tick&) { refuse(); }
 void survey_images(ImageList&, const ImageOptions&, const Tick&) { refuse(); }
 bool holds_slides(const ImageList&, Slides) { refuse(); }
+void refuse_mixed_bags(const ImageList&, Per) { refuse(); }
 std::size_t count_rows(const ImageList&) { refuse(); }
 std::vector<CopyPlan> plan_copies(const ImageList&, std::size_t, std::uint64_t) { refuse(); }
 void check_images(ImageList&, const Tick&) { refuse(); }

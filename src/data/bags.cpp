@@ -13,6 +13,7 @@
 #include "coverset/limits.h"
 #include "data/classes.h"
 #include "data/findings.h"
+#include "data/placeholders.h"
 #include "data/rows.h"
 
 namespace coverset {
@@ -41,6 +42,9 @@ struct Bag {
   std::string problem = {};
   std::vector<double> values = {};
   double rows = 0;
+  bool incomplete = false;
+  /// Where it first occurs, if its name is a placeholder.
+  std::string placeholder_at = {};
 };
 
 class Pooler {
@@ -68,11 +72,18 @@ class Pooler {
     std::array<std::string_view, 4> last{};
     Bag* bag = nullptr;
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      const std::array own{bag_of(rows, i, per_), cell(rows.labels, i), cell(rows.groups, i),
+      const std::array own{bag_of(rows, i, per_), cell(rows.labels, i), group_of(rows, i),
                            cell(rows.sources, i)};
       if (bag == nullptr || own != last) {
         if (says_missing(own[0])) refuse_nameless(rows, i);
         bag = &describe(own[0], own[1], own[2], own[3]);
+        // Tiles name the one file that they came from.
+        const bool is_file = per_ == Per::slide && cell(rows.slide_ids, i).empty();
+        if (bag->rows == 0 && bag->placeholder_at.empty() && !is_file && is_placeholder(own[0])) {
+          bag->placeholder_at = locate(schema_, rows, i);
+          // Only zeros must wait for the other names.
+          if (!own[0].starts_with('0')) check_name(*bag);
+        }
       }
       last = own;
       if (rows.readable(i)) {
@@ -85,7 +96,9 @@ class Pooler {
 
   Dataset finish() {
     for (const auto& [name, label, group, source] : schema_.bare_slides)
-      describe(per_ == Per::slide ? name : group, label, group, source);
+      describe(per_ == Per::slide ? name : group, label, group, source).incomplete = true;
+    for (const BareSlide& row : schema_.missing_rows) note_missing(row);
+    for (const Bag& bag : bags_) check_name(bag);
     const bool findings =
         how_.findings || std::ranges::any_of(bags_, [](const Bag& bag) {
           return lists_findings(std::vector(bag.labels.begin(), bag.labels.end()));
@@ -95,6 +108,7 @@ class Pooler {
     schema.pooled = true;
     schema.tiled = false;
     schema.bare_slides.clear();
+    schema.missing_rows.clear();
     Rows& rows = pooled.rows;
     for (std::size_t b = 0; const Bag& bag : bags_) {
       rows.ids.push_back(bag.name);
@@ -103,6 +117,7 @@ class Pooler {
       rows.sources.push_back(bag.source);
       rows.problems.push_back(bag.rows == 0 && bag.problem.empty() ? std::string(no_tissue)
                                                                    : bag.problem);
+      rows.incomplete.push_back(bag.incomplete && bag.rows > 0);
       write_values(bag, findings, rows.values.row(b++));
     }
     for (auto* const column : {&rows.groups, &rows.labels, &rows.sources, &rows.problems}) {
@@ -117,6 +132,30 @@ class Pooler {
          name_of(per_), name_of(per_),
          per_ == Per::group ? "a `group` column, ‹group_column› or ‹group_by›"
                             : "slides, their .h5 files, or a `slide` column");
+  }
+
+  void check_name(const Bag& bag) const {
+    const auto follows = [&](const Bag& other) { return starts_numbering(bag.name, other.name); };
+    if (bag.placeholder_at.empty() || std::ranges::any_of(bags_, follows)) return;
+    fail(
+        "{}: its {} is {:?}, which is a placeholder that many patients can share, so ‹per={}› "
+        "cannot give it one answer. Give each {} a name of its own in a `{}` column, or remove "
+        "those rows",
+        bag.placeholder_at, name_of(per_), bag.name, name_of(per_),
+        per_ == Per::group ? "patient" : "slide", name_of(per_));
+  }
+
+  /// It makes no bag, since one that has no file gets no answer.
+  void note_missing(const BareSlide& row) {
+    const std::string& name = per_ == Per::slide ? row.name : row.group;
+    if (says_missing(name) && schema_.grouped_by_headers) {
+      fail(
+          "{}: a file that ‹skip_missing› left out names no {}, so it is not known which answer "
+          "lacks it. Give each row a name in a `{}` column, or remove the rows of missing files",
+          schema_.origin, name_of(per_), name_of(per_));
+    }
+    if (places_.contains(group_key(name)))
+      describe(name, row.label, row.group, row.source).incomplete = true;
   }
 
   Bag& describe(std::string_view name, std::string_view label, std::string_view group,

@@ -69,7 +69,9 @@ Dataset read_all(RowSource& source) {
 }
 
 Rows select_details(const Rows& rows, std::span<const std::size_t> indices) {
-  Rows chosen{.table_rows = pick(rows.table_rows, indices), .tiles = pick(rows.tiles, indices)};
+  Rows chosen{.table_rows = pick(rows.table_rows, indices),
+              .tiles = pick(rows.tiles, indices),
+              .incomplete = pick(rows.incomplete, indices)};
   for (const auto column : text_columns) chosen.*column = pick(rows.*column, indices);
   for (const auto& [name, cells] : rows.others)
     chosen.others.push_back({name, pick(cells, indices)});
@@ -100,7 +102,7 @@ void check_shape(const Schema& schema, const Rows& rows) {
   for (const std::size_t size :
        {rows.labels.size(), rows.groups.size(), rows.sources.size(), rows.ids.size(),
         rows.problems.size(), rows.table_rows.size(), rows.tiles.size(), rows.paths.size(),
-        rows.copy_of.size(), rows.slide_ids.size()}) {
+        rows.copy_of.size(), rows.slide_ids.size(), rows.incomplete.size()}) {
     if (size != 0 && size != rows.size()) {
       fail("{}: it has {} rows, and a column of {} entries", schema.origin, rows.size(), size);
     }
@@ -113,12 +115,17 @@ bool says_missing(std::string_view cell) {
   return std::ranges::find(spellings, cell) != spellings.end();
 }
 
+std::string_view group_of(const Rows& rows, std::size_t row) {
+  if (row >= rows.groups.size() || says_missing(rows.groups[row])) return {};
+  return rows.groups[row];
+}
+
 std::optional<std::string> RepeatedIds::find(const Schema& schema, const Rows& rows) {
   const std::hash<std::string> hash;
   for (std::size_t i = 0; i < rows.ids.size() && !found_; ++i) {
     if (rows.ids[i].empty()) continue;
     const std::string source = rows.sources.empty() ? "" : folded(rows.sources[i]);
-    const std::string group = rows.groups.empty() ? "" : group_key(rows.groups[i]);
+    const std::string group = group_key(group_of(rows, i));
     Hashes own{hash(group), 0, 0};
     if (!rows.labels.empty() && !rows.values.empty()) {
       constexpr std::size_t enough_values = 16;

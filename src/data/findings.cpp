@@ -57,6 +57,20 @@ std::vector<std::string> findings_texts(MatrixView<float> marks, std::span<const
   return labels;
 }
 
+std::string findings_cell(std::span<const std::string> names) {
+  if (names.empty()) return std::string(no_findings_text);
+  std::string cell;
+  std::size_t count = 0;
+  for (const std::string& name : names) {
+    if (trimmed(name).empty()) continue;
+    (cell += trimmed(name)) += '|';
+    ++count;
+  }
+  // A lone name keeps its bar, which tells it from a class.
+  if (count > 1) cell.pop_back();
+  return cell;
+}
+
 bool lists_findings(std::span<const std::string> labels) {
   return !std::ranges::all_of(labels, is_plain);
 }
@@ -64,7 +78,7 @@ bool lists_findings(std::span<const std::string> labels) {
 bool means_no_finding(std::string_view name) {
   const std::string key = column_key(name);
   return key == no_findings_text || key == "none" || key == "nofinding" || key == "nofindings" ||
-         key == "normal";
+         key == "normal" || key == "healthy" || key == "noabnormality";
 }
 
 std::optional<std::size_t> no_finding_column(Content content, std::span<const std::string> names,

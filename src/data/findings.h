@@ -28,6 +28,9 @@ void for_classes_in(std::span<const float> marks, const Visit& visit) {
   }
 }
 
+/// A list of names as the text of a label with findings. It is empty if all the names are blank.
+std::string findings_cell(std::span<const std::string> names);
+
 /// Whether some label is not one class.
 bool lists_findings(std::span<const std::string> labels);
 

@@ -40,6 +40,9 @@ void check_every_row(const Schema& schema, const Rows& rows, bool findings = fal
 /// Whether a cell is empty, or is NA, #N/A or the like.
 bool says_missing(std::string_view cell);
 
+/// The row's group, or nothing if it names none.
+std::string_view group_of(const Rows& rows, std::size_t row);
+
 /// Finds an id that stands on several rows of one source. That is either one image twice, or a
 /// patient's id in the wrong column, unless those rows are one group and differ in their values or
 /// agree in their label.

@@ -231,6 +231,7 @@ Prediction Predictor::predict(const Schema& schema, const Rows& rows,
          schema.origin);
   }
   flag_new_sources(summary(), sources, *prediction);
+  prediction->incomplete = rows.incomplete;
   for (std::size_t i = 0; i < rows.problems.size(); ++i) {
     if (rows.readable(i)) continue;
     keep_every_label(*prediction, i);

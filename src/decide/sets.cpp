@@ -85,6 +85,7 @@ LabelSet Prediction::present(std::size_t row, const SetRule& rule) const {
 std::vector<std::string_view> Prediction::flags(std::size_t row, const LabelSet& set) const {
   if (best[row] == unreadable) return {!bare.empty() && bare[row] ? "no-tissue" : "unreadable"};
   std::vector<std::string_view> flags;
+  if (is_incomplete(row)) flags.emplace_back("incomplete");
   if (is_new_source(row)) flags.emplace_back("new-source");
   if (set.ruled_all_out) flags.emplace_back(set.forced ? "never-empty" : "empty");
   if (is_unfamiliar(row)) flags.emplace_back("unfamiliar");

@@ -8,6 +8,7 @@
 #include "conformal/fitted.h"
 #include "data/classes.h"
 #include "data/own_features.h"
+#include "data/rows.h"
 #include "decide/acceptance.h"
 #include "evaluation/decision_tally.h"
 #include "evaluation/finding_tally.h"
@@ -75,7 +76,7 @@ class Measures {
     RowResult result{.covered = std::ranges::count(set_.labels, truth) > 0,
                      .correct = prediction.best[row] == truth,
                      .size = set_.labels.size(),
-                     .group = rows.groups.empty() ? "" : group_key(rows.groups[row])};
+                     .group = group_key(group_of(rows, row))};
     const auto add_to_class = [&](std::size_t c, const RowResult& for_class) {
       by_class_[c].add(for_class);
       by_source_.add(rows, row, c, for_class);

@@ -9,12 +9,21 @@
 
 namespace coverset {
 
+TestRowFilter::TestRowFilter(const Predictor& predictor, const Schema& schema, GroupNames names)
+    : predictor_(predictor),
+      schema_(schema),
+      names_(names),
+      finder_(fitted_of(predictor).saved.training.features,
+              fitted_of(predictor).saved.training.groups,
+              fitted_of(predictor).saved.training.labels) {}
+
 bool TestRowFilter::passes(const Rows& rows, std::size_t row, Evaluation& result) {
+  if (row == 0) near_copies_ = finder_.find(rows.values);
   if (row == 0 && rows.first == 0) {
     if (auto text = describe_unnamed_patients(schema_, rows))
       result.warnings.push_back(std::move(*text));
   }
-  const bool has_group = !rows.groups.empty() && !rows.groups[row].empty();
+  const bool has_group = !group_of(rows, row).empty();
   any_group_ = any_group_ || has_group;
   if (!rows.readable(row)) {
     result.unreadable.push_back(locate(schema_, rows, row) + ": " + rows.problems[row]);
@@ -24,6 +33,8 @@ bool TestRowFilter::passes(const Rows& rows, std::size_t row, Evaluation& result
              predictor_.in_support_group(rows.groups[row])) {
     ++result.support_group_rows;
     shared_groups_.insert(group_key(rows.groups[row]));
+  } else if (near_copies_[row] != 0) {
+    ++result.near_copy_rows;
   } else {
     return true;
   }
@@ -35,16 +46,26 @@ void TestRowFilter::finish(std::size_t rows, Evaluation& result) const {
       "If the same ids mean different patients in the two files, give ‹independent_groups›";
   result.support_groups = shared_groups_.size();
   if (result.overall.rows == 0) {
-    fail("{}: no row is left to evaluate: of {}, {} are in the support set and {} cannot be read{}",
-         schema_.origin, rows, result.support_rows, result.unreadable.size(),
-         shared_groups_.empty() ? ""
-                                : fmt::format(", and {} share a group with it. {}",
-                                              result.support_group_rows, remedy));
+    fail(
+        "{}: no row is left to evaluate: of {}, {} are in the support set{} and {} cannot be "
+        "read{}",
+        schema_.origin, rows, result.support_rows,
+        result.near_copy_rows == 0
+            ? ""
+            : fmt::format(", {} are near-copies of its rows", result.near_copy_rows),
+        result.unreadable.size(),
+        shared_groups_.empty()
+            ? ""
+            : fmt::format(", and {} share a group with it. {}", result.support_group_rows, remedy));
   }
   std::vector<std::string>& warnings = result.warnings;
   if (result.support_rows > 0)
     warnings.push_back(
         fmt::format("{} rows are also in the support set, and were left out", result.support_rows));
+  if (result.near_copy_rows > 0)
+    warnings.push_back(
+        fmt::format("{} rows are near-copies of rows in the support set, and were left out",
+                    result.near_copy_rows));
   if (!shared_groups_.empty()) {
     warnings.push_back(fmt::format(
         "{} rows belong to {} groups that are also in the support set, and were left out. {}",

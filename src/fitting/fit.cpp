@@ -99,8 +99,8 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
   if (summary.content != Content::features) summary.class_columns = support.columns;
   summary.rows = support.order.size();
   summary.groups = support.groups.count;
-  summary.groups_given =
-      std::ranges::any_of(dataset.rows.groups, [](const auto& name) { return !name.empty(); });
+  summary.groups_given = std::ranges::any_of(dataset.rows.groups,
+                                             [](const auto& name) { return !says_missing(name); });
   summary.joined_rows = support.groups.joined_rows;
   summary.crowded_rows = support.groups.crowded_rows;
   summary.stored_rows = saved.training.labels.size();
@@ -285,6 +285,7 @@ Predictor fit(const Dataset& support, const FitOptions& options, const Forecast&
     resolved.procedure = Procedure::split;
     roles = assign_roles(rows, resolved);
     saved = unsolved(support, rows, roles, resolved);
+    saved.summary.split_for_memory = true;
   }
   return assemble(support, rows, roles, std::move(saved), forecast);
 }

@@ -47,41 +47,17 @@ void check_no_class_named_review(const Schema& schema, std::span<const std::stri
       schema.origin, *found);
 }
 
-/// Rows are compared by direction, so a column on a far larger scale makes them all look alike.
-void check_scales(const Schema& schema, const Rows& rows) {
-  constexpr double drowning = 100;
-  if (schema.content != Content::features || schema.width < 2) return;
-  std::vector<double> squares(schema.width);
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const double length = squared_length(rows.values.row(i));
-    for (std::size_t k = 0; const double value : rows.values.row(i))
-      squares[k++] += value * value / length;
-  }
-  const auto largest = static_cast<std::size_t>(index_of_largest(std::span(squares)));
-  const double others = static_cast<double>(rows.size()) - squares[largest];
-  if (squares[largest] <= drowning * others) return;
-  const auto& names = schema.provenance.columns;
-  fail(
-      "{}: its {} is over {} times as large as all the others together, so the others would have "
-      "no effect. Standardise the columns, or leave it out with ‹feature_columns›",
-      schema.origin,
-      names.size() == schema.width ? fmt::format("column `{}`", names[largest])
-                                   : fmt::format("column {} (counting from 0)", largest),
-      std::sqrt(drowning));
-}
-
 /// Equal counts are the mark of a support that was collected class by class.
 void check_natural_mix(const Schema& schema, const Rows& rows, std::span<const std::int32_t> labels,
                        const Outcomes& outcomes, const FitOptions& options) {
-  if (!options.max_error) return;
+  if (!options.max_error || options.random_sample) return;
   const auto check = [&](std::span<const std::int32_t> of_row, std::string_view kind) {
     std::map<std::int32_t, std::size_t> row_counts;
     std::map<std::int32_t, std::size_t> group_counts;
     std::set<std::pair<std::int32_t, std::string_view>> seen;
     for (std::size_t i = 0; i < of_row.size(); ++i) {
       ++row_counts[of_row[i]];
-      if (rows.groups.empty() || rows.groups[i].empty() ||
-          seen.emplace(of_row[i], rows.groups[i]).second)
+      if (group_of(rows, i).empty() || seen.emplace(of_row[i], rows.groups[i]).second)
         ++group_counts[of_row[i]];
     }
     for (const auto& [counts, unit] : {std::pair(row_counts, "rows"), {group_counts, "groups"}}) {
@@ -90,7 +66,8 @@ void check_natural_mix(const Schema& schema, const Rows& rows, std::span<const s
       fail(
           "{}: every {} has {} {}, and equal counts are unlikely in a random sample. ‹max_error› "
           "needs labelled rows that are drawn like the new ones, prevalence included, such as "
-          "consecutive cases. Without it, each class keeps its miss rate at any prevalence",
+          "consecutive cases. Without it, each class keeps its miss rate at any prevalence. If the "
+          "rows are such a sample, and the counts are equal by chance, give ‹random_sample›",
           schema.origin, kind, least, unit);
     }
   };
@@ -115,6 +92,28 @@ void shuffle_groups(const Rows& rows, std::span<const std::size_t> order, std::u
 }
 
 }  // namespace
+
+void check_scales(const Schema& schema, const Rows& rows) {
+  constexpr double drowning = 100;
+  if (schema.content != Content::features || schema.width < 2) return;
+  std::vector<double> squares(schema.width);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const double length = squared_length(rows.values.row(i));
+    for (std::size_t k = 0; const double value : rows.values.row(i))
+      squares[k++] += value * value / length;
+  }
+  const auto largest = static_cast<std::size_t>(index_of_largest(std::span(squares)));
+  const double others = static_cast<double>(rows.size()) - squares[largest];
+  if (squares[largest] <= drowning * others) return;
+  const auto& names = schema.provenance.columns;
+  fail(
+      "{}: its {} is over {} times as large as all the others together, so the others would have "
+      "no effect. Standardise the columns, or leave it out with ‹feature_columns›",
+      schema.origin,
+      names.size() == schema.width ? fmt::format("column `{}`", names[largest])
+                                   : fmt::format("column {} (counting from 0)", largest),
+      std::sqrt(drowning));
+}
 
 std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int32_t> labels,
                                       std::uint64_t seed) {

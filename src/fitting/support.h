@@ -13,6 +13,10 @@
 
 namespace coverset {
 
+/// Throws InputError for a column of features on a far larger scale than the others. Rows are
+/// compared by direction, so it would make them all look alike. Their values must be sound.
+void check_scales(const Schema& schema, const Rows& rows);
+
 /// All rows, in an order that the seed and their contents decide.
 std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int32_t> labels,
                                       std::uint64_t seed);

@@ -25,6 +25,15 @@ ArrayTable::ArrayTable(std::string origin, std::size_t rows, std::vector<Column>
   columns_ = std::move(columns);
 }
 
+bool ArrayTable::has_cells(std::size_t column) const {
+  try {
+    const NpyHeader header = open_(columns_[column].name).header();
+    return header.shape.size() == 1 && header.shape[0] == size_;
+  } catch (const InputError&) {
+    return false;  // Such as a pickled array, which does no harm if it is not used.
+  }
+}
+
 void ArrayTable::prepare(std::span<const std::size_t> used, std::optional<std::size_t> label,
                          std::span<const std::string> findings, Schema& schema) {
   label_ = label;

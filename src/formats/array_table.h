@@ -14,6 +14,7 @@ class ArrayTable final : public Table {
 
   ArrayTable(std::string origin, std::size_t rows, std::vector<Column> columns, Opener open);
 
+  bool has_cells(std::size_t column) const override;
   void prepare(std::span<const std::size_t> used, std::optional<std::size_t> label,
                std::span<const std::string> findings, Schema& schema) override;
 

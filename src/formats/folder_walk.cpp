@@ -21,9 +21,10 @@ void walk(const fs::path& root, const fs::path& folder, std::vector<fs::path>& a
   ancestors.push_back(real);
   for (const fs::directory_entry& entry : fs::directory_iterator(root / folder)) {
     const fs::path name = entry.path().filename();
-    // What macOS, Windows, notebooks and scanners leave behind.
+    // What macOS, Windows, network drives, notebooks and scanners leave behind.
     if (name.native().starts_with('.') || name == "__MACOSX" || name == "Thumbs.db" ||
-        name == "DICOMDIR")
+        name == "DICOMDIR" || name == "@eaDir" || name == "#recycle" || name == "@Recycle" ||
+        name == "$RECYCLE.BIN")
       continue;
     if (entry.is_directory()) {
       // A MIRAX slide keeps its pixels in a folder beside it.

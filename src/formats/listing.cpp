@@ -10,6 +10,7 @@
 #include "base/vectors.h"
 #include "data/rows.h"
 #include "formats/file_kinds.h"
+#include "formats/foreign_formats.h"
 #include "formats/memory_table.h"
 
 namespace coverset {
@@ -41,8 +42,8 @@ Listing list_input(const std::filesystem::path& path, Asked& asked, const Needs&
   check_readable(path);
   if (is_table(path)) return {schema, open_table(path, header_keys()), path.parent_path()};
   if (extension_of(path) == ".npy") return list_npy(path, asked, needs);
-  if (extension_of(path).starts_with(".xls"))
-    fail("{}: save it as .xlsx or as CSV UTF-8", path.string());
+  if (const auto foreign = describe_foreign(path); foreign && !is_dicom(path))
+    fail("{}: {}", path.string(), *foreign);
   if (!is_h5(path) && !is_image(path)) return list_npz(path, asked, needs);
   ImageList file{.schema = schema, .rows = {.ids = {path.filename()}}, .paths = {path}};
   // A table that goes with a single .h5 file tells of its rows.

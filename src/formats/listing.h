@@ -76,6 +76,7 @@ struct Needs {
   bool every_file = true;       ///< Otherwise a missing one is left for the job to flag.
   bool may_borrow = false;      ///< It can take the predictor's features where they lie.
   bool shares_options = false;  ///< Those for images may be meant for another input.
+  bool keeps_columns = false;   ///< It wants a table's other columns too.
   std::optional<Per> per = {};  ///< A bag needs all its rows, so none is left out for its label.
 
   // What the rows must match: a predictor, an expert or other rows. Each part may be empty.
@@ -103,6 +104,8 @@ Listing list_input(ImageList images);
 
 Listing list_npy(const std::filesystem::path& path, Asked& asked, const Needs& needs);
 Listing list_npz(const std::filesystem::path& path, Asked& asked, const Needs& needs);
+/// Whether an array of that name would be read as more than a column.
+bool has_meaning_in_npz(std::string_view name);
 Listing list_h5(ImageList files, Asked& asked, const Needs& needs);
 
 /// Whether every row could be a classifier's probabilities, and they are not just one-hot labels.

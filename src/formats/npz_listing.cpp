@@ -1,6 +1,7 @@
 // An .npz or .npy of features, probabilities or logits.
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "arrays/npz_reader.h"
 #include "base/fail.h"
@@ -53,6 +54,12 @@ class Archive {
     read_json("encoder", schema.encoder, schema);
     read_json("provenance", schema.provenance, schema);
     read_json("group_by", schema.group_by, schema);
+    read_json("grouped_by_headers", schema.grouped_by_headers, schema);
+    read_absent(schema);
+    if (file_.has("feature_names") && file_.array("feature_names").header().count() == width_) {
+      std::erase(others_, "feature_names");
+      schema.provenance.columns = file_.array("feature_names").read_texts(width_);
+    }
   }
 
   std::size_t size() const { return values_.header().shape[0]; }
@@ -171,6 +178,13 @@ class Archive {
       warn(schema, fmt::format("it has no `logit_scale`, so {} is used", schema.logit_scale));
   }
 
+  void read_absent(Schema& schema) {
+    auto array = open("absent_files");
+    const auto cells = array ? read_names(*array, limits::rows) : std::vector<std::string>();
+    for (std::size_t i = 0; i + 3 < cells.size(); i += 4)
+      schema.missing_rows.push_back({cells[i], cells[i + 1], cells[i + 2], cells[i + 3]});
+  }
+
   template <class Value>
   void read_json(const std::string& name, Value& value, Schema& schema) {
     auto text = open(name);
@@ -207,6 +221,19 @@ Listing list_npz(const std::filesystem::path& path, Asked& asked, const Needs& n
   listing.stored = [archive](std::size_t count) { return archive->read(count); };
   listing.augmented = [archive] { return archive->read_augmented(); };
   return listing;
+}
+
+bool has_meaning_in_npz(std::string_view name) {
+  static const std::set<std::string_view> names{
+      "features",     "feats",         "feats_ds",
+      "refs_ds",      "logits_ds",     "probabilities",
+      "logits",       "classes",       "prototypes",
+      "logit_scale",  "coords",        "slides",
+      "tile_side",    "copy_of",       "encoder",
+      "provenance",   "group_by",      "grouped_by_headers",
+      "absent_files", "feature_names", "fingerprints",
+      "filenames"};
+  return names.contains(name) || name.starts_with("augmented_");
 }
 
 Listing list_npy(const std::filesystem::path& path, Asked& asked, const Needs& needs) {

@@ -6,6 +6,7 @@
 
 #include "base/disjoint_sets.h"
 #include "base/text.h"
+#include "data/rows.h"
 #include "grouping/copied_class.h"
 #include "grouping/near_copies.h"
 #include "grouping/sketches.h"
@@ -17,7 +18,7 @@ DisjointSets by_name(std::span<const std::string> names, std::size_t rows) {
   DisjointSets sets(rows);
   std::unordered_map<std::string, std::size_t> first_with_name;
   for (std::size_t row = 0; row < names.size(); ++row) {
-    if (std::string name = group_key(names[row]); !name.empty())
+    if (std::string name = group_key(names[row]); !name.empty() && !says_missing(names[row]))
       sets.join(row, first_with_name.try_emplace(std::move(name), row).first->second);
   }
   return sets;

@@ -106,6 +106,16 @@ bool is_uuid(std::string_view stem) {
   return stem.size() == 36 && stem[8] == '-' && stem[13] == '-' && stem[18] == '-';
 }
 
+/// Only what has a meaning in a pattern is escaped, so that a person can still read it.
+std::string escaped(std::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (std::string_view(R"(\^$.|?*+()[]{})").find(c) != none) pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
 }  // namespace
 
 bool is_split(std::string_view name) {
@@ -128,7 +138,12 @@ std::string_view stem_of_path(std::string_view path) {
   return has_ending ? path.substr(0, dot) : path;
 }
 
-std::vector<NameField> folder_fields(std::span<const std::string> paths) {
+std::string_view scheme_of(std::string_view path) {
+  const std::string_view stem = stem_of_path(path);
+  return stem.substr(0, stem.find_first_of(digits));
+}
+
+std::vector<NameField> folder_fields(std::span<const std::string_view> paths) {
   Texts rests(paths.begin(), paths.end());
   take_fields(rests, "/", From::end);
   std::vector<NameField> parts;
@@ -140,11 +155,44 @@ std::vector<NameField> folder_fields(std::span<const std::string> paths) {
   return parts;
 }
 
-std::vector<std::vector<NameField>> file_name_fields(std::span<const std::string> paths) {
+std::vector<std::vector<NameField>> file_name_fields(std::span<const std::string_view> paths) {
   Texts stems(paths.size());
   std::ranges::transform(paths, stems.begin(), stem_of_path);
   if (std::ranges::all_of(stems, is_uuid)) return {};
   return {words_of(stems, "_ "), words_of(stems, "_ .:-"), last_words_of(stems), runs_of(stems)};
+}
+
+std::vector<NameField> number_fields(std::span<const std::string_view> paths) {
+  const std::string_view scheme = scheme_of(paths[0]);
+  // Letters that touch the first number are part of it, as in P12.
+  const std::size_t word = scheme.find_last_of("_ .:-") + 1;
+  Texts rests;
+  for (const std::string_view path : paths) rests.push_back(stem_of_path(path).substr(word));
+  std::vector<NameField> parts;
+  while (parts.size() < most_parts && has_any(rests)) {
+    const std::string start =
+        parts.empty()
+            ? fmt::format("{}({}", escaped(scheme.substr(0, word)), escaped(scheme.substr(word)))
+            : fmt::format(R"({}(?:\d+[^/\d]+){{{}}}()", escaped(scheme), parts.size());
+    NameField part{fmt::format(R"(^(?:.*/)?{}\d+)[^/]*$)", start), {}};
+    for (std::string_view& rest : rests) {
+      const std::size_t end = rest.find_first_not_of(digits, rest.find_first_of(digits));
+      part.values.push_back(rest.substr(0, end));
+      rest.remove_prefix(std::min(rest.find_first_of(digits, end), rest.size()));
+    }
+    parts.push_back(std::move(part));
+  }
+  return parts;
+}
+
+NameField whole_name_field(std::span<const std::string_view> paths) {
+  const std::string_view scheme = scheme_of(paths[0]);
+  NameField whole{fmt::format(R"(^(?:.*/)?({}\d[^/.]*)[^/]*$)", escaped(scheme)), {}};
+  for (const std::string_view path : paths) {
+    const std::string_view stem = stem_of_path(path);
+    whole.values.push_back(stem.substr(0, stem.find('.', scheme.size())));
+  }
+  return whole;
 }
 
 std::string_view group_folder(std::string_view path, std::string_view label) {

@@ -11,16 +11,18 @@ namespace coverset {
 
 struct PatientField {
   NameField part;
-  std::size_t count = 0;    ///< Of the groups that it gives.
   std::size_t example = 0;  ///< A path that has it.
 };
 
-/// Any part that repeats, or only one that a word such as "patient" stands before.
-enum class Sought { any, named_so };
+enum class Sought {
+  any,
+  named_so,     ///< A word such as "patient" stands before it.
+  before_view,  ///< In ids that should each be a patient's, a view or a visit follows it.
+};
 
 /// The parts of the paths that repeat as a patient or slide would, and not as a counter, a class or
 /// a site does. The likeliest comes first. `rows` has their labels and any sources.
-std::vector<PatientField> patient_fields(std::span<const std::string> paths, const Rows& rows,
+std::vector<PatientField> patient_fields(std::span<const std::string_view> paths, const Rows& rows,
                                          Sought sought);
 
 }  // namespace coverset

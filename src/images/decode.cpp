@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "formats/file_kinds.h"
 #include "formats/image_arrays.h"
+#include "formats/tables/parquet_images.h"
+#include "formats/tables/table.h"
 #include "images/dicom/dicom.h"
 #include "images/readers.h"
 
@@ -17,19 +19,38 @@ Picture upright(Picture picture, int orientation) {
   return view_of(picture, views[orientation - 1]);
 }
 
+Picture decode_file(const std::filesystem::path& path, std::optional<std::size_t> frame,
+                    std::optional<std::size_t> sufficient_side, std::size_t pixel_rules) {
+  if (is_dicom(path)) return decode_dicom(path, frame, pixel_rules);
+  const auto [pixels, orientation] = read_image(path, {.sufficient_side = sufficient_side});
+  return upright(picture_of(pixels, pixel_rules), orientation);
+}
+
+/// The readers take paths, so the bytes go through a nameless file.
+Picture decode_bytes(std::string_view bytes, std::optional<std::size_t> sufficient_side,
+                     std::size_t pixel_rules) {
+  Spool file;
+  file.append(bytes);
+  const std::filesystem::path path = fmt::format("/proc/self/fd/{}", file.descriptor());
+  if (is_dicom(path))
+    fail(
+        "it is DICOM, whose patient and frames are read only from a file of its own. Save it as "
+        "one");
+  return decode_file(path, {}, sufficient_side, pixel_rules);
+}
+
 }  // namespace
 
 Picture decode(const std::filesystem::path& path, std::optional<std::size_t> frame,
                std::optional<std::size_t> sufficient_side, std::size_t pixel_rules) {
   if (const auto reason = why_unreadable(path)) throw InputError(*reason);
-  if (extension_of(path) == ".npz") {
-    if (!frame) throw InputError("it holds many images, so it must be given on its own");
-    auto [width, height, rgb] = read_array_picture(path, *frame);
-    return {{width, height}, std::move(rgb)};
-  }
-  if (is_dicom(path)) return decode_dicom(path, frame, pixel_rules);
-  const auto [pixels, orientation] = read_image(path, {.sufficient_side = sufficient_side});
-  return upright(picture_of(pixels, pixel_rules), orientation);
+  if (extension_of(path) != ".npz" && !is_parquet(path))
+    return decode_file(path, frame, sufficient_side, pixel_rules);
+  if (!frame) throw InputError("it holds many images, so it must be given on its own");
+  if (is_parquet(path))
+    return decode_bytes(read_parquet_image(path, *frame), sufficient_side, pixel_rules);
+  auto [width, height, rgb] = read_array_picture(path, *frame);
+  return {{width, height}, std::move(rgb)};
 }
 
 std::optional<std::size_t> frame_of(const ImageList& images, std::size_t image) {

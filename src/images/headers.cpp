@@ -1,120 +1,20 @@
-// What can be learnt of images before they are encoded: patients, frames, tissue and damage.
+// What the surveys of a list's files settle before it is encoded: its frames and its tiles.
+#include "images/headers.h"
+
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "base/fail.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "coverset/limits.h"
 #include "data/rows.h"
-#include "formats/file_kinds.h"
 #include "formats/slide_rows.h"
-#include "images/dicom/dicom.h"
 #include "images/for_each_image.h"
-#include "images/headers.h"
-#include "images/readers.h"
+#include "images/survey.h"
 #include "images/tiles.h"
 #include "input/find_files.h"
 
 namespace coverset {
 namespace {
-
-namespace fs = std::filesystem;
-using Kind = Survey::Kind;
-
-/// Fills in what it can before a damaged file makes it throw.
-void survey_file(const fs::path& path, Survey& survey) {
-  if (is_dicom(path)) {
-    survey = {.kind = Kind::dicom, .deep = true};
-    survey = survey_dicom(path);
-    if (survey.kind == Kind::slide && is_lesser_part(path)) survey.kind = Kind::slide_part;
-    return;
-  }
-  if (is_slide(path)) survey.kind = Kind::slide;
-  survey.deep = !why_unreadable(path) && read_image(path, {.header_only = true}).pixels.bits == 16;
-}
-
-/// The list's own, if it has them. Unreadable files are reported when they are decoded.
-std::vector<Survey> surveys_of(const ImageList& images, const Tick& tick = {}) {
-  const auto& paths = images.paths;
-  if (images.surveys.size() == paths.size()) return images.surveys;
-  std::vector<Survey> surveys(paths.size());
-  // A file's frames stand together, and it is opened once.
-  const auto repeats = [&](std::size_t i) { return i > 0 && paths[i] == paths[i - 1]; };
-  for_each_image(paths.size(), tick, [&](std::size_t i) {
-    if (images.pixels.empty() && !repeats(i)) survey_file(paths[i], surveys[i]);
-  });
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    if (repeats(i)) surveys[i] = surveys[i - 1];
-    if (!images.pixels.empty()) surveys[i].deep = images.pixels[i].bits == 16;
-  }
-  return surveys;
-}
-
-void warn(ImageList& images, const std::string& text) {
-  images.schema.warnings.push_back(images.schema.origin + ": " + text);
-}
-
-/// Each file's patient, as HL7 writes an id with its issuer. An id that some file gives with no
-/// issuer could be anyone's, so it is one patient throughout.
-std::vector<std::string> patients_of(const ImageList& images) {
-  std::set<std::string> bare;
-  for (const Survey& file : images.surveys) {
-    if (file.issuer.empty()) bare.insert(group_key(file.patient));
-  }
-  const bool by_bytes = images.pixel_rules == 1;  // As what was fitted under those knows them.
-  std::vector<std::string> patients;
-  for (const Survey& file : images.surveys) {
-    patients.push_back((by_bytes ? file.patient_bytes : file.patient) + file.study);
-    if (!by_bytes && !file.issuer.empty() && !bare.contains(group_key(file.patient)))
-      patients.back() += "^^^" + file.issuer;
-  }
-  return patients;
-}
-
-/// A manifest's groups stand. Its empty cells, and a folder's images, get the patient.
-void take_patients(ImageList& images) {
-  std::vector<std::string>& groups = images.rows.groups;
-  groups.resize(images.paths.size());
-  std::map<std::string, std::string> group_of_patient;
-  const std::vector<std::string> patients = patients_of(images);
-  std::size_t taken = 0;
-  std::size_t undecoded = 0;
-  std::size_t nameless = 0;
-  bool parted = false;
-  for (std::size_t i = 0; i < groups.size(); ++i) {
-    if (images.surveys[i].frames == 0) continue;
-    if (groups[i].empty()) {
-      groups[i] = patients[i];
-      if (!images.surveys[i].decoded && images.pixel_rules != 1) ++undecoded;
-      ++(groups[i].empty() ? nameless : taken);
-    }
-    if (patients[i].empty()) continue;
-    const std::string group = group_key(groups[i]);
-    if (group_of_patient.try_emplace(patients[i], group).first->second != group) parted = true;
-  }
-  if (taken > 0) {
-    warn(images,
-         fmt::format("DICOM's PatientID is taken as the group, which gives {} for {} files. If "
-                     "anonymising has changed it, give a manifest with a `group` column",
-                     group_of_patient.size(), taken));
-  }
-  if (nameless > 0)
-    warn(images, fmt::format("{} DICOM files name no patient or study, so each is its own group",
-                             nameless));
-  if (undecoded > 0) {
-    warn(images, fmt::format("{} DICOM files have a PatientID or an issuer that is not in their "
-                             "character set, so it matches only the same bytes",
-                             undecoded));
-  }
-  if (parted) {
-    warn(images,
-         "files with one PatientID are in different groups. If they are one patient, the guarantee "
-         "needs them in one; ‹group_column=none› uses the PatientID");
-  }
-  if (std::ranges::all_of(groups, &std::string::empty)) groups.clear();
-}
 
 void choose_frames(ImageList& images, const std::string& choice) {
   std::vector<std::size_t> parents;
@@ -158,31 +58,10 @@ void find_tiles(ImageList& images, const ImageOptions& options, const Tick& tick
     images.schema.bare_slides.push_back(SlideRows::bare(images, i));
   }
   if (!bare.empty())
-    warn(images, "no tissue was found on " + listed(bare) + ". ‹tissue=0› keeps every tile");
+    warn(images.schema, "no tissue was found on " + listed(bare) + ". ‹tissue=0› keeps every tile");
 }
 
 }  // namespace
-
-void skip_non_images(ImageList& images, const ReadOptions& /*options*/, const Tick& tick) {
-  images.surveys = surveys_of(images, tick);
-  if (!images.walked) return;  // A file that the user names is meant.
-  std::vector<std::size_t> kept;
-  std::vector<std::string> skipped;
-  for (std::size_t i = 0; i < images.paths.size(); ++i) {
-    const Kind kind = images.surveys[i].kind;
-    const bool other = kind == Kind::not_an_image || kind == Kind::slide_part;
-    other ? skipped.push_back(images.rows.id(i)) : kept.push_back(i);
-  }
-  if (skipped.empty()) return;
-  constexpr std::string_view what =
-      "reports, masks, dose grids or the like, and not images, or are a slide's overviews and "
-      "smaller levels";
-  if (kept.empty()) fail("{}: all its DICOM files are {}", images.schema.origin, what);
-  warn(images, fmt::format("{} DICOM files are skipped, since they are {}: {}", skipped.size(),
-                           what, listed(skipped)));
-  keep(images, kept);
-  if (std::ranges::all_of(images.rows.labels, &std::string::empty)) images.rows.labels.clear();
-}
 
 bool holds_slides(const ImageList& images, Slides choice) {
   if (!images.pixels.empty()) {
@@ -193,6 +72,7 @@ bool holds_slides(const ImageList& images, Slides choice) {
   if (choice != Slides::automatic) return choice == Slides::always;
   const std::vector<Survey> surveys = surveys_of(images);
   const auto first = [&](bool slide) {
+    using Kind = Survey::Kind;
     const auto tiled = [](const Survey& x) {
       return x.kind == Kind::slide || x.kind == Kind::slide_part;
     };
@@ -211,7 +91,7 @@ bool holds_slides(const ImageList& images, Slides choice) {
 void survey_images(ImageList& images, const ImageOptions& options, const Tick& tick) {
   options.validate();
   images.pixel_rules = options.pixel_rules > 0 ? options.pixel_rules : latest_pixel_rules;
-  images.surveys = surveys_of(images);
+  fill_surveys(images);
   const bool tiled = holds_slides(images, options.slides);
   const bool tagged = std::ranges::any_of(images.surveys, &Survey::frames);
   if (tagged) take_patients(images);

@@ -8,6 +8,8 @@
 
 // It needs <cstdio> before it.
 #include <jpeglib.h>
+// And this needs that.
+#include <jerror.h>
 
 namespace coverset {
 namespace {
@@ -18,6 +20,15 @@ namespace {
   fail("it cannot be decoded ({})", cause.data());
 }
 
+/// Whether the warning is of a header that is odd, and has no bearing on the pixels. Once a scan
+/// has begun, spare bytes may be pixels that the decoder has lost its place in.
+bool is_harmless(j_common_ptr codec) {
+  const int warning = codec->err->msg_code;
+  return warning == JWRN_JFIF_MAJOR || warning == JWRN_NOT_SEQUENTIAL ||
+         (warning == JWRN_EXTRANEOUS_DATA &&
+          reinterpret_cast<j_decompress_ptr>(codec)->input_scan_number == 0);
+}
+
 template <class Codec>
 struct Jpeg : Codec {
   Jpeg() : Codec() {
@@ -25,7 +36,7 @@ struct Jpeg : Codec {
     errors.error_exit = throw_jpeg_error;
     // libjpeg only warns of corrupt data, and paints the rest grey.
     errors.emit_message = [](j_common_ptr codec, int level) {
-      if (level < 0) throw_jpeg_error(codec);
+      if (level < 0 && !is_harmless(codec)) throw_jpeg_error(codec);
     };
   }
   ~Jpeg() { jpeg_destroy(reinterpret_cast<j_common_ptr>(static_cast<Codec*>(this))); }

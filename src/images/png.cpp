@@ -19,6 +19,17 @@ struct Png {
   png_infop info = png_create_info_struct(reader);
 };
 
+/// libpng knows nothing of animation, and would give the first frame.
+void read_still_header(const Png& png) {
+  png_set_keep_unknown_chunks(png.reader, PNG_HANDLE_CHUNK_ALWAYS,
+                              reinterpret_cast<png_const_bytep>("acTL"), 1);
+  png_read_info(png.reader, png.info);
+  png_unknown_chunkp control = nullptr;
+  if (png_get_unknown_chunks(png.reader, png.info, &control) == 0 || control->size < 4) return;
+  if (const png_uint_32 frames = png_get_uint_32(control->data); frames > 1)
+    fail("it is an animation of {} frames; save each frame as an image", frames);
+}
+
 }  // namespace
 
 std::optional<Stored> read_png(std::FILE* file, const Reading& how) {
@@ -26,7 +37,7 @@ std::optional<Stored> read_png(std::FILE* file, const Reading& how) {
   if (png.info == nullptr) throw std::bad_alloc();
   png_init_io(png.reader, file);
   png_set_user_limits(png.reader, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-  png_read_info(png.reader, png.info);
+  read_still_header(png);
   const std::size_t width = png_get_image_width(png.reader, png.info);
   const std::size_t height = png_get_image_height(png.reader, png.info);
   check_pixels(static_cast<std::int64_t>(width), static_cast<std::int64_t>(height));

@@ -27,6 +27,9 @@ std::optional<Stored> read_jpeg(std::FILE* file, const Reading& how);
 std::optional<Stored> read_png(std::FILE* file, const Reading& how);
 std::optional<Stored> read_tiff(const std::filesystem::path& path, const Reading& how);
 
+/// Throws unless the first page is the picture, and not a thumbnail or one of a stack.
+void check_first_tiff_page(const std::filesystem::path& path);
+
 /// All the rest, through libvips.
 Stored read_rarer(const std::filesystem::path& path, const Reading& how);
 

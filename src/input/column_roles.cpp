@@ -41,10 +41,6 @@ std::optional<std::size_t> first_with_key(const Table& table, const Names& keys,
   return std::nullopt;
 }
 
-std::optional<std::size_t> column_named(const Table& table, const std::string& name) {
-  return find_column(table, Names{column_key(name)});
-}
-
 constexpr std::array role_options{std::pair(&ReadOptions::group_column, "group_column"),
                                   std::pair(&ReadOptions::source_column, "source_column"),
                                   std::pair(&ReadOptions::id_column, "id_column"),
@@ -56,6 +52,10 @@ std::optional<std::size_t> find_column(const Table& table, std::span<const std::
   Names keys = table.names();
   std::ranges::transform(keys, keys.begin(), column_key);
   return first_with_key(table, keys, wanted);
+}
+
+std::optional<std::size_t> column_named(const Table& table, const std::string& name) {
+  return find_column(table, Names{column_key(name)});
 }
 
 ColumnRoles find_roles(const Table& table, Side side, Asked& asked, const Given& given,
@@ -91,6 +91,8 @@ ColumnRoles find_roles(const Table& table, Side side, Asked& asked, const Given&
   roles.id = choose(&ReadOptions::id_column, usual.ids, !given.ids.empty() && side != Side::second);
   roles.path = choose(&ReadOptions::path_column, usual.paths, false);
   roles.slide = first_with_key(table, keys, Names{"slide", "slideid"});
+  roles.group_is_narrow = roles.group && asked->group_column.empty() &&
+                          is_like_a_group(table.columns()[*roles.group].name);
   if (given.labels.empty()) {
     for (const std::string& name : asked->label_columns) {
       if (const auto column = column_named(table, name); column && name != ReadOptions::none)
@@ -164,15 +166,20 @@ void warn_of_assumptions(const Table& table, const ColumnRoles& roles, const Ask
   }
 }
 
+void ColumnRoles::keep(std::size_t column) {
+  if (std::ranges::count(others, column) == 0) others.push_back(column);
+}
+
 std::vector<std::size_t> ColumnRoles::in_order() const {
   std::vector<std::size_t> columns = marks;
   for (const auto& role : {label, group, source, id, path, slide}) {
     if (role) columns.push_back(*role);
   }
+  columns.insert(columns.end(), others.begin(), others.end());
   return columns;
 }
 
-Rows read_rows(Table& table, const ColumnRoles& roles, std::size_t count,
+Rows read_rows(Table& table, ColumnRoles& roles, std::size_t count,
                std::span<const std::size_t> values) {
   Cells cells = table.read(count, roles.in_order(), values);
   std::size_t next = roles.marks.size();
@@ -185,12 +192,21 @@ Rows read_rows(Table& table, const ColumnRoles& roles, std::size_t count,
             .ids = take(roles.id),
             .paths = take(roles.path),
             .slide_ids = take(roles.slide)};
-  if (!roles.marks.empty()) rows.labels = labels_from_marks(table, roles.marks, cells);
+  for (const std::size_t c : roles.others)
+    rows.others.push_back({table.columns()[c].name, take(c)});
+  if (!roles.marks.empty()) rows.labels = labels_from_marks(table, roles, cells);
   if (!values.empty()) rows.values = std::move(cells.numbers);
   rows.table_rows = std::move(cells.row_numbers);
   for (Names* const column : {&rows.labels, &rows.groups})
     std::ranges::replace_if(*column, says_missing, "");
   return rows;
+}
+
+bool is_like_an_id(const std::string& name) {
+  // The word must stand alone, since that at the end of "fluid" does not count.
+  const std::size_t start = name.find_last_of("_ .-") + 1;
+  return is_like_a_patient(name) || is_like_a_group(name) || name.ends_with("ID") ||
+         name.ends_with("Id") || (start < name.size() && stem_of(name.substr(start)).empty());
 }
 
 bool is_like_a_patient(const std::string& name) {

@@ -19,10 +19,15 @@ struct ColumnRoles {
   std::optional<std::size_t> id = {};
   std::optional<std::size_t> path = {};
   std::optional<std::size_t> slide = {};  ///< It may be the group too.
+  std::vector<std::size_t> others = {};   ///< Keys of a join, and columns that a job keeps.
+  bool group_is_narrow = false;           ///< It is a slide or a lesion, for want of a patient.
+  bool marks_are_guessed = false;
+  std::set<std::size_t> empty_marks = {};  ///< Guessed ones in which no cell has been read yet.
   /// Those, and any others with a usual name. None is a feature.
   std::set<std::size_t> reserved = {};
 
   bool has_labels() const { return label || !marks.empty(); }
+  void keep(std::size_t column);
   /// As `read_rows` reads them.
   std::vector<std::size_t> in_order() const;
 };
@@ -44,12 +49,16 @@ void warn_of_assumptions(const Table& table, const ColumnRoles& roles, const Ask
                          Schema& schema);
 
 /// The next rows.
-Rows read_rows(Table& table, const ColumnRoles& roles, std::size_t count,
+Rows read_rows(Table& table, ColumnRoles& roles, std::size_t count,
                std::span<const std::size_t> values = {});
 
 /// The first of `wanted` that is there. Throws InputError if two columns have that name.
 std::optional<std::size_t> find_column(const Table& table, std::span<const std::string> wanted);
 
+std::optional<std::size_t> column_named(const Table& table, const std::string& name);
+
+/// Of a patient, a group or anything else.
+bool is_like_an_id(const std::string& name);
 bool is_like_a_patient(const std::string& name);
 /// Such as a study or a slide.
 bool is_like_a_group(const std::string& name);

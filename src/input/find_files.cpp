@@ -1,14 +1,18 @@
 #include "input/find_files.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <set>
 
 #include "base/fail.h"
 #include "base/normal_forms.h"
 #include "base/text.h"
+#include "coverset/limits.h"
 #include "data/rows.h"
 #include "formats/file_kinds.h"
 #include "formats/folder_walk.h"
+#include "formats/foreign_formats.h"
 #include "grouping/name_fields.h"
 #include "input/matcher.h"
 
@@ -16,11 +20,6 @@ namespace coverset {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_file(const fs::path& path) {
-  std::error_code absent;
-  return fs::is_regular_file(path, absent);
-}
 
 /// What comes before the root in a path from another machine, or from the folder above.
 std::string foreign_prefix(const std::string& name, const fs::path& root) {
@@ -31,8 +30,8 @@ std::string foreign_prefix(const std::string& name, const fs::path& root) {
                           top.starts_with("CheXpert");
   for (std::size_t end = name.find('/'); end != std::string::npos && (absolute || from_above);
        end = absolute ? name.find('/', end + 1) : std::string::npos) {
-    if (name[end + 1] != '/' && is_file(root / name.substr(end + 1)))
-      return name.substr(0, end + 1);
+    const std::string rest = name.substr(end + 1);
+    if (!rest.empty() && rest[0] != '/' && !is_missing(root / rest)) return name.substr(0, end + 1);
   }
   return {};
 }
@@ -48,65 +47,91 @@ fs::path as_spelt_on_disk(const fs::path& root, const std::string& name) {
   return path;
 }
 
-/// The bare names of the images, slides and .h5 files near the top of a folder, which may be a
-/// home.
-std::set<std::string> stems_below(const fs::path& root) {
-  constexpr int deepest = 4;
-  constexpr std::size_t most_entries = 50'000;
-  std::set<std::string> stems;
-  std::error_code ignored;
-  fs::recursive_directory_iterator entry(root / ".",
-                                         fs::directory_options::skip_permission_denied |
-                                             fs::directory_options::follow_directory_symlink,
-                                         ignored);
-  for (std::size_t seen = 0; entry != fs::end(entry) && seen < most_entries;
-       entry.increment(ignored), ++seen) {
-    const fs::path name = entry->path().filename();
-    if (entry.depth() >= deepest || name.native().starts_with('.'))
-      entry.disable_recursion_pending();
-    if (is_h5(name) || is_image(entry->path())) stems.insert(folded(name.stem().string()));
-  }
-  return stems;
+[[noreturn]] void refuse_foreign(const fs::path& file) {
+  fail("{}: {}", file.string(), describe_foreign(file).value_or(""));
 }
 
-/// Finds each file whatever its letter case, and without its ending or its first folders.
-void find_by_name(ImageList& list, std::span<const std::string> names, const fs::path& root) {
-  FolderWalk walk(root / ".");
-  std::ranges::copy(walk.h5_files, std::back_inserter(walk.images));
-  Matcher files(walk.images);
-  bool said = false;
+/// Finds each name among the entries below `root`, whatever its letter case, and without its ending
+/// or its first folders. Says whether it found any.
+bool find_by_name(ImageList& list, std::span<const std::string> names,
+                  std::span<const std::string> entries, const fs::path& root) {
+  Matcher matcher(entries);
+  std::unordered_map<std::size_t, std::size_t> takers;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    std::vector<std::size_t> found = files.loose(names[i]);
+    std::vector<std::size_t> found = matcher.loose(names[i]);
     // A slide's features are named after it, but a picture of another kind may be a mask.
     std::erase_if(found, [&](std::size_t k) {
-      return has_known_ending(names[i]) && !is_h5(walk.images[k]) &&
-             extension_of(names[i]) != extension_of(walk.images[k]);
+      return has_known_ending(names[i]) && !is_h5(entries[k]) &&
+             extension_of(names[i]) != extension_of(entries[k]);
     });
     if (found.size() > 1) {
       fail(
           "{0}: {1:?} could be {2} or {3}. To say which folder is meant, give it as the data, with "
           "‹labels={0}›",
-          list.schema.origin, names[i], (root / walk.images[found[0]]).string(),
-          (root / walk.images[found[1]]).string());
+          list.schema.origin, names[i], (root / entries[found[0]]).string(),
+          (root / entries[found[1]]).string());
     }
     if (found.empty()) continue;
-    list.paths[i] = root / walk.images[found[0]];
-    if (!std::exchange(said, true))
-      warn(list.schema, fmt::format("its files are found by name, so {} is {}", names[i],
+    list.paths[i] = root / entries[found[0]];
+    const std::vector<std::string>& written =
+        list.rows.paths.empty() ? list.rows.ids : list.rows.paths;
+    if (takers.empty())
+      warn(list.schema, fmt::format("its files are found by name, so {} is {}", written[i],
                                     list.paths[i].string()));
+    const std::size_t first = takers.try_emplace(found[0], i).first->second;
+    if (group_key(written[first]) != group_key(written[i]))
+      fail("{}: both {:?} and {:?} would be {}. Write each file's path as it is on the disk",
+           locate(list.schema, list.rows, i), written[first], written[i], list.paths[i].string());
   }
+  return !takers.empty();
+}
+
+/// Tries one way after another, until one finds any.
+void search_below(ImageList& list, std::vector<std::string> names, const fs::path& root) {
+  FolderWalk walk(root / ".");
+  std::vector<std::string>& files = walk.images;
+  std::ranges::copy(walk.h5_files, std::back_inserter(files));
+  if (find_by_name(list, names, files, root)) return;
+  std::vector<std::string> bare(names.size());
+  std::ranges::transform(names, bare.begin(), without_upload_prefix);
+  if (bare != names && find_by_name(list, bare, files, root)) return;
+  if (!std::ranges::all_of(list.paths, is_missing)) return;
+
+  std::erase_if(walk.other_files, [](const auto& name) { return !describe_foreign(name); });
+  std::vector<std::string> stems;
+  for (const std::string& name : walk.other_files) stems.push_back(without_foreign_ending(name));
+  Matcher foreign(stems);
+  for (const std::string& name : names) {
+    for (const std::size_t k : foreign.loose(without_foreign_ending(name)))
+      refuse_foreign(root / walk.other_files[k]);
+  }
+  std::set<std::string> folders;
+  for (fs::path file : files) {
+    while (!(file = file.parent_path()).empty() && folders.insert(file).second) {
+    }
+  }
+  for (std::string& name : names) name.erase(name.find_last_not_of('/') + 1);
+  find_by_name(list, names, std::vector(folders.begin(), folders.end()), root);
+}
+
+/// Its images or, if it has none, its .h5 files.
+std::vector<std::string> take_files(FolderWalk& walk, const fs::path& folder,
+                                    const std::string& where) {
+  if (!walk.images.empty() || !walk.h5_files.empty())
+    return std::exchange(walk.images.empty() ? walk.h5_files : walk.images, {});
+  for (const std::string& name : walk.other_files) {
+    if (describe_foreign(name) && !is_document(name)) refuse_foreign(folder / name);
+  }
+  fail("{}: it holds no JPEG, PNG, TIFF, BMP, WebP or DICOM images, slides or .h5 files", where);
 }
 
 }  // namespace
 
 void walk_folder(ImageList& list, const fs::path& root) {
   FolderWalk found(root);
-  if (found.images.empty()) found.images.swap(found.h5_files);
-  if (found.images.empty())
-    fail("{}: it holds no JPEG, PNG, TIFF, BMP, WebP or DICOM images, slides or .h5 files",
-         root.string());
+  list.rows.ids = take_files(found, root, root.string());
   std::set<std::string> bare(found.folders.begin(), found.folders.end());
-  for (const std::string& id : found.images) {
+  for (const std::string& id : list.rows.ids) {
     list.paths.push_back(root / id);
     bare.erase(id.substr(0, id.find('/')));
   }
@@ -116,7 +141,6 @@ void walk_folder(ImageList& list, const fs::path& root) {
   say("skipped, since they are not JPEG, PNG, TIFF, BMP, WebP, DICOM or slides", found.other_files);
   say("skipped, since there are images beside them", found.h5_files);
   say("these folders hold no images, so they are not classes", {bare.begin(), bare.end()});
-  list.rows.ids = std::move(found.images);
   list.walked = true;
 }
 
@@ -126,7 +150,14 @@ void find_files(ImageList& list, std::span<const std::string> names, const fs::p
     written.push_back(is_file(root / name) ? name : with_slashes(name));
     list.paths.push_back(as_spelt_on_disk(root, written.back()));
   }
-  if (std::ranges::any_of(list.paths, is_file)) return;
+  const auto is_foreign = [](const fs::path& path) {
+    return describe_foreign(path) && !is_dicom(path);
+  };
+  if (std::ranges::any_of(list.paths, is_file)) {
+    if (std::ranges::all_of(list.paths, is_foreign))
+      refuse_foreign(*std::ranges::find_if(list.paths, is_file));
+    return;
+  }
   for (const std::string& name : written) {
     const std::string prefix = foreign_prefix(name, root);
     if (prefix.empty()) continue;
@@ -135,26 +166,59 @@ void find_files(ImageList& list, std::span<const std::string> names, const fs::p
     }
     return warn(list.schema, "its paths are read without their leading " + prefix);
   }
-  find_by_name(list, written, root);
+  search_below(list, std::move(written), root);
 }
 
-void seek_paths(const Table& table, ColumnRoles& roles, const fs::path& root) {
-  std::optional<std::set<std::string>> stems;
-  const auto names_a_file = [&](const std::string& cell) {
-    const fs::path path = root / with_slashes(cell);
-    if (is_file(path)) return is_h5(path) || is_image(path);
-    if (!stems) stems = stems_below(root);
-    return stems->contains(group_key(without_known_ending(path.filename())));
-  };
-  for (std::size_t c = 0; c < table.columns().size() && !roles.path; ++c) {
-    const Column& column = table.columns()[c];
-    // Row numbers and measurements may match files such as 1.png by chance.
-    if (c == roles.label || (column.is_numeric() && !roles.reserved.contains(c))) continue;
-    const std::set<std::string> cells(column.sample.begin(), column.sample.end());
-    if (2 * cells.size() > column.sample.size() &&
-        2 * std::ranges::count_if(cells, names_a_file) > std::ssize(cells))
-      roles.reserved.insert(roles.path.emplace(c));
+bool open_folders(ImageList& list) {
+  std::vector<std::size_t> parents;
+  std::vector<std::string> inner;  // Each file's path within its row's folder, if it has one.
+  const Rows& rows = list.rows;
+  for (std::size_t i = 0; i < list.paths.size(); ++i) {
+    const fs::path& path = list.paths[i];
+    std::error_code absent;
+    // An empty cell would stand for the table's whole folder.
+    if (!(rows.paths.empty() ? rows.ids : rows.paths)[i].empty() && is_directory(path, absent)) {
+      FolderWalk walk(path);
+      std::ranges::move(take_files(walk, path, locate(list.schema, rows, i) + ", " + path.string()),
+                        std::back_inserter(inner));
+      list.walked = true;
+    } else {
+      inner.emplace_back();
+    }
+    parents.resize(inner.size(), i);
+    if (inner.size() > limits::rows)
+      fail("{}: it exceeds the limit of {} files", list.schema.origin, limits::rows);
   }
+  if (!list.walked) return false;
+  keep(list, parents);
+  Rows& files = list.rows;
+  files.groups.resize(parents.size());
+  bool grouped = false;
+  for (std::size_t i = 0; i < parents.size(); ++i) {
+    if (inner[i].empty()) continue;
+    list.paths[i] /= inner[i];
+    const bool has_group = !files.groups[i].empty();
+    grouped = grouped || !has_group;
+    for (auto* const names : {&files.ids, &files.paths}) {
+      if (names->empty()) continue;
+      const std::string folder = fs::path(with_slashes((*names)[i]) + '/').lexically_normal();
+      (*names)[i] = folder + inner[i];
+      if (!has_group) files.groups[i] = folder;
+    }
+  }
+  return grouped;
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_regular_file(path, absent);
+}
+
+std::string without_upload_prefix(std::string name) {
+  // Label Studio serves a local file at ?d=PATH, and stores an upload under 8 hex digits.
+  static const RE2 prefix(R"(^.*\?d=|^(?:.*/)?[0-9a-f]{8}-)");
+  RE2::Replace(&name, prefix, "");
+  return name;
 }
 
 bool is_missing(const fs::path& path) {

@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "data/account.h"
 #include "data/rows.h"
 #include "grouping/name_fields.h"
 
@@ -31,13 +32,21 @@ const RE2& tcga_patient() {
   return pattern;
 }
 
-std::string by_convention(const std::string& path) {
+std::string named_patient(const std::string& path) {
   static const RE2 patient_folder(R"((?i)(?:^|/)(patient[_ -]?\d+)/)");
+  const std::string barcode = capture(tcga_patient(), path);
+  return barcode.empty() ? capture(patient_folder, path) : barcode;
+}
+
+std::string by_convention(const std::string& path) {
+  if (std::string patient = named_patient(path); !patient.empty()) return patient;
   // Only where nothing else may be the patient: no second number, no numbered folder but a grade's,
   // and no PatientID of DICOM's.
   static const RE2 eye(R"((?i)(?:^|(?:^|/)(?:[^/\d]*|\d)/)([^/\d]*\d+)[_ .-]?(?:left|right|od|os))"
-                       R"((?:[_ -]?eye)?(?:\.(?:jpe?g|png|tiff?|bmp|webp))?$)");
-  for (const RE2* const pattern : {&tcga_patient(), &patient_folder, &eye}) {
+                       R"((?:[_ -]?eye)?(?:[._](?:jpe?g|png|tiff?|bmp|webp))?(?:\.rf\.[^/]+)?$)");
+  // It comes last, since a patient may have several originals.
+  static const RE2 original(roboflow_original);
+  for (const RE2* const pattern : {&eye, &original}) {
     if (std::string group = capture(*pattern, path); !group.empty()) return group;
   }
   return {};
@@ -67,16 +76,24 @@ GroupRule::GroupRule(Asked& asked, const Needs& needs, Schema& schema)
     asked_ = rule_ = ReadOptions::none;
   if (!asked_.empty()) schema.group_by = asked_;
   if (rule_.empty() || rule_ == ReadOptions::none || rule_ == by_folder) return;
+  for (const std::string_view prefix : {in_id, in_patient_id}) {
+    if (rule_.starts_with(prefix)) searched_ = prefix;
+  }
   // RE2 takes linear time, whatever the pattern.
-  pattern_ = std::make_shared<RE2>(rule_, RE2::Quiet);
+  pattern_ = std::make_shared<RE2>(rule_.substr(searched_.size()), RE2::Quiet);
 }
 
 std::string GroupRule::find(const Rows& rows, std::size_t row) const {
-  return in_path_or_id(rows, row, [&](const std::string& path) {
-    if (pattern_) return capture(*pattern_, path);
-    if (rule_ != by_folder) return std::string();
-    return std::string(group_folder(path, rows.labels.empty() ? "" : rows.labels[row]));
-  });
+  if (searched_ == in_id)
+    return rows.ids.empty() ? "" : capture(*pattern_, with_slashes(rows.ids[row]));
+  std::string group =
+      !searched_.empty() ? "" : in_path_or_id(rows, row, [&](const std::string& path) {
+        if (pattern_) return capture(*pattern_, path);
+        if (rule_ != by_folder) return std::string();
+        return std::string(group_folder(path, rows.labels.empty() ? "" : rows.labels[row]));
+      });
+  return group.empty() && pattern_ && !patient_ids.empty() ? capture(*pattern_, patient_ids[row])
+                                                           : group;
 }
 
 std::string GroupRule::asked_group(const Schema& schema, const Rows& rows, std::size_t row) const {
@@ -90,19 +107,28 @@ std::string GroupRule::asked_group(const Schema& schema, const Rows& rows, std::
                        : "is not a valid regular expression: " + pattern_->error(),
         name);
   }
+  if (searched_ == in_patient_id && patient_ids.empty())
+    fail("{}: it has no PatientIDs, in which ‹group_by={}› could find the groups", schema.origin,
+         rule_);
   std::string group = find(rows, row);
   // Under `folder`, a file that lies loose in its class's folder is a group of its own.
   if (group.empty() && pattern_)
-    fail("{}: ‹group_by={}› finds no group in {}", locate(schema, rows, row), rule_, name);
+    fail("{}: ‹group_by={}› finds no group in {}", locate(schema, rows, row), rule_,
+         searched_ == in_patient_id ? patient_ids[row] : name);
   return group;
 }
 
 std::string GroupRule::assumed_group(const Rows& rows, std::size_t row) const {
   // A column of slides' barcodes names their patients too.
-  if (!rows.groups[row].empty())
-    return has_own_column_ ? "" : capture(tcga_patient(), rows.groups[row]);
-  if (std::string group = find(rows, row); !group.empty()) return group;
-  return in_path_or_id(rows, row, by_convention);
+  const std::string& own = rows.groups[row];
+  if (!own.empty() && has_own_column_) return "";
+  if (std::string patient = own.empty() ? "" : capture(tcga_patient(), own); !patient.empty())
+    return patient;
+  if (own.empty() || searched_ == in_patient_id || own.ends_with('/')) {
+    if (std::string group = find(rows, row); !group.empty()) return group;
+  }
+  if (!own.empty() && !groups_are_narrow) return "";
+  return in_path_or_id(rows, row, own.empty() ? by_convention : named_patient);
 }
 
 void GroupRule::apply(Schema& schema, Rows& rows, std::size_t count, bool is_whole) {
@@ -112,10 +138,13 @@ void GroupRule::apply(Schema& schema, Rows& rows, std::size_t count, bool is_who
     fail("{}: it has no paths or ids, in which ‹group_by› could find the groups", schema.origin);
   if (!has_names && rows.groups.empty()) return;
   const bool had_groups = !rows.groups.empty();
+  if (schema.grouped_by_headers) patient_ids = rows.groups;  // As `embed` stored them.
   rows.groups.resize(count);
+  std::size_t found = 0;
   for (std::size_t i = 0; i < count; ++i) {
     std::string group = asked_.empty() ? assumed_group(rows, i) : asked_group(schema, rows, i);
-    if (group.empty() || group == rows.groups[i]) continue;
+    if (group.empty() || (group == rows.groups[i] && asked_.empty())) continue;
+    ++found;
     if (asked_.empty() && std::exchange(announces_, false)) {
       schema.warnings.push_back(fmt::format(
           "{}: the patient in each path or id, such as {}, is taken as the group. ‹group_by› gives "
@@ -123,6 +152,12 @@ void GroupRule::apply(Schema& schema, Rows& rows, std::size_t count, bool is_who
           schema.origin, group));
     }
     rows.groups[i] = std::move(group);
+  }
+  if (found > 0) {
+    std::string& from = schema.account.patients_from;
+    if (found == count) from.clear();
+    credit(from, asked_.empty() ? "the names" : fmt::format("the names, by the rule `{}`", asked_));
+    groups_are_narrow = groups_are_narrow && asked_.empty();
   }
   if (had_groups || !std::ranges::all_of(rows.groups, &std::string::empty)) return;
   rows.groups.clear();

@@ -1,8 +1,10 @@
 #include "input/join.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/text.h"
-#include "base/vectors.h"
+#include "data/account.h"
 #include "data/rows.h"
 #include "formats/array_table.h"
 #include "formats/memory_table.h"
@@ -17,63 +19,45 @@ std::unique_ptr<Table> open_second_table(Asked& asked) {
   return extension_of(path) == ".npy" ? open_label_array(path) : open_table(path, header_keys());
 }
 
-Join::Join(Table& table, const ColumnRoles& roles, bool is_bare_list)
-    : origin_(table.origin()), size_(table.checked_size()) {
-  rows_ = read_rows(table, roles, size_);
-  // Parquet's rows count from 1, since its names are not a line of it.
-  if (is_bare_list && !rows_.table_rows.empty() && rows_.table_rows[0] > 1) {
-    rows_.labels.insert(rows_.labels.begin(), table.columns()[0].name);
-    rows_.table_rows.insert(rows_.table_rows.begin(), 1);
-    ++size_;
-  }
-  for (const auto* const names : {&rows_.ids, &rows_.paths}) {
-    const Matcher& matcher = matchers_.emplace_back(*names);
-    for (std::size_t i = 0; i < names->size(); ++i) {
-      if (const std::size_t first = matcher.exact((*names)[i]).value_or(i); first != i)
-        repeats_.emplace(first, i);
-    }
-  }
-}
-
-std::size_t Join::partner_of(const Schema& schema, const Rows& rows, std::size_t row) {
-  constexpr std::string_view remedy = "To match rows by position, give ‹id_column=none›";
-  for (const bool exactly : {true, false}) {
-    for (const auto* const names : {&rows.ids, &rows.paths}) {
-      for (Matcher& matcher : std::span(matchers_).first(names->empty() ? 0 : matchers_.size())) {
-        const auto same = matcher.exact((*names)[row]);
-        const auto found = same      ? std::vector{*same}
-                           : exactly ? std::vector<std::size_t>()
-                                     : matcher.loose((*names)[row]);
-        if (found.size() > 1 || (!found.empty() && repeats_.contains(found[0])))
-          fail("{}: the id {:?} is on two rows. {}", origin_, (*names)[row], remedy);
-        if (!found.empty()) return found[0];
-      }
-    }
-  }
-  fail("{}: {} has no row with that id. {}", locate(schema, rows, row), origin_, remedy);
-}
-
-void Join::add_to(const Schema& schema, Rows& rows, std::size_t first, std::size_t count,
-                  std::size_t size, bool keyless) {
-  const auto has_names = [](const Rows& x) { return !x.ids.empty() || !x.paths.empty(); };
-  const bool by_name = has_names(rows) && has_names(rows_);
-  if (!by_name && size_ != size) {
-    fail("{}: it has {} labels, and {} has {} rows{}", origin_, size_, schema.origin, size,
-         size_ == size + 1 ? ". If its first line is a header, name it with ‹label_column›" : "");
-  }
-  std::vector<std::size_t> places(count);
-  for (std::size_t i = 0; i < count; ++i)
-    places[i] = by_name ? partner_of(schema, rows, i) : first + i;
-  Rows theirs = select_details(rows_, places);
+void Join::add_to(Schema& schema, Rows& rows, const RowsToPair& batch) {
+  const std::vector<std::size_t> partners = pairing.partners(schema, rows, batch);
+  const JoinKey* const key = pairing.key();
+  const bool by_name = key != nullptr && key->own <= JoinKey::Own::paths;
+  Rows theirs = select_details(pairing.theirs(), partners);
   theirs.table_rows.clear();
-  if (by_name) theirs.ids.clear();
-  if (!by_name && theirs.ids.empty()) theirs.ids = std::exchange(theirs.paths, {});
-  if (!rows.paths.empty()) theirs.paths.clear();
+  if (key == nullptr && theirs.ids.empty()) theirs.ids = std::exchange(theirs.paths, {});
+  if (key != nullptr) theirs.ids.clear();
+  if (!rows.paths.empty() || !(by_name || key == nullptr)) theirs.paths.clear();
+  // These could be another row's.
+  if (pairing.key_repeats()) theirs.slide_ids.clear();
+  for (NamedColumn& column : std::exchange(theirs.others, {})) {
+    const auto is_same = [&](const NamedColumn& own) { return own.name == column.name; };
+    if (!pairing.key_repeats() && std::ranges::none_of(rows.others, is_same))
+      rows.others.push_back(std::move(column));
+  }
   // A row that the table puts in no group keeps its own, such as its slide.
+  const bool had_groups = !rows.groups.empty();
   for (std::size_t i = 0; i < std::min(theirs.groups.size(), rows.groups.size()); ++i) {
-    if (theirs.groups[i].empty()) theirs.groups[i] = rows.groups[i];
+    if (theirs.groups[i].empty() || (own_groups_win && !rows.groups[i].empty()))
+      theirs.groups[i] = rows.groups[i];
+  }
+  if (batch.first == 0) {
+    const std::string from =
+        fmt::format(" of {}, {}", pairing.origin(),
+                    key ? fmt::format("matched on `{}`", key->their_name) : "paired by position");
+    if (!theirs.labels.empty()) schema.account.labels_from += from;
+    if (!theirs.groups.empty() && !(had_groups && own_groups_win))
+      schema.account.patients_from = column_phrase(group_name) + from;
   }
   replace_details(rows, std::move(theirs));
+  if (key == nullptr || by_name || !rows.groups.empty()) return;
+
+  // Rows that share a label through one key are not independent.
+  groups_by_key = batch.count < batch.size || key->own == JoinKey::Own::patients ||
+                  std::set(partners.begin(), partners.end()).size() < partners.size();
+  if (!groups_by_key) return;
+  for (const std::size_t partner : partners) rows.groups.push_back(pairing.key_cells()[partner]);
+  schema.account.patients_from = column_phrase(key->their_name) + ", on which rows are matched";
 }
 
 }  // namespace coverset

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "data/account.h"
 #include "data/classes.h"
 #include "data/findings.h"
 #include "data/rows.h"
@@ -93,6 +94,7 @@ void label_by_folders(ImageList& list, const std::filesystem::path& root, const 
         "{}",
         root.string(), listed(splits), (root / *training).string());
   list.rows.labels = std::move(labels);
+  list.schema.account.labels_from = "the folders' names";
 }
 
 void join_rows_of_a_file(ImageList& list) {
@@ -114,6 +116,23 @@ void join_rows_of_a_file(ImageList& list) {
                                 with_several.size(), list.rows.id(example), labels[example]));
   list.rows.labels = std::move(labels);
   keep(list, kept);
+}
+
+void drop_stale_classes(Schema& schema, std::span<const std::string> labels, const Given& given,
+                        const Needs& needs) {
+  if (schema.content != Content::features || schema.classes.empty() || !given.classes.empty() ||
+      !needs.reads_labels())
+    return;
+  const NameIndex classes(schema.classes);
+  const std::vector<std::string> names = findings_in(sorted_distinct(labels));
+  const auto other = std::ranges::find_if(
+      names, [&](const auto& name) { return !classes.find(name) && !means_no_finding(name); });
+  if (other == names.end()) return;
+  if (!schema.prototypes.empty() && !needs.content)
+    warn(schema,
+         fmt::format("its prototypes are not used, since none is for the new label {:?}", *other));
+  schema.classes.clear();
+  schema.prototypes = {};
 }
 
 OneProbability::OneProbability(Schema& schema, const Needs& needs) {
@@ -170,6 +189,10 @@ void LabelSieve::conclude(Schema& schema) const {
   if (unlabelled + not_single == rows && rows > 0)
     fail("{}: none of its {} {} has {} label", schema.origin, rows, unit,
          not_single > 0 ? "exactly one" : "a");
+  const std::string plural = schema.pooled ? "bags" : "rows";
+  count_left_out(schema.account, "unlabelled " + plural, unlabelled);
+  count_left_out(schema.account, "multi-label " + plural, with_several);
+  count_left_out(schema.account, "no-finding " + plural, with_none);
   if (unlabelled > 0)
     warn(schema, fmt::format("{} of {} {} are unlabelled, and are left out. If those were the hard "
                              "cases, the guarantee is only for the others",

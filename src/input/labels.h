@@ -13,6 +13,10 @@ void label_by_folders(ImageList& list, const std::filesystem::path& root, const 
 /// If some file has two labels, each file becomes one row with all its findings.
 void join_rows_of_a_file(ImageList& list);
 
+/// Features may be stored with classes and prototypes, which are of no use for other labels.
+void drop_stale_classes(Schema& schema, std::span<const std::string> labels, const Given& given,
+                        const Needs& needs);
+
 /// A two-class classifier often gives only the probability of one class.
 class OneProbability {
  public:

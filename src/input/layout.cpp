@@ -5,11 +5,13 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "base/vectors.h"
+#include "data/account.h"
 #include "data/rows.h"
 #include "input/find_files.h"
+#include "input/held_images.h"
 #include "input/labels.h"
 #include "input/marks.h"
-#include "input/value_columns.h"
+#include "input/path_columns.h"
 
 namespace coverset {
 namespace {
@@ -49,14 +51,46 @@ void warn_of_no_label(const Table& table, const ColumnRoles& roles, Schema& sche
   }
 }
 
+/// Keeps the columns that have no role, but none that would pass for values in a manifest.
+void keep_other_columns(Table& table, ColumnRoles& roles, std::span<const std::size_t> values) {
+  std::set<std::size_t> used(values.begin(), values.end());
+  for (const std::size_t c : roles.in_order()) used.insert(c);
+  if (values.empty()) {
+    const std::vector<std::size_t> alike = values_beside_paths(table, roles);
+    used.insert(alike.begin(), alike.end());
+  }
+  for (std::size_t c = 0; c < table.columns().size(); ++c) {
+    if (used.contains(c) || table.columns()[c].name.empty() || !table.has_cells(c)) continue;
+    table.allow_any_text(c);
+    roles.keep(c);
+  }
+}
+
 void settle(Table& table, const ColumnRoles& roles, const Asked& asked, const Given& given,
             const Needs& needs, Schema& schema) {
   std::ranges::copy(table.warnings, std::back_inserter(schema.warnings));
-  if (roles.has_labels()) schema.label_columns = pick(table.names(), roles.marks);
+  if (roles.has_labels()) {
+    schema.label_columns = pick(table.names(), roles.marks);
+    schema.account.labels_from = roles.label ? column_phrase(table.columns()[*roles.label].name)
+                                             : "the columns " + listed(schema.label_columns);
+  }
   if (needs.reads_labels() && given.groups.empty())
     warn_of_assumptions(table, roles, asked, schema);
+  if (roles.label && needs.reads_labels()) table.expect_labels(*roles.label, needs.classes);
   table.prepare(roles.in_order(), roles.label,
                 needs.classes.first(needs.findings ? needs.classes.size() : 0), schema);
+}
+
+/// A table that goes with a folder lists its files, unless it tells only of patients.
+bool lists_files(const Table& table, const std::filesystem::path& root, const Asked& asked,
+                 const Needs& needs) {
+  if (!asked->join.empty()) return false;
+  Asked trial = asked;
+  ColumnRoles roles = find_roles(table, Side::own, trial, {}, needs);
+  if (roles.path || !roles.group || roles.group_is_narrow) return true;
+  seek_paths(table, roles, root);
+  if (!roles.path) seek_folders(table, roles, root);
+  return roles.path || find_column(table, usual_names().file_names);
 }
 
 }  // namespace
@@ -66,7 +100,7 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
   if (listing.settled) return;
   Schema& schema = listing.schema;
   std::unique_ptr<Table> second = open_second_table(asked);
-  if (second && listing.is_folder) {
+  if (second && listing.is_folder && lists_files(*second, listing.root, asked, needs)) {
     listing.table = std::move(second);
     schema.origin = listing.table->origin();
   }
@@ -78,21 +112,19 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
   check_named_columns({own, second.get()}, asked, schema.origin);
   const bool is_list = second && second->columns().size() == 1 && !theirs.group && !theirs.source;
   if (is_list && !relabels) theirs.label = 0;
+  if (own && second && !all_values)
+    reserve_keys({own, roles}, {second.get(), theirs}, asked, needs);
 
-  const bool holds_rows = own != nullptr && !listing.stored && listing.files.paths.empty();
   const ValueSearch search{own, roles, asked, needs, listing.root, all_values};
-  if (holds_rows && !listing.is_folder && !needs.images_only) values = find_values(search, schema);
-  if (holds_rows && values.empty()) {
-    if (asked->path_column.empty()) seek_paths(*own, roles, listing.root);
-    need_paths(*own, roles);
-  }
+  if (own && !listing.stored && listing.files.paths.empty()) find_rows(listing, search);
   // A manifest keeps its own labels, and stored values take new ones.
   const bool is_manifest = own != nullptr && !listing.stored && values.empty();
   if (own && !relabels && !all_values && (is_manifest || !theirs.has_labels()))
     seek_labels(*own, roles, asked, needs, schema);
   if (second) {
     const bool has_own = roles.has_labels() && asked->label_columns.empty() && !is_list;
-    if (has_own && is_manifest) theirs.label.reset();
+    const bool is_overruled = has_own && is_manifest && theirs.label;
+    if (is_overruled) theirs.label.reset();
     if (!relabels && !(has_own && (is_manifest || theirs.group || theirs.source)))
       seek_labels(*second, theirs, asked, needs, schema);
     if (!theirs.has_labels() && !theirs.group && !theirs.source && needs.reads_labels())
@@ -101,26 +133,62 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
           second->origin(),
           has_own || relabels ? "the rows keep their own labels" : "it has no `label` column",
           listed(second->names()));
+    if (is_overruled && needs.reads_labels())
+      warn(schema, fmt::format("it keeps its own labels. To take those of {}, name their column "
+                               "with ‹label_column›",
+                               second->origin()));
     relabels = relabels || theirs.has_labels();
   }
   if (own) {
-    if (relabels) roles.label.reset();
-    if (relabels) roles.marks.clear();
     if (!roles.id && asked->id_column != ReadOptions::none && given.ids.empty())
       roles.id = roles.path;
     if (roles.path == roles.id) roles.path.reset();
+    settle_held_names(*own, roles, asked);
+  }
+  // These come while the input's own labels can still be told from its keys.
+  std::vector<JoinKey> keys;
+  std::vector<std::string> own_keys;
+  if (second) keys = find_keys({own, roles}, {second.get(), theirs}, asked, values);
+  if (second) own_keys = key_names({own, roles}, values);
+  if (own) {
+    if (relabels) {
+      roles.label.reset();
+      roles.marks.clear();
+      roles.empty_marks.clear();
+    }
+    if (needs.keeps_columns) keep_other_columns(*own, roles, values);
     settle(*own, roles, asked, given, needs, schema);
+    if (roles.group) schema.account.patients_from = column_phrase(own->names()[*roles.group]);
     if (!relabels && !roles.has_labels() && needs.reads_labels() && asked->label_columns.empty() &&
         !listing.is_folder)
       warn_of_no_label(*own, roles, schema);
   }
+  groups_are_narrow = roles.group_is_narrow;
   if (second) {
+    if (needs.keeps_columns) keep_other_columns(*second, theirs, {});
     settle(*second, theirs, asked, given, needs, schema);
-    join.emplace(*second, theirs, is_list && theirs.reserved.empty());
+    const bool own_win = theirs.group_is_narrow && !roles.group_is_narrow && !listing.keyless;
+    if (theirs.group && !(own_win && roles.group)) groups_are_narrow = theirs.group_is_narrow;
+    join = Join{Pairing(*second, theirs, keys, std::move(own_keys), asked),
+                theirs.group ? second->names()[*theirs.group] : "", own_win};
+    drop_empty_marks(*second, theirs, schema);
+    join->pairing.own_keys_are_made_up = listing.keyless;
   }
   if (!values.empty())
-    name_values(search, values, given, join && relabels ? join->rows().labels : given.labels,
-                schema);
+    name_values(search, values, given,
+                join && relabels ? join->pairing.theirs().labels : given.labels, schema);
+}
+
+void Layout::find_rows(Listing& listing, const ValueSearch& search) {
+  const Table& table = *listing.table;
+  const Asked& asked = search.asked;
+  if (!listing.is_folder) prefer_held_images(table, roles, asked);
+  if (!listing.is_folder && !search.needs.images_only) values = find_values(search, listing.schema);
+  if (!values.empty()) return;
+  if (asked->path_column.empty()) seek_paths(table, roles, listing.root);
+  if (!roles.path) seek_folders(table, roles, listing.root);
+  need_paths(table, roles);
+  if (!listing.is_folder) list_held_images(listing, roles, asked);
 }
 
 }  // namespace coverset

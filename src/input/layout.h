@@ -2,6 +2,7 @@
 
 #include "input/column_roles.h"
 #include "input/join.h"
+#include "input/value_columns.h"
 
 namespace coverset {
 
@@ -15,6 +16,11 @@ struct Layout {
   std::vector<std::size_t> values;  ///< Empty unless the listing's table holds them.
   std::optional<Join> join;
   bool relabels = false;  ///< What is given, or the second table, has the labels.
+  bool groups_are_narrow = false;
+
+ private:
+  /// Whether the listing's table holds values or names files, and in which columns.
+  void find_rows(Listing& listing, const ValueSearch& search);
 };
 
 }  // namespace coverset

@@ -6,6 +6,7 @@
 #include "data/findings.h"
 #include "data/rows.h"
 #include "data/sources.h"
+#include "input/marks.h"
 
 namespace coverset {
 namespace {
@@ -19,9 +20,11 @@ constexpr std::array given_columns{std::tuple(&Given::labels, &Rows::labels, "la
 }  // namespace
 
 Refiner::Refiner(Listing& listing, Asked& asked, const Given& given, const Needs& needs)
-    : layout(listing, asked, given, needs), given_(given), keyless_(listing.keyless) {
+    : layout(listing, asked, given, needs), given_(given), needs_(needs) {
   Schema& schema = listing.schema;
   if (layout.relabels) schema.findings = false;
+  if (!given.labels.empty()) schema.account.labels_from = "the caller";
+  if (!given.groups.empty()) schema.account.patients_from = "the caller";
   if (!given.labels.empty() || !given.label_columns.empty())
     schema.label_columns = given.label_columns;
   if (!given.classes.empty() && (layout.values.empty() || schema.classes.empty()))
@@ -52,9 +55,10 @@ Refiner::Refiner(Listing& listing, Asked& asked, const Given& given, const Needs
     rule_.emplace(asked, needs, schema);
 }
 
-void Refiner::add_table(Table* table, Rows& rows, std::size_t count) const {
-  if (table != nullptr)
-    replace_details(rows, read_rows(*table, layout.roles, count, layout.values));
+void Refiner::add_table(Table* table, Schema& schema, Rows& rows, std::size_t count) {
+  if (table == nullptr) return;
+  replace_details(rows, read_rows(*table, layout.roles, count, layout.values));
+  if (next_ + count == table->size()) drop_empty_marks(*table, layout.roles, schema);
 }
 
 bool Refiner::fits_given(std::size_t size) const {
@@ -64,9 +68,13 @@ bool Refiner::fits_given(std::size_t size) const {
   });
 }
 
-void Refiner::add_given(const Schema& schema, Rows& rows, std::size_t count, std::size_t size) {
+void Refiner::add_given(Schema& schema, Rows& rows, std::size_t count, std::size_t size) {
   used_given = true;
   for (const auto column : unwanted_) (rows.*column).clear();
+  if (!rows.labels.empty() && schema.account.labels_from.empty())
+    schema.account.labels_from = "the data";
+  if (!rows.groups.empty() && schema.account.patients_from.empty())
+    schema.account.patients_from = "the data";
   for (const auto& [field, column, name] : given_columns) {
     const std::span cells = given_.*field;
     if (cells.empty()) continue;
@@ -78,20 +86,45 @@ void Refiner::add_given(const Schema& schema, Rows& rows, std::size_t count, std
   }
 }
 
-void Refiner::refine(Schema& schema, Rows& rows, std::size_t count, std::size_t size,
-                     const std::function<void(std::span<const std::size_t>)>& keep) {
-  const bool is_whole = count == size;
-  if (layout.join) layout.join->add_to(schema, rows, next_, count, size, keyless_);
+void Refiner::take_surveys(std::span<const Survey> surveys) {
+  if (!rule_ || std::ranges::none_of(surveys, &Survey::frames)) return;
+  rule_->patient_ids.clear();
+  for (const Survey& survey : surveys) rule_->patient_ids.push_back(survey.patient);
+}
+
+std::vector<std::string> Refiner::evident_patients(const Rows& rows, std::size_t count) const {
+  if (!rule_) return {};
+  Schema unused;
+  Rows named{.ids = rows.ids, .paths = rows.paths};
+  GroupRule(*rule_).apply(unused, named, count, false);
+  return named.groups.empty() ? rule_->patient_ids : named.groups;
+}
+
+void Refiner::label(Schema& schema, Rows& rows, std::size_t count, std::size_t size,
+                    const std::function<void(std::span<const std::size_t>)>& keep) {
+  if (layout.join)
+    layout.join->add_to(schema, rows,
+                        {next_, count, size, [&] { return evident_patients(rows, count); }});
+  if (!needs_.keeps_columns) rows.others.clear();
   if (!given_.source.empty()) name_source(schema, rows, count, given_.source);
+  if (!rows.labels.empty() && !schema.pooled && (needs_.reads_labels() || needs_.findings))
+    lists_.rewrite(schema, rows, needs_);
   next_ += count;
+  if (layout.relabels && count == size) drop_stale_classes(schema, rows.labels, given_, needs_);
   if (sifts && !rows.labels.empty()) {
     const std::vector<std::size_t> kept = sieve_.sift(rows.labels);
     if (next_ == size) sieve_.conclude(schema);
     if (kept.size() < count) keep(kept);
-    count = kept.size();
   }
   schema.findings = !(sifts && sieve_.single) && are_findings(schema, rows);
-  if (rule_) rule_->apply(schema, rows, count, is_whole);
+}
+
+void Refiner::group(Schema& schema, Rows& rows, std::size_t count, bool is_whole) {
+  if (layout.join && layout.join->groups_by_key) layout.groups_are_narrow = true;
+  if (!rule_) return;
+  rule_->groups_are_narrow = layout.groups_are_narrow;
+  rule_->apply(schema, rows, count, is_whole);
+  layout.groups_are_narrow = rule_->groups_are_narrow;
 }
 
 }  // namespace coverset

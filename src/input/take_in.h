@@ -20,7 +20,7 @@ struct Intake : Input {
 /// The one way from a listing to rows. It applies the reading options and what is given, and throws
 /// InputError for an option that it has no use for. `given` and what `needs` refers to must outlive
 /// the result.
-Intake take_in(Listing listing, Asked& asked, const Given& given, const Needs& needs,
+Intake take_in(Listing&& listing, Asked& asked, const Given& given, const Needs& needs,
                const Oversight& oversight = {});
 
 /// An id on two rows is an error, but only a warning where labels play no part.

@@ -14,8 +14,8 @@
 #include "data/classes.h"
 #include "data/rows.h"
 #include "input/column_names.h"
-#include "input/find_files.h"
 #include "input/marks.h"
+#include "input/path_columns.h"
 
 namespace coverset {
 namespace {
@@ -63,7 +63,7 @@ class ValueFinder {
     if (Indices one = lone_probability();
         !one.empty() && family.size() < fewest_beside_paths && wanted != Content::features)
       return one;
-    if (!stated_ && family.size() < fewest_beside_paths && search_.asked->path_column.empty())
+    if (!stated_ && family.size() < fewest_beside_paths && !roles_.path)
       seek_paths(table_, roles_, search_.root);
     const bool beside_paths = roles_.path && !stated_;
     if (beside_paths && family.size() < fewest_beside_paths) return {};
@@ -71,6 +71,7 @@ class ValueFinder {
       return whole(family);
     if (beside_paths) return family;
     if (Indices named = named_as_findings(plain); !named.empty()) return named;
+    if (lacks_a_class(plain)) return plain;
     guessed_ = true;
     if (plain.size() > 1 && plain.size() < fewest_beside_paths && !stated_ &&
         wanted != Content::logits) {
@@ -169,7 +170,42 @@ class ValueFinder {
       const auto sample = sample_of({c});
       return !std::ranges::all_of(sample.flat(), [](float x) { return x >= 0 && x <= 1; });
     });
-    return !shares.empty() && are_probabilities(sample_of(shares)) ? in_order(shares) : Indices();
+    if (shares.empty()) return {};
+    return are_probabilities(sample_of(shares)) ? in_order(shares) : named_after_labels(shares);
+  }
+
+  /// As status_mutant and status_wild are, beside other numbers such as a loss.
+  Indices named_after_labels(const Indices& shares) const {
+    std::set<std::string> prefixes;
+    std::span<const std::string> labels = needs_.classes;
+    if (labels.empty() && roles_.label) labels = columns_[*roles_.label].sample;
+    for (const std::string& label : sorted_distinct(labels)) {
+      for (const std::size_t c : shares) {
+        const std::string key = column_key(names_[c]);
+        if (const std::string end = column_key(label); key.ends_with(end) && !parse_number(label))
+          prefixes.insert(key.substr(0, key.size() - end.size()));
+      }
+    }
+    if (roles_.label) prefixes.insert(column_key(names_[*roles_.label]));
+    const NameIndex classes(labels);
+    std::vector<Indices> found;
+    for (const std::string& prefix : prefixes) {
+      Indices family = shares;
+      std::erase_if(family, [&](std::size_t c) {
+        return prefix.empty() ? !classes.find(names_[c])
+                              : !column_key(names_[c]).starts_with(prefix);
+      });
+      if (!family.empty() && are_probabilities(sample_of(family))) found.push_back(family);
+    }
+    return found.size() == 1 ? in_order(found[0]) : Indices();
+  }
+
+  /// Columns that are named as some of a predictor's classes are its outputs, and one is missing.
+  bool lacks_a_class(const Indices& plain) const {
+    const NameIndex classes(needs_.classes);
+    return needs_.content == Content::probabilities && plain.size() > 1 &&
+           std::ranges::all_of(plain,
+                               [&](std::size_t c) { return classes.find(names_[c]).has_value(); });
   }
 
   /// A two-class classifier's. Beside a column of files, it may only describe them.
@@ -328,6 +364,15 @@ std::vector<std::size_t> find_values(const ValueSearch& search, Schema& schema) 
   if (!chosen.empty()) finder.describe(chosen, schema);
   search.roles.reserved.insert(chosen.begin(), chosen.end());
   return chosen;
+}
+
+std::vector<std::size_t> values_beside_paths(const Table& table, ColumnRoles roles) {
+  const ReadOptions none;
+  Asked asked(none);
+  // Any column stands for the paths, and spares the search for them.
+  roles.path = 0;
+  roles.reserved.insert(roles.marks.begin(), roles.marks.end());
+  return ValueFinder({&table, roles, asked, {}, {}, false}).choose();
 }
 
 }  // namespace coverset

@@ -18,6 +18,9 @@ struct ValueSearch {
 /// took on trust. None, with the schema unchanged, if the table is a manifest.
 std::vector<std::size_t> find_values(const ValueSearch& search, Schema& schema);
 
+/// Those that `find_values` would take with no options, if the table also had a column of paths.
+std::vector<std::size_t> values_beside_paths(const Table& table, ColumnRoles roles);
+
 /// Takes their names for the classes, if they are a classifier's columns and name those. Otherwise
 /// it records any names by which new rows can be matched. `labels` replace the table's own.
 void name_values(const ValueSearch& search, std::span<const std::size_t> values, const Given& given,

@@ -72,16 +72,24 @@ std::vector<std::string> classes_of(const std::vector<std::string>& names,
   return {};
 }
 
+/// The file may declare its label's classes, in the order of outputs that have no names.
+void name_as_declared(const ValueSearch& search, Schema& schema) {
+  if (!search.roles.label || schema.content == Content::features || !schema.classes.empty()) return;
+  const std::vector<std::string>& classes = search.table->columns()[*search.roles.label].classes;
+  if (classes.size() == schema.width) schema.classes = classes;
+}
+
 }  // namespace
 
 void name_values(const ValueSearch& search, std::span<const std::size_t> values, const Given& given,
                  std::span<const std::string> labels, Schema& schema) {
-  if (search.table->columns()[values[0]].list_length > 0) return;
+  if (search.table->columns()[values[0]].list_length > 0) return name_as_declared(search, schema);
   const std::vector<std::string> names = pick(search.table->names(), values);
   const bool are_outputs = schema.content != Content::features && names.size() > 1;
   if (are_outputs && !std::ranges::equal(names, search.needs.columns))
     schema.classes =
         classes_of(names, known_classes(search, given, labels), search, given, schema.origin);
+  name_as_declared(search, schema);
   // A matrix keeps its own order, which a bare array may then have too.
   const bool is_fitted_matrix = search.all_values && !search.needs.content;
   if (!schema.classes.empty() ||

@@ -72,6 +72,7 @@ std::string json_of(const Evaluation& evaluation, const Summary& summary,
                {"plain_sets", options.plain_sets},
                {"new_source_rows", evaluation.new_source_rows},
                {"support_rows_left_out", evaluation.support_rows},
+               {"near_copies_left_out", evaluation.near_copy_rows},
                {"support_group_rows_left_out", evaluation.support_group_rows},
                {"support_groups_left_out", evaluation.support_groups},
                {"unreadable_rows_left_out", evaluation.unreadable.size()}});

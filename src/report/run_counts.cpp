@@ -59,6 +59,7 @@ void RunCounts::add(const Rows& batch, const Prediction& prediction,
     const std::int32_t own = labels.empty() ? best : predictor.summary().outcomes.of(labels[i]);
     ++rows;
     from_new_sources += prediction.is_new_source(i) ? 1 : 0;
+    incomplete += prediction.is_incomplete(i) ? 1 : 0;
 
     const auto p_values = prediction.p_values.row(i);
     double* const held = together.empty() ? unused.data() : together.row(own).data();

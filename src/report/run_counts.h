@@ -49,6 +49,7 @@ struct RunCounts {
   std::size_t rows = 0;
   std::size_t unreadable = 0;
   std::size_t from_new_sources = 0;
+  std::size_t incomplete = 0;
   std::size_t reviewed = 0;
   MixMonitor mix;
   report::Workload workload;

@@ -115,12 +115,20 @@ Markup warnings(const Run& run) {
         "{} images are not from a calibrated source, so their sets {}.", count_text(count),
         is_by_source(run.summary.options.guarantee) ? "hold every label" : "have no guarantee"));
   }
+  if (run.counts.incomplete > 0)
+    all +=
+        warning(fmt::format("{} answers are incomplete, since a file is missing or a slide has no "
+                            "tissue. They go to review.",
+                            count_text(run.counts.incomplete)));
   if (run.counts.unreadable > 0)
     all += warning(fmt::format("{} images could not be read, and are left out.",
                                count_text(run.counts.unreadable)));
   if (run.evaluation && run.evaluation->support_rows > 0)
     all += warning(fmt::format("{} images are among the labelled ones, and are left out.",
                                count_text(run.evaluation->support_rows)));
+  if (run.evaluation && run.evaluation->near_copy_rows > 0)
+    all += warning(fmt::format("{} images are near-copies of labelled ones, and are left out.",
+                               count_text(run.evaluation->near_copy_rows)));
   return all;
 }
 

@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include "arrays/npz_writer.h"
 #include "base/fail.h"
 #include "coverset/formats.h"
+#include "coverset/limits.h"
 #include "coverset/options.h"
 #include "data/rows.h"
 #include "results/tile_arrays.h"
@@ -23,6 +26,11 @@ void append_rows(NpzWriter& file, const Schema& schema, const Rows& rows) {
   if (!rows.copy_of.empty()) file.append("copy_of", rows.copy_of);
   if (!rows.slide_ids.empty()) file.append("slide", rows.slide_ids);
   if (schema.tiled) append_tiles(file, rows.tiles);
+  // An array's entries are all as long as its longest.
+  const auto is_long = [](const std::string& cell) { return cell.size() > limits::text_length; };
+  for (const auto& [name, cells] : rows.others) {
+    if (std::ranges::none_of(cells, is_long)) file.append(name, cells);
+  }
 }
 
 void finish(NpzWriter& file, const Schema& schema, const Augmented& augmented) {
@@ -42,7 +50,14 @@ void finish(NpzWriter& file, const Schema& schema, const Augmented& augmented) {
   };
   if (schema.encoder) append_json("encoder", *schema.encoder);
   if (!schema.group_by.empty()) append_json("group_by", schema.group_by);
-  // Named columns can pass the limit on text, and an array's columns have no names.
+  if (schema.grouped_by_headers) append_json("grouped_by_headers", true);
+  for (const auto* const absent : {&schema.bare_slides, &schema.missing_rows}) {
+    for (const auto& [name, label, group, source] : *absent)
+      file.append("absent_files", std::vector{name, label, group, source});
+  }
+  // These are kept apart, since together they can pass the limit on text.
+  if (schema.provenance.columns.size() == schema.width)
+    file.append("feature_names", schema.provenance.columns);
   const Provenance provenance{.extractor = schema.provenance.extractor,
                               .tiling = schema.provenance.tiling};
   if (provenance != Provenance{}) append_json("provenance", provenance);

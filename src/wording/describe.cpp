@@ -248,6 +248,12 @@ std::vector<std::string> describe_changes(const Summary& summary) {
         "{} rows are duplicates or near-copies, and were joined into groups that count once.",
         summary.joined_rows));
   }
+  if (summary.split_for_memory) {
+    notes.emplace_back(
+        "Split conformal is used in place of full, since some groups have several rows and one fit "
+        "for each class is too large for this machine's memory. The guarantee is the same, but a "
+        "machine with more memory would give other sets. ‹procedure=split› gives these on any.");
+  }
   return notes;
 }
 

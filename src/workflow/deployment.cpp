@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "data/account.h"
 #include "data/rows.h"
 #include "decide/acceptance.h"
 #include "evaluation/prevalence.h"
@@ -255,7 +256,13 @@ RunResult Deployment::evaluate(const Data& labelled, GroupNames names, Reporting
          Severity::error);
   }
   sound_alarms(*this, result, listener);
-  return {result.shift, result, report ? report->html(result) : ""};
+  Account account = input.schema().account;
+  const std::string unit = input.schema().pooled ? "bags" : "rows";
+  count_left_out(account, "support " + unit, result.support_rows);
+  count_left_out(account, "near-copied " + unit, result.near_copy_rows);
+  count_left_out(account, "support patients' " + unit, result.support_group_rows);
+  count_left_out(account, "unreadable " + unit, result.unreadable.size());
+  return {result.shift, result, report ? report->html(result) : "", {}, std::move(account)};
 }
 
 }  // namespace coverset

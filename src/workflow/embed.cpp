@@ -16,7 +16,7 @@ ImageList listed_images(const Data& data, const Listener& listener) {
   if (data.is_piece) return images;
   if (const auto unlabelled = std::ranges::count(images.rows.labels, ""); unlabelled > 0) {
     tell(listener, "unlabelled",
-         fmt::format("{}: {} images have no label, so fit and evaluate will refuse these features",
+         fmt::format("{}: {} images have no label, so fit and evaluate will leave them out",
                      images.schema.origin, unlabelled));
   } else {
     images.schema.classes = class_names(images.schema, images.rows);

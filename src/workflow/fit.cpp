@@ -1,38 +1,18 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/text.h"
 #include "data/findings.h"
 #include "data/rows.h"
 #include "fitting/ensemble.h"
+#include "fitting/label_doubts.h"
 #include "grouping/unnamed_patients.h"
 #include "solvers/experts/checks.h"
 #include "workflow/labelled.h"
 #include "workflow/listening.h"
 
 namespace coverset::workflow {
-namespace {
-
-/// One slip in a column of classes would make findings of them all.
-void warn_of_rare_lists(const Dataset& support, const Listener& listener) {
-  const std::vector<std::string>& labels = support.rows.labels;
-  const auto is_list = [](const std::string& label) { return lists_findings({&label, 1}); };
-  const auto first = std::ranges::find_if(labels, is_list);
-  if (first == labels.end()) return;
-  const auto lists = std::ranges::count_if(labels, [&](const std::string& label) {
-    return is_list(label) || (means_no_finding(label) && folded(label) != "normal");
-  });
-  if (20 * lists > std::ssize(labels)) return;
-  tell(listener, "input",
-       fmt::format(
-           "{}: its label is {:?}, so all labels are taken as findings. Only {} of {} rows "
-           "have several labels or none. If the labels are classes, correct those rows or give "
-           "‹single_label›",
-           locate(support.schema, support.rows, static_cast<std::size_t>(first - labels.begin())),
-           *first, lists, labels.size()));
-}
-
-}  // namespace
 
 std::vector<Notice> weaknesses(const Summary& summary) {
   std::vector<Notice> all;
@@ -53,7 +33,14 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
   Needs needs =
       experts.empty() ? Needs() : needs_encoder(experts[0].origin, experts[0].summary.encoder);
   needs.per = options.per;
+  // Once, and for images before they are encoded.
+  bool doubted = false;
+  const auto doubt = [&](const Schema& schema, const Rows& rows) {
+    if (!std::exchange(doubted, true))
+      tell_each(listener, "input", label_doubts(schema, rows, options));
+  };
   const auto labels = [&](const Schema& schema, const Rows& rows) {
+    doubt(schema, rows);
     auto classes = experts.empty() ? support_labels(schema, rows) : support_classes(schema, rows);
     if (!support.prompts.empty() && are_findings(schema, rows))
       fail("{}: its labels are findings, which do not use prompts. Leave out ‹prompts›",
@@ -71,7 +58,9 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
   };
   auto rows = std::make_shared<const Dataset>(
       read_labelled(support, needs, {labels, shape}, listener, options));
-  warn_of_rare_lists(*rows, listener);
+  doubt(rows->schema, rows->rows);
+  if (auto text = doubt_incomplete_bags(rows->schema, rows->rows))
+    tell(listener, "input", std::move(*text));
   Forecast forecast;
   if (listener.forecast) forecast = [&](double seconds) { listener.forecast("training", seconds); };
   const Predictor predictor = experts.empty() ? coverset::fit(*rows, options, forecast)

@@ -63,9 +63,11 @@ std::vector<Data> divide_data(const Data& data, Intake intake, const Needs& need
                               const Listener& listener, const FitOptions& pooling) {
   ImageList& files = intake.images;
   if (intake.values && !files.paths.empty()) return pieces_of(data, files, false, 1, needs.per);
-  // A slide's tissue is left to its piece. Other headers are read here, for the patients.
+  // A slide's tissue is left to its piece. The patients are found here, so that a bag stays whole.
   if (!intake.values && holds_slides(files, data.images.slides)) {
-    mind_repeat(RepeatedIds().find(files.schema, files.rows), needs, listener.notice);
+    const Data untiled{.read = {.trust_groups = data.read.trust_groups},
+                       .images = {.slides = Slides::never, .pixel_rules = data.images.pixel_rules}};
+    read_headers(untiled, files, needs, listener);
     return pieces_of(data, files, true, 1, needs.per);
   }
   if (!intake.values) {

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/overloaded.h"
+#include "data/account.h"
 #include "data/rows.h"
 #include "formats/file_kinds.h"
 #include "images/headers.h"
@@ -41,6 +42,7 @@ void refuse_image_options(const Data& data, const Schema& schema, bool shared) {
                                        {own.slide_mpp.has_value(), "‹slide_mpp›"},
                                        {own.tissue != ImageOptions().tissue, "‹tissue›"},
                                        {own.pixel_rules != 0, "‹pixel_rules›"},
+                                       {data.read.trust_groups, "‹trust_groups›"},
                                        {data.mpp.has_value(), "‹mpp›"}}) {
     if (is_set && !shared)
       fail("{}: it holds no images, so {} would do nothing. Leave it out", schema.origin, option);
@@ -57,6 +59,7 @@ Intake open_data(const Data& data, const Needs& needs, const Listener& listener)
   data.images.validate();
   Asked asked(data.read);
   if (needs.shares_options) asked.use(&ReadOptions::tile);
+  if (needs.per) asked.use(&ReadOptions::trust_groups);
   Listing listing = std::visit(
       Overloaded{[&](const std::filesystem::path& path) { return list_input(path, asked, needs); },
                  [](const auto& in_memory) { return list_input(in_memory); }},
@@ -94,6 +97,9 @@ void read_headers(const Data& data, ImageList& images, const Needs& needs,
   survey_images(images, options,
                 are_slides ? stage(listener, "finding tissue", images.paths.size()) : Tick());
   tell_each(listener, "input", std::exchange(images.schema.warnings, {}));
+  if (are_slides) images.schema.account.unit = "slides";
+  Tally().add(images.schema.account, images.rows, images.paths.size());
+  if (needs.per && !data.is_piece && !data.read.trust_groups) refuse_mixed_bags(images, *needs.per);
   if (are_slides) {
     tell(listener, "tiles",
          fmt::format("{} tiles hold tissue, each {} pixels a side at {} micrometres a pixel",

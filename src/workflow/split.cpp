@@ -14,6 +14,7 @@
 #include "data/classes.h"
 #include "data/findings.h"
 #include "data/rows.h"
+#include "fitting/support.h"
 #include "grouping/dealing.h"
 #include "grouping/groups.h"
 #include "grouping/sketches.h"
@@ -50,7 +51,7 @@ void find_same_files(ImageList& files) {
 void study_images(Data data, ImageList& images, bool sampled, const Listener& listener) {
   if (!images.frames.empty())
     fail(
-        "{}: its images are in one array, which a manifest cannot list. Run `embed` on it, and "
+        "{}: its images are in one file, which a manifest cannot list. Run `embed` on it, and "
         "split the features",
         images.schema.origin);
   const bool slides = holds_slides(images, data.images.slides);
@@ -68,6 +69,7 @@ Grouping groups_of_values(const Dataset& data, bool sampled) {
   const auto order = every_index(rows.size());
   if (schema.content != Content::features || sampled) return find_groups(clues, order);
   check_every_row(schema, rows);
+  check_scales(schema, rows);
   std::map<std::string, std::int32_t> numbers;
   std::vector<std::int32_t> labels;
   labels.reserve(rows.size());
@@ -130,10 +132,9 @@ void warn_of_gaps(const Split& split, const std::string& origin, const Listener&
                                 std::back_inserter(missing));
     if (lists_findings(labels) && !lists_findings(pick(labels, part.rows)))
       tell(listener, "input",
-           fmt::format(
-               "{}: its labels are findings, but each row of the part {} has exactly one, so `fit` "
-               "would take those for classes. If they are classes, give ‹single_label›",
-               origin, part.name));
+           fmt::format("{}: its labels are findings, but each row of the part {} has exactly one. "
+                       "If they are classes, give ‹single_label›",
+                       origin, part.name));
     if (missing.empty()) continue;
     const std::set<std::string> own = classes_of(pick(labels, part.rows));
     tell(listener, "too-few-labels",
@@ -150,8 +151,11 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
             const Listener& listener) {
   options.validate();
   // A row with no label is kept. Otherwise it would be in no part.
-  Intake intake = open_data(
-      data, {.labels = options.sample ? Needs::Labels::ignored : Needs::Labels::welcome}, listener);
+  Intake intake =
+      open_data(data,
+                {.labels = options.sample ? Needs::Labels::ignored : Needs::Labels::welcome,
+                 .keeps_columns = true},
+                listener);
   ImageList& files = intake.images;
   std::optional<Dataset> values;
   if (files.paths.empty()) values = read_all(*intake.values);
@@ -182,10 +186,12 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
                        .ids = rows.ids,
                        .tiles = rows.tiles,
                        .paths = rows.paths,
-                       .slide_ids = rows.slide_ids},
+                       .slide_ids = rows.slide_ids,
+                       .others = rows.others},
               .paths = files.paths,
               .parts = {},
-              .sampled = sampled};
+              .sampled = sampled,
+              .account = schema.account};
   split.rows.labels.resize(count);
   for (std::string& label : split.rows.labels) label = as_integer(std::move(label));
   check_names_for_patients(schema, split.rows);

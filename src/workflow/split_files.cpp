@@ -8,7 +8,11 @@
 #include "base/files.h"
 #include "base/interrupts.h"
 #include "base/vectors.h"
+#include "data/classes.h"
+#include "data/findings.h"
+#include "data/rows.h"
 #include "formats/csv_cell.h"
+#include "formats/listing.h"
 
 namespace coverset::workflow {
 namespace {
@@ -23,6 +27,15 @@ fs::path path_from(const fs::path& home, const fs::path& file) {
   return std::distance(home.begin(), shared) > 1 ? whole.lexically_relative(home) : whole;
 }
 
+/// A bar after a lone finding tells it from a class, in a part where no other label does.
+std::vector<std::string> labels_of(const Split& split, const Split::Part& part) {
+  if (split.sampled) return std::vector<std::string>(part.rows.size());
+  std::vector<std::string> labels = pick(split.rows.labels, part.rows);
+  if (lists_findings(labels) || !lists_findings(split.rows.labels)) return labels;
+  for (std::string& label : labels) label += label.empty() ? "" : "|";
+  return labels;
+}
+
 std::string manifest_of(const Split& split, const Split::Part& part, const fs::path& home) {
   const Rows& rows = split.rows;
   std::vector<std::pair<std::string, std::vector<std::string>>> columns{{"id", {}}, {"path", {}}};
@@ -30,12 +43,15 @@ std::string manifest_of(const Split& split, const Split::Part& part, const fs::p
     columns[0].second.push_back(rows.id(i));
     if (!split.paths.empty()) columns[1].second.push_back(path_from(home, split.paths[i]));
   }
-  columns.emplace_back("label", split.sampled ? std::vector<std::string>(part.rows.size())
-                                              : pick(rows.labels, part.rows));
+  columns.emplace_back("label", labels_of(split, part));
   columns.emplace_back("group", pick(rows.groups, part.rows));
   columns.emplace_back("source", pick(rows.sources, part.rows));
   columns.emplace_back("slide", pick(rows.slide_ids, part.rows));
   std::erase_if(columns, [](const auto& column) { return column.second.empty(); });
+  // A sample of stored values is only a list to label, and those keep the other columns.
+  for (const auto& [name, cells] :
+       std::span(rows.others).first(split.paths.empty() ? 0 : rows.others.size()))
+    columns.emplace_back(csv_cell(name), pick(cells, part.rows));
 
   std::string text;
   for (const auto& [name, cells] : columns) text += name + ',';
@@ -47,9 +63,11 @@ std::string manifest_of(const Split& split, const Split::Part& part, const fs::p
   return text;
 }
 
-Dataset values_of(const Dataset& all, const Split::Part& part, bool sampled) {
+Dataset values_of(const Dataset& all, const Split& split, const Split::Part& part) {
   Dataset own{all.schema, select(all.rows, part.rows)};
-  if (sampled) own.rows.labels.clear();
+  if (split.sampled) own.rows.labels.clear();
+  if (!split.sampled && lists_findings(split.rows.labels)) own.rows.labels = labels_of(split, part);
+  own.rows.others = select_details(split.rows, part.rows).others;
   // Ids that were only row numbers would otherwise start again from 0.
   for (std::size_t k = own.rows.ids.size(); k < part.rows.size(); ++k)
     own.rows.ids.push_back(all.rows.id(part.rows[k]));
@@ -59,6 +77,21 @@ Dataset values_of(const Dataset& all, const Split::Part& part, bool sampled) {
   std::erase_if(kept, [&](std::size_t k) { return !ids.contains(altered.parents[k]); });
   own.rows.augmented = {pick(altered.values, kept), pick(altered.parents, kept)};
   return own;
+}
+
+/// A column that had no role must not gain one in a part, nor take the name of one that has.
+void rename_other_columns(Rows& rows) {
+  const UsualNames& usual = usual_names();
+  std::set<std::string> taken{"label", "labels", "group", "source", "id",
+                              "ids",   "path",   "paths", "slide"};
+  taken.insert(usual.sources.begin(), usual.sources.end());
+  if (rows.groups.empty()) taken.insert(usual.groups.begin(), usual.groups.end());
+  if (rows.slide_ids.empty()) taken.insert("slideid");
+  if (rows.paths.empty()) taken.insert(usual.paths.begin(), usual.paths.end());
+  for (NamedColumn& column : rows.others) {
+    while (has_meaning_in_npz(column.name) || !taken.insert(column_key(column.name)).second)
+      column.name.insert(0, "other_");
+  }
 }
 
 bool has_same_bytes(const fs::path& a, const fs::path& b) {
@@ -99,12 +132,13 @@ class Staging {
 }  // namespace
 
 void write_parts(Split& split, const Dataset* values, const fs::path& folder) {
+  rename_other_columns(split.rows);
   const Staging staging(folder);
   for (Split::Part& part : split.parts) {
     const auto staged = [&](const char* ending) {
       return staging.path / part.files.emplace_back(folder / (part.name + ending)).filename();
     };
-    if (values) write_features(values_of(*values, part, split.sampled), staged(".npz"));
+    if (values) write_features(values_of(*values, split, part), staged(".npz"));
     if (values && !split.sampled) continue;
     Spool text(staging.path / part.name);
     text.append(manifest_of(split, part, canonical(folder)));

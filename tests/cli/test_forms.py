@@ -141,7 +141,9 @@ def test_a_bare_list_of_labels(labels):
     fit = ("fit", "features.npy", "-o", "a.cset")
     refused(*fit, "--labels", labels, saying=[labels, "60 labels", "59 rows"])
     refused(*fit, saying=["no labels", "--labels"])
-    refused(*fit, "--labels", "labels.npy", "--group-column", "p", saying=["no columns"])
+    refused(
+        *fit, "--labels", "labels.npy", "--group-column", "p", saying=["no `p`", "--group-column"]
+    )
 
 
 def test_the_fca_authors_cache_has_the_logarithm_of_the_scale():

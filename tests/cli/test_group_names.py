@@ -1,10 +1,12 @@
 """Patients that only paths, ids or a second table give."""
 
 import json
+import random
 import re
 import shlex
 from pathlib import Path
 
+import dicom_files
 import h5py
 import numpy as np
 import pandas as pd
@@ -59,6 +61,10 @@ def named(name, patients=20, each=4):
     return [LABELS[p % 2] for p, _ in rows], [name(p, k) for p, k in rows]
 
 
+def digest(*seed):
+    return random.Random(str(seed)).randbytes(16).hex()
+
+
 FORMS = ["folder", "manifest", "features", "features with ids", "arrays"]
 
 
@@ -70,6 +76,8 @@ FORMS = ["folder", "manifest", "features", "features with ids", "arrays"]
         lambda p, k: f"Eye{p}-{['OS', 'OD'][k]}.PNG",
         lambda p, k: f"TCGA-ZZ-{p:04}-01Z-00-DX{k + 1}.0000-{2 * p + k}.png",
         lambda p, k: f"CheXpert-v1.0/train/patient{90000 + p}/study{k}/view1_frontal.jpg",
+        lambda p, k: f"scan-{p}-_png.rf.{digest(p, k)}.jpg",
+        lambda p, k: f"{900 + p}_{['left', 'right'][k]}_jpeg.rf.{digest(p, k)}.jpg",
     ],
 )
 def test_a_certain_convention_is_taken_in_every_form(form, name):
@@ -137,6 +145,147 @@ def test_one_odd_file_hides_no_patient(form, name):
     assert taken_as_advised(*as_form(form, [*labels, "a"], [*names, "stray.png"])) == 21
 
 
+SUBTYPES = ["A", "F", "PT", "TA", "DC", "LC", "MC", "PC"]
+# Each takes a patient's number, one of eight subtypes or sites, and the image's number.
+SCHEMES = [
+    lambda p, t, k: f"SOB_{SUBTYPES[t]}-14-{p}{'AB' * (p % 3 == 0)}-40-{k:03}.png",
+    lambda p, t, k: f"{SUBTYPES[t]}_{p}_{k}.png",
+    lambda p, t, k: f"H{t}_{p}_{k}.tiff",
+    lambda p, t, k: f"person{p}_{['virus', 'bacteria'][k % 2]}_{10 * p + k}.jpeg",
+    lambda p, t, k: f"IM-{p:05}-{k:04}.jpeg",
+    lambda p, t, k: f"NORMAL2-IM-{p:05}-{k:04}.jpeg",
+    lambda p, t, k: f"left knee (2021) {p} {k}.jpg",
+    lambda p, t, k: f"{p:08}_{k:03}.png",
+]
+
+
+def offers_in(message):
+    """Each rule as a command's words, with the count that the message gives for it."""
+    message = message[message.index("part of each") :]
+    counts = re.findall(r"which gives (\d+) groups", message)
+    rules = [shlex.split(rule) for rule in re.findall("--group-by .*", message)][:-1]
+    return list(zip(rules, map(int, counts), strict=True))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_first_rule_gives_the_patients_and_each_gives_what_it_says(seed):
+    draw = random.Random(seed)
+    schemes = [SCHEMES[seed]] if seed < len(SCHEMES) else draw.sample(SCHEMES[3:], 2 + seed % 2)
+    patients = draw.sample(range(1000, 9999), draw.randint(24, 40) * len(schemes))
+    rows = [
+        (LABELS[i % 2], schemes[i % len(schemes)](p, i % 8, k + 1))
+        for i, p in enumerate(patients)
+        for k in range(draw.randint(2, 4))
+    ]
+    if seed % 3 == 2:
+        rows = [
+            (y, f"{x.replace('.', '_')}.rf.{digest(x, k)}.jpg") for y, x in rows for k in range(2)
+        ]
+    draw.shuffle(rows)
+    labels = [y for y, _ in rows]
+    names = [f"{y}/{x}" for y, x in rows]
+    columns = {"id": names, "path": [f"{y}/img_{digest(x)}_0.png" for y, x in rows]}
+    table = write_table("rows.csv", labels, **(columns if seed % 6 == 4 else {"path": names}))
+    saying = [f"If it is the patient or slide, which gives {len(patients)} groups such as"]
+    for rule, count in offers_in(refused("fit", table, "-o", "m.cset", saying=saying).stderr):
+        assert f" of {count} patients" in run("fit", table, *rule, "-o", "m.cset").stdout
+
+
+def test_plain_numbers_beside_patients_stay_apart():
+    labels, names = named(lambda p, k: f"Q{p}_{k}.png")
+    names += [f"img_{k}.png" for k in range(30)]
+    assert taken_as_advised(write_table("rows.csv", labels + LABELS * 15, path=names)) == 50
+
+
+def test_roboflows_originals_are_groups_however_they_were_numbered():
+    originals = [
+        (y, name)
+        for c, y in enumerate(LABELS)
+        for name in [f"Ax-{y}_{k:04}" for k in range(10)] + [f"scan-{c}-{k}-" for k in range(5)]
+    ]
+    rows = [(y, f"{y}/{x}_jpg.rf.{digest(x, k)}.jpg") for y, x in originals for k in range(3)]
+    rows.append(("b", f"b/Ax-a_0000_jpg.rf.{digest()}.jpg"))
+    assert groups_of(write_table("rows.csv", [y for y, _ in rows], path=[x for _, x in rows])) == 30
+
+
+def write_dicom(patient, folder="scans", **tags):
+    for i, (label, name) in enumerate(zip(*named(patient), strict=True)):
+        Path(folder, label).mkdir(parents=True, exist_ok=True)
+        pixels = RANDOM.integers(0, 255, (12, 12), np.uint8)
+        dicom_files.write(Path(folder, label, f"IM_{i}_a.dcm"), pixels, PatientID=name, **tags)
+    return folder, *write_images([])
+
+
+VIEWS = ["LEFT_CC", "LEFT_MLO", "RIGHT_CC", "RIGHT_MLO_1"]
+
+
+@pytest.mark.parametrize(
+    ("patient", "tags"),
+    [
+        (lambda p, k: f"{['Mass', 'Calc'][p % 2]}-Training_P_{7 * p:05}_{VIEWS[k]}", {}),
+        (lambda p, k: f"{1000 + p}{'ABCD'[k]}", {"IssuerOfPatientID": "St. Mary 1"}),
+        (lambda p, k: f"{digest(p)[:12]}-V{k}", {}),
+        (lambda p, k: f"PT{p}_2023{1000 + 4 * p + k}", {}),
+    ],
+)
+def test_a_patient_id_for_each_view_is_noticed(patient, tags):
+    words = write_dicom(patient, **tags)
+    saying = ["20 values for 80 PatientIDs"]
+    for rule, count in offers_in(refused("fit", *words, "-o", "m.cset", saying=saying).stderr):
+        assert groups_of(*words, *rule) == count
+
+
+@pytest.mark.parametrize(
+    "patient",
+    [
+        lambda p, k: f"LIDC-IDRI-{4 * p + k:04}",
+        lambda p, k: f"TCGA-A{p % 10}-A{4 * p + k:03X}",
+        lambda p, k: f"1.2.840.113619.2.{p}.{k}",
+        lambda p, k: digest(p, k)[:12],
+        lambda p, k: f"{p:03}-{k:03}",
+        lambda p, k: f"S{p:02}-P{k:03}",
+        lambda p, k: f"{SUBTYPES[p % 8]}{4 * (p // 8) + k:04}",
+        lambda p, k: f"PAT-{2019 + k}-{p:03}",
+    ],
+)
+def test_ordinary_patient_ids_fit_with_no_question(patient):
+    assert groups_of(*write_dicom(patient, IssuerOfPatientID="Site 1")) == 80
+
+
+def test_a_rule_on_the_patient_id_works_in_every_command():
+    def patient(p, k):
+        return f"Screen_W_{1000 + 37 * p:05}_{VIEWS[k]}"
+
+    scans, *encoder = write_dicom(patient)
+    message = refused("split", scans, "-o", "parts", saying=["such as 01000"]).stderr
+    rule = offers_in(message)[0][0]
+    run("split", scans, *rule, "-o", "parts")
+    parts = [set(pd.read_csv(f"parts/{part}.csv")["group"]) for part in ("support", "test")]
+    assert len(parts[0]) + len(parts[1]) == len(parts[0] | parts[1]) == 20
+
+    run("embed", scans, *encoder, "-o", "f.npz")
+    refused("fit", "f.npz", "-o", "m.cset", saying=[rule[1]])
+    assert groups_of("f.npz", *rule) == 20
+    run("embed", scans, *encoder, *rule, "-o", "f.npz")
+    assert groups_of("f.npz") == 20
+    # The predictor knows its patients again, in views that it has not seen.
+    write_dicom(lambda p, k: patient(p + 15, k) + "_2", "later")
+    result = run("evaluate", "m.cset", "later", *encoder)
+    assert "20 rows belong to 5 groups that are also in the support" in result.stderr
+
+
+def test_a_pattern_tries_the_path_first_unless_it_names_the_patient_id():
+    words = write_dicom(lambda p, k: f"W_{p}_{VIEWS[k]}")
+    assert groups_of(*words, "--group-by", r"^W_(\d+)") == 20
+    assert groups_of(*words, "--group-by", r"_(\d+)_") == 80
+    assert groups_of(*words, "--group-by", r"PatientID:_(\d+)_") == 20
+    fit = "fit", "-o", "x.cset", "--group-by"
+    refused(*fit, "PatientID:(LEFT)", *words, saying=["finds no group", "_RIGHT_CC"])
+    rows = as_form("features", *named(REPEATING[0]))
+    refused(*fit, "PatientID:(.+)", *rows, saying=["no PatientID"])
+    refused(*fit, "id:", *rows, status=2, saying=["no capture"])
+
+
 def test_a_patient_with_one_image_in_each_class_is_noticed():
     for name in "{1}/P{0:03}.png", "pt{0}_{1}.png":
         rows = [(name.format(p, y), y) for p in range(20) for y in LABELS]
@@ -186,6 +335,8 @@ def test_embed_keeps_the_names_and_the_answer_for_fit():
         lambda y, k, i: f"case{i}/image.png",
         lambda y, k, i: f"{y}/{['Tr', 'Te'][k % 2]}_{k // 2}.png",
         lambda y, k, i: f"{y}/{y}{k}.png" if k else f"{y}/first one (copy).png",
+        lambda y, k, i: f"{y}/{[f'{k // 3} no', f'no {k // 3}', f'N{k // 3}'][k % 3]}.png",
+        lambda y, k, i: f"{y}/img_2023_{i}.png" if k % 2 else f"{y}/scan_{i}.png",
     ],
 )
 def test_plain_numbering_fits_with_no_question(name):

@@ -421,7 +421,8 @@ def test_fit_split_and_evaluate_say_what_they_read():
         assert re.search(r"\b6[06]\b", line_of(result, "Read "))
         assert "dx" in line_of(result, "Labels: ")
         assert "mrn" in line_of(result, "Patients: ")
-        assert re.search(r"\b6\b", line_of(result, "Left out: "))
+        # Unlabelled rows stay in the parts, with their patients.
+        assert ("Left out: 6 unlabelled rows" in result.stdout) == (words != SPLIT)
         assert "Labels: " not in run(*words, "--quiet").stdout
     assert json.loads(run(*evaluate, "--json").stdout)["rows"] == 60
 
@@ -430,11 +431,10 @@ def test_python_has_the_account_as_data():
     write_partly_labelled("list.csv", 0)
     write_partly_labelled("new.csv", 1)
     classifier = ConformalClassifier().fit("list.csv")
-    for account in (
-        classifier.account_,
-        coverset.evaluate(classifier, "new.csv").account,
-        coverset.split("list.csv").attrs["account"],
-    ):
+    whole = coverset.split("list.csv").attrs["account"]
+    assert (whole.rows, whole.patients, whole.left_out) == (66, 33, {})
+    assert str(whole).startswith("Read 66 rows of 33 patients")
+    for account in (classifier.account_, coverset.evaluate(classifier, "new.csv").account):
         assert (account.rows, account.patients) == (60, 30)
         assert sum(account.left_out.values()) == 6
         assert "dx" in account.labels_from

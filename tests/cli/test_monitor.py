@@ -106,7 +106,7 @@ def test_late_labels_measure_what_evaluate_does():
 
     expected = json.loads(run("evaluate", "model.cset", save("t.npz", 300, 100), "--json").stdout)
     found = monitored(*write(truth, more="day9/7.png;nv\nlost.png;\n"))
-    assert (found["labelled"], found["alarm"]) == (299, False)
+    assert (found["labelled"], found["alarm"]) == (300, False)
     found = monitored(*write(truth, "{}"))
     assert found["coverage"] == expected["coverage"]
     assert found["by_class"]["mel"]["coverage"] == expected["by_class"]["mel"]["coverage"]

@@ -145,7 +145,7 @@ def test_copied_files_and_unrelated_folders():
 def test_a_part_that_would_turn_findings_into_classes_is_named():
     labels = ["a|b", *["a", "b", "c"] * 20][:60]
     findings = save("all.npz", labels=labels, classes=None, prototypes=None)
-    assert "take those for classes" in run("split", findings, "-o", "parts").stderr
+    assert "has exactly one" in run("split", findings, "-o", "parts").stderr
 
 
 def test_slips_in_the_labels_are_named():

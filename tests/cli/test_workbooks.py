@@ -109,3 +109,76 @@ def test_other_workbooks_say_what_to_do():
     for name, advice in ("old.xls", "save it as .xlsx"), ("locked.xlsx", "without a password"):
         Path(name).write_bytes(b"\xd0\xcf\x11\xe0" + bytes(600))
         refused("fit", name, "-o", "x.cset", saying=[advice])
+
+
+def replace_once(name, old, new):
+    """In the first place of the whole workbook that has it."""
+    left = [new]
+    rewrite(name, lambda _, x: x.replace(old, left.pop(), 1) if left and old in x else x)
+    assert not left
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.ods"])
+def test_numbers_have_the_digits_that_were_typed(name):
+    rows = ROWS.assign(
+        label=[3.3, 0.07, 0.3] * 10, group=[10**17 + i // 2 for i in range(30)]
+    ).astype({f"f{k}": float for k in range(20)})
+    rows.assign(group=np.arange(30) // 2 + 7000).to_excel(name, index=False)
+    form = b"<v>%s</v>" if name == "t.xlsx" else b'office:value="%s"'
+    stored = {b"3.3": b"3.2999999999999998", b"0.3": b"0.30000000000000004"}
+    stored[b"0.07"] = b"7.0000000000000007E-2"
+    rewrite(name, lambda _, x: x.replace(b"0.07000000000000001", b"0.07"))
+    for typed, long in stored.items():
+        replace_once(name, form % typed, form % long)
+    for i in range(30):
+        replace_once(name, form % b"%d" % (7000 + i // 2), form % b"%d" % rows["group"][i])
+    assert_as_csv(name, rows)
+
+
+def test_escaped_line_ends_and_names_that_only_look_escaped():
+    ids = [f"tile_x{i:04}_y0512" for i in range(29)]
+    rows = ROWS.assign(id=[*ids, "a_x000D_"])
+    labels = [label + "_x000D_\n" * (i % 2) for i, label in enumerate(ROWS["label"])]
+    rows.assign(label=labels, id=[*ids, "a_x005F_x000D_"]).to_excel("t.xlsx", index=False)
+    assert_as_csv("t.xlsx", rows)
+    run("predict", "m.cset", "t.xlsx", "-o", "own.npz")
+    assert list(np.load("own.npz")["ids"]) == list(rows["id"])
+
+
+def write_with_error(name, column, error):
+    """openpyxl makes such text an error cell. OpenOffice gives one the value 0."""
+    rows = ROWS.assign(notes="seen")
+    rows.loc[4, column] = error
+    if name == "t.csv":
+        rows.to_csv(name, index=False)
+    else:
+        rows.to_excel(name, index=False)
+    if name == "t.ods":
+        plain = b'office:value-type="string" office:string-value="%s"' % error.encode()
+        failed = b'table:formula="of:=[.Z1]" office:value-type="float" office:value="0"'
+        replace_once(name, plain, failed)
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.ods", "t.csv"])
+def test_an_error_cell_is_never_a_class_or_a_patient(name):
+    for column, error in ("label", "#REF!"), ("group", "#DIV/0!"):
+        write_with_error(name, column, error)
+        refused("fit", name, "-o", "x.cset", saying=[f"{name}, row 6", f"`{column}` is {error}"])
+    write_with_error(name, "notes", "#NAME?")
+    assert_as_csv(name)
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.ods"])
+def test_a_lookup_that_found_nothing_is_blank(name):
+    write_with_error(name, "id", "#N/A")
+    ROWS.assign(id=ROWS["id"].where(ROWS.index != 4)).to_csv("blank.csv", index=False)
+    ROWS.to_csv("plain.csv", index=False)
+    run("fit", "plain.csv", "-o", "m.cset")
+    assert run("predict", "m.cset", name).stdout == run("predict", "m.cset", "blank.csv").stdout
+
+
+def test_a_stray_cell_in_the_far_corner_is_named_at_once():
+    WIDE.to_excel("t.xlsx", index=False)
+    stray = b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row></sheetData>'
+    replace_once("t.xlsx", b"</sheetData>", stray)
+    refused("fit", "t.xlsx", "-o", "x.cset", saying=["row 1048576", "empty"], preexec_fn=capped)

@@ -43,7 +43,8 @@ def test_features_are_matched_by_name(fit, names):
     new = NEW.rename(columns=names)
     expected = classifier.predict_p(NEW[NUMBERED].to_numpy())
     assert_array_equal(classifier.predict_p(shuffled(new)), expected)
-    assert coverset.evaluate(classifier, shuffled(new), NEW["label"]).coverage > 0.8
+    result = coverset.evaluate(classifier, shuffled(new), NEW["label"], independent_groups=True)
+    assert result.coverage > 0.8
     frame = coverset.dask.predict(classifier, shuffled(new))
     assert_array_equal(frame.filter(like="pvalue"), expected)
     for column in ("f0", "f7", "f19"):
@@ -152,7 +153,7 @@ def test_messages_name_pythons_own_options():
     frame.to_csv("t.csv", index=False)
     with pytest.raises(coverset.InputError, match='group_by="none"') as raised:
         coverset.ConformalClassifier().fit("t.csv")
-    offered = str(raised.value).split("patient or slide: ")[1].splitlines()[0]
+    offered = str(raised.value).split("patient or slide, ")[1].splitlines()[0].split(": ", 1)[1]
     assert eval(f"coverset.ConformalClassifier().fit('t.csv', {offered})").summary_.groups == 10
 
 

@@ -142,4 +142,7 @@ def test_evaluate_leaves_out_the_supports_patients():
     result = coverset.evaluate(fitted, X[41:], y[41:], groups=groups[41:].astype(float))
     assert (result.support_rows_left_out, result.support_group_rows_left_out) == (0, 1)
     apart = coverset.evaluate(fitted, X[41:], y[41:], groups=groups[41:], independent_groups=True)
-    assert apart.to_frame()["rows"].sum() == result.to_frame()["rows"].sum() + 1 == 19
+    # That row is nearly the same as its patient's other one, whatever its group is called.
+    assert (apart.support_group_rows_left_out, apart.near_copies_left_out) == (0, 1)
+    other = coverset.evaluate(fitted, X[42:], y[42:], groups=groups[:18], independent_groups=True)
+    assert other.to_frame()["rows"].sum() == 18

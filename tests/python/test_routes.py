@@ -245,6 +245,8 @@ def test_the_loss_of_an_option_would_be_noticed(case):
 def test_every_reading_option_has_a_case_and_most_pairs_must_be_read():
     data = _native.Data()
     options = {name.replace("label_columns", "label_column") for name in fields_of(data.read)}
+    # The first is `labels` in memory. The second needs bags, and test_only_images.py has it.
+    options -= {"label_table", "trust_groups"}
     assert options | set(fields_of(data.images)) <= {case.option for case in CASES.values()}
     verdicts = [x for form in FORMS for case in CASES if (x := verdict(form, case))]
     assert verdicts.count("read") > len(verdicts) / 2

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "formats/tables/formula_error.h"
 #include "formats/tables/sheets.h"
 
 namespace coverset {
@@ -17,21 +18,32 @@ std::size_t count_in(Node node, const char* name) {
 
 struct Words : pugi::xml_tree_walker {
   bool for_each(Node& node) override {
-    text += is(node, "text:s") ? " " : node.value();
+    const bool is_space = is(node, "text:s") || is(node, "text:tab") || is(node, "text:line-break");
+    text += is_space ? " " : node.value();
     return true;
   }
   std::string text;
 };
 
-/// A number is shown rounded, so its value is taken.
-std::string value_of(Node cell) {
-  if (const pugi::xml_attribute number = cell.attribute("office:value")) return number.value();
+std::string shown_in(Node cell) {
   Words words;
   for (Node paragraph : cell.children("text:p")) {
     if (!words.text.empty()) words.text += ' ';
     paragraph.traverse(words);
   }
   return words.text;
+}
+
+/// A number is shown rounded, so its value is taken. A formula that failed may have the value 0.
+std::string value_of(Node cell) {
+  if (!cell.attribute("table:formula").empty()) {
+    std::string shown = shown_in(cell);
+    if (shown == "#N/A" || is_formula_error(shown) ||
+        std::string_view(cell.attribute("calcext:value-type").value()) == "error")
+      return error_or_blank(std::move(shown));
+  }
+  const pugi::xml_attribute number = cell.attribute("office:value");
+  return number.empty() ? shown_in(cell) : as_typed(number.value());
 }
 
 /// Rows may stand in groups.

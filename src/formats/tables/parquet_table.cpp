@@ -4,15 +4,19 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <unordered_set>
 
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "coverset/limits.h"
+#include "formats/tables/list_cell.h"
+#include "formats/tables/parquet_bytes.h"
 #include "formats/tables/table.h"
 
 namespace coverset {
@@ -24,32 +28,30 @@ using Reader = std::unique_ptr<parquet::arrow::ColumnReader>;
 constexpr std::size_t batch_rows = 1024;
 constexpr std::size_t slab_values = std::size_t{1} << 20;
 
-bool holds_lists_of_numbers(const arrow::DataType& type) {
-  return arrow::is_list_like(type.id()) && type.id() != arrow::Type::MAP &&
-         arrow::is_numeric(type.field(0)->type()->id());
+bool holds_lists(const arrow::DataType& type) {
+  return arrow::is_list_like(type.id()) && type.id() != arrow::Type::MAP;
+}
+
+bool casts_to_text(const arrow::DataType& type) {
+  return !arrow::is_nested(type.id()) && !arrow::is_binary(type.id()) &&
+         arrow::compute::CanCast(type, *arrow::utf8());
 }
 
 class ParquetTable final : public Table {
  public:
-  explicit ParquetTable(const std::filesystem::path& path) {
+  explicit ParquetTable(const std::filesystem::path& path) : file_(open_parquet_file(path)) {
     origin_ = path.string();
-    parquet::ReaderProperties properties(pool_);
-    properties.enable_buffered_stream();  // Otherwise a column of a row group is read whole.
-    parquet::ArrowReaderProperties arrow_properties;
-    arrow_properties.set_pre_buffer(false);
-    parquet::arrow::FileReaderBuilder builder;
-    check(builder.OpenFile(origin_, false, properties));
-    file_ = checked(builder.memory_pool(pool_)->properties(arrow_properties)->Build());
     size_ = static_cast<std::size_t>(file_->parquet_reader()->metadata()->num_rows());
 
     std::shared_ptr<arrow::Schema> schema;
     check(file_->GetSchema(&schema));
     if (std::cmp_greater(schema->num_fields(), limits::table_columns))
       fail("{}: it exceeds the limit of {} columns", origin_, limits::table_columns);
+    auto features = hub_features(*file_->parquet_reader()->metadata(), origin_);
     for (const auto& field : schema->fields())
       columns_.push_back({std::string(trimmed(field->name()))});
-    for (std::size_t c = 0; c < columns_.size() && size_ > 0; ++c)
-      take_sample(c, schema->field(static_cast<int>(c))->type());
+    for (std::size_t c = 0; const auto& field : schema->fields())
+      describe(c++, *field->type(), features[field->name()]);
   }
 
  private:
@@ -100,22 +102,99 @@ class ParquetTable final : public Table {
     return cast<arrow::LargeListArray>(array, arrow::large_list(arrow::float32()));
   }
 
-  void take_sample(std::size_t c, const std::shared_ptr<arrow::DataType>& type) {
-    Column& column = columns_[c];
-    const bool lists = holds_lists_of_numbers(*type);
-    if (!lists && (arrow::is_nested(type->id()) || arrow::is_binary(type->id()) ||
-                   !arrow::compute::CanCast(*type, *arrow::utf8()))) {
-      return;
+  /// `number` is the text of a cell, or of an item in its list.
+  std::string name_in(std::string_view number, std::size_t row_number, std::size_t c) const {
+    const std::vector<std::string>& classes = columns_[c].classes;
+    if (classes.empty() || number.empty()) return std::string(number);
+    const double index = CellNumber(number).value;
+    if (index == -1) return "";  // Hugging Face's mark for a row with no label.
+    if (index < 0 || index >= static_cast<double>(classes.size())) {
+      fail("{}, row {}: its `{}` is {}, and the file names only {} classes", origin_, row_number,
+           columns_[c].name, number, classes.size());
     }
-    for_each_batch(
-        open(c), std::min<std::size_t>(size_, lists ? 8 : sample_rows()), [&](Array array) {
-          if (lists) {
-            const auto rows = lists_of(array);
-            column.list_length = static_cast<std::size_t>(rows->value_length(0));
-            array = checked(rows->Flatten())->Slice(0, 8 * limits::width);
-          }
-          for_each_text(array, [&](auto cell) { column.sample.emplace_back(trimmed(cell)); });
-        });
+    return classes[static_cast<std::size_t>(index)];
+  }
+
+  void add_findings(const Array& array, std::size_t c, std::size_t first,
+                    std::vector<std::string>& out) const {
+    const auto lists = cast<arrow::LargeListArray>(array, arrow::large_list(arrow::utf8()));
+    for (std::int64_t i = 0; i < lists->length(); ++i) {
+      std::vector<std::string> names;
+      for_each_text(lists->value_slice(i),
+                    [&](auto item) { names.push_back(name_in(item, first + out.size() + 1, c)); });
+      out.push_back(lists->IsValid(i) ? findings_cell(names) : "");
+    }
+  }
+
+  /// The column's next `rows`, of which `first` have been read.
+  std::vector<std::string> read_texts(std::size_t c, std::size_t first, std::size_t rows) {
+    std::vector<std::string> out;
+    if (const std::optional<int> leaf = path_leaves_[c]) {
+      ByteCells& paths = paths_.try_emplace(c, *file_->parquet_reader(), *leaf).first->second;
+      while (out.size() < rows) {
+        if (!utf8::is_valid(out.emplace_back(paths.next())))
+          fail("{}, row {}: its `{}` is not UTF-8", origin_, first + out.size(), columns_[c].name);
+      }
+    } else if (columns_[c].holds_images) {
+      out.resize(rows);
+    } else {
+      for_each_batch(reader_of(c), rows, [&](const Array& array) {
+        if (!holds_lists(*array->type())) {
+          for_each_text(
+              array, [&](auto cell) { out.push_back(name_in(cell, first + out.size() + 1, c)); });
+        } else if (holds_numbers(*array->type()->field(0)->type(), c)) {
+          refuse_numbers_as_text(origin_, first + 1, columns_[c].name);
+        } else {
+          add_findings(array, c, first, out);
+        }
+      });
+    }
+    return out;
+  }
+
+  /// As the items of a list.
+  bool holds_numbers(const arrow::DataType& item, std::size_t c) const {
+    return columns_[c].classes.empty() &&
+           (arrow::is_numeric(item.id()) || item.id() == arrow::Type::BOOL);
+  }
+
+  void sample_lists(std::size_t c) {
+    Column& column = columns_[c];
+    for_each_batch(open(c), std::min<std::size_t>(size_, 8), [&](const Array& array) {
+      const auto rows = lists_of(array);
+      column.list_length = static_cast<std::size_t>(rows->value_length(0));
+      for_each_text(checked(rows->Flatten())->Slice(0, 8 * limits::width),
+                    [&](auto cell) { column.sample.emplace_back(cell); });
+    });
+  }
+
+  bool are_distinct(int leaf) const {
+    ByteCells names(*file_->parquet_reader(), leaf);
+    std::unordered_set<std::size_t> hashes;
+    for (std::size_t i = 0; i < std::min(size_, limits::rows); ++i) {
+      const std::string_view name = trimmed(names.next());
+      if (name.empty() || !hashes.insert(std::hash<std::string_view>()(name)).second) return false;
+    }
+    return true;
+  }
+
+  void describe(std::size_t c, const arrow::DataType& type, const HubFeature& feature) {
+    Column& column = columns_[c];
+    const auto [images, paths] = file_leaves(*file_, c, feature);
+    column.holds_images = images.has_value();
+    column.has_distinct_names = images && paths && are_distinct(*paths);
+    path_leaves_.push_back(paths);
+    const bool lists = holds_lists(type);
+    const arrow::DataType& item = lists ? *type.field(0)->type() : type;
+    if (arrow::is_integer(item.id())) column.classes = feature.classes;
+    if (lists && holds_numbers(item, c)) {
+      if (arrow::is_numeric(item.id())) sample_lists(c);
+    } else if (images || paths || casts_to_text(item)) {
+      for (const std::string& cell : read_texts(c, 0, std::min(size_, sample_rows())))
+        column.sample.emplace_back(trimmed(cell));
+      readers_.clear();
+      paths_.clear();
+    }
   }
 
   /// Copies the numbers to `out`. They are `each` a row, from the row at `first`.
@@ -188,11 +267,14 @@ class ParquetTable final : public Table {
         out = cells.texts[first - texts.begin()];
         continue;
       }
-      for_each_batch(reader_of(texts[k]), rows, [&](const Array& array) {
-        for_each_text(array, [&](auto cell) {
-          out.push_back(text_cell(cell, done_ + out.size() + 1, texts[k]));
-        });
-      });
+      if (const Column& column = columns_[texts[k]]; column.sample.empty())
+        fail("{}: its `{}` holds neither names nor numbers", origin_, column.name);
+      try {
+        out = read_texts(texts[k], done_, rows);
+      } catch (const parquet::ParquetException& error) {
+        check(arrow::Status::IOError(error.what()));
+      }
+      for (std::size_t i = 0; i < rows; ++i) out[i] = text_cell(out[i], done_ + i + 1, texts[k]);
     }
     if (!numbers.empty()) {
       columns_[numbers[0]].list_length > 0 ? read_lists(numbers[0], cells.numbers)
@@ -201,9 +283,10 @@ class ParquetTable final : public Table {
     for (std::size_t i = 0; i < rows; ++i) cells.row_numbers.push_back(++done_);
   }
 
-  arrow::MemoryPool* pool_ = arrow::system_memory_pool();
   std::unique_ptr<parquet::arrow::FileReader> file_;
   std::map<std::size_t, Reader> readers_;
+  std::vector<std::optional<int>> path_leaves_;
+  std::map<std::size_t, ByteCells> paths_;
   std::size_t done_ = 0;
   std::optional<Spool> by_column_;
   Matrix<float> slab_;  // Columns x rows.

@@ -39,6 +39,13 @@ class WorkbookZip {
   double bytes_ = 0;
 };
 
+/// A stored number with the 15 digits that a spreadsheet keeps: 3.3 for 3.2999999999999998. A whole
+/// number may be an id, so it keeps them all.
+std::string as_typed(std::string_view number);
+
+/// A formula's error if the table's reader knows it as one, and otherwise blank, as #N/A is.
+std::string error_or_blank(std::string error);
+
 /// The sheets that are not hidden. A cell that is merged downwards stands in each of its rows, as a
 /// patient's id often does.
 std::vector<Sheet> read_xlsx(WorkbookZip& package);

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "coverset/limits.h"
 #include "formats/csv_cell.h"
+#include "formats/foreign_formats.h"
+#include "formats/tables/formula_error.h"
 
 namespace coverset {
 namespace {
@@ -17,9 +19,8 @@ bool parse_whole(std::string_view text, double& value) {
   return error == std::errc{} && stop == text.data() + text.size();
 }
 
-bool is_parquet(const std::filesystem::path& path) {
-  const std::string type = extension_of(path);
-  return type == ".parquet" || type == ".pq";
+std::string unpacked_type(const std::filesystem::path& path) {
+  return extension_of(extension_of(path) == ".gz" ? path.stem() : path);
 }
 
 }  // namespace
@@ -53,6 +54,7 @@ std::size_t Table::sample_rows() const {
 std::string Table::text_cell(std::string_view text, std::size_t row_number,
                              std::size_t column) const {
   text = trimmed(text);
+  if (columns_[column].is_free_text) return std::string(without_guard(text));
   if (text.size() > limits::text_length) {
     fail("{}, row {}: its `{}` exceeds the limit of {} characters", origin_, row_number,
          columns_[column].name, limits::text_length);
@@ -61,7 +63,25 @@ std::string Table::text_cell(std::string_view text, std::size_t row_number,
     fail("{}, row {}: its `{}` runs over several lines; is a quote misplaced?", origin_, row_number,
          columns_[column].name);
   }
+  if (is_formula_error(text)) {
+    fail("{}, row {}: its `{}` is {}, which is a spreadsheet's error. Correct that cell", origin_,
+         row_number, columns_[column].name, text);
+  }
   return std::string(without_guard(text));
+}
+
+void Table::expect_labels(std::size_t column, std::span<const std::string> classes) {
+  Column& labels = columns_[column];
+  if (labels.holds_images) {
+    fail(
+        "{}: its `{}` holds images, such as masks, and not labels. Name another with "
+        "‹label_column›",
+        origin_, labels.name);
+  }
+  const auto is_number = [](const std::string& name) { return CellNumber(name).valid; };
+  if (!classes.empty() && std::ranges::all_of(classes, is_number) &&
+      std::ranges::none_of(labels.classes, is_number))
+    labels.classes.clear();
 }
 
 Cells Table::read(std::size_t count, std::span<const std::size_t> texts,
@@ -96,20 +116,31 @@ std::vector<std::string> header_keys() {
   return keys;
 }
 
+bool is_parquet(const std::filesystem::path& path) {
+  const std::string type = extension_of(path);
+  return type == ".parquet" || type == ".pq";
+}
+
+bool is_json_lines(const std::filesystem::path& path) {
+  const std::string type = unpacked_type(path);
+  return type == ".jsonl" || type == ".ndjson";
+}
+
 bool is_workbook(const std::filesystem::path& path) {
   const std::string type = extension_of(path);
   return type == ".xlsx" || type == ".xlsm" || type == ".ods";
 }
 
 bool is_table(const std::filesystem::path& path) {
-  const std::string type = extension_of(extension_of(path) == ".gz" ? path.stem() : path);
+  const std::string type = unpacked_type(path);
   return type == ".csv" || type == ".tsv" || type == ".txt" || type == ".tab" || is_parquet(path) ||
-         is_workbook(path);
+         is_json_lines(path) || is_workbook(path);
 }
 
 std::unique_ptr<Table> open_table(const std::filesystem::path& path,
                                   std::span<const std::string> known) {
   check_readable(path);
+  if (const auto foreign = describe_foreign(path)) fail("{}: {}", path.string(), *foreign);
   return is_parquet(path) ? open_parquet(path) : open_text_table(path, known);
 }
 

@@ -19,8 +19,12 @@ struct Column {
   std::size_t list_length = 0;  ///< Above 0 if each cell is a list of numbers.
   /// Each cell holds an image file's bytes. As text, it is that file's name, if it has one.
   bool holds_images = false;
-  bool is_index = false;   ///< A DataFrame's.
-  std::string alias = {};  ///< The usual name of what it holds, if its format has another.
+  bool has_distinct_names = false;  ///< Each of those images has a name, which no other has.
+  bool is_free_text = false;        ///< It is only passed on, so any text will do.
+  bool is_index = false;            ///< A DataFrame's.
+  std::string alias = {};           ///< The usual name of what it holds, if its format has another.
+  /// The classes that the file declares for it, in the order of a classifier's outputs.
+  std::vector<std::string> classes = {};
 
   /// Going by most of the sample, so that one bad cell does not hide a column.
   bool is_numeric() const;
@@ -48,6 +52,15 @@ class Table {
   bool in_memory = false;
   bool is_matrix = false;  ///< It is in memory, and all numbers but for any index.
 
+  /// Whether the column has one text or number for each row.
+  virtual bool has_cells(std::size_t column) const {
+    const Column& own = columns_[column];
+    return own.list_length == 0 && !own.holds_images && !own.sample.empty();
+  }
+  void allow_any_text(std::size_t column) { columns_[column].is_free_text = true; }
+  /// Throws InputError if the column cannot hold labels. Where a predictor's `classes` are numbers
+  /// and the column's own are not, its labels stay the numbers that are stored.
+  void expect_labels(std::size_t column, std::span<const std::string> classes);
   /// Is told which columns `read` will choose as text, and which of those is the label, in case its
   /// format gives labels a meaning. `findings` are a predictor's.
   virtual void prepare(std::span<const std::size_t> /*texts*/, std::optional<std::size_t> /*label*/,
@@ -78,6 +91,8 @@ class Table {
   std::size_t next_ = 0;
 };
 
+bool is_parquet(const std::filesystem::path& path);
+bool is_json_lines(const std::filesystem::path& path);
 bool is_workbook(const std::filesystem::path& path);
 bool is_table(const std::filesystem::path& path);
 

@@ -1,4 +1,5 @@
-// Gives the CSV reader its text: from the file itself, or unpacked into a nameless one.
+// Gives the readers of CSV and JSON Lines their text: from the file itself, or unpacked into a
+// nameless one.
 #include <arrow/io/compressed.h>
 #include <arrow/io/file.h>
 #include <arrow/result.h>
@@ -10,6 +11,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/tables/csv_table.h"
+#include "formats/tables/json_lines.h"
 #include "formats/tables/workbook.h"
 
 namespace coverset {
@@ -55,7 +57,8 @@ std::unique_ptr<Table> open_text_table(const std::filesystem::path& path,
   const std::string origin = path.string();
   if (!is_workbook(path)) {
     const TextFile file = checked(arrow::io::ReadableFile::Open(origin), origin);
-    return open_csv(extension_of(path) == ".gz" ? unzipped(file, origin) : file, origin, known);
+    const TextFile text = extension_of(path) == ".gz" ? unzipped(file, origin) : file;
+    return is_json_lines(path) ? open_json_lines(text, origin) : open_csv(text, origin, known);
   }
   Spool text;
   std::vector<std::string> warnings = write_as_csv(path, known, text);

@@ -1,11 +1,16 @@
 #include "formats/tables/workbook.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 
 #include "base/checkpoint.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "base/vectors.h"
 #include "data/classes.h"
+#include "formats/tables/formula_error.h"
 #include "formats/tables/sheets.h"
 
 namespace coverset {
@@ -30,30 +35,55 @@ std::string names_of_sheets(std::span<const Sheet> sheets) {
   return listed(names);
 }
 
-void write_sheet(const Sheet& sheet, WorkbookZip& package, Spool& csv) {
-  std::size_t first = -1;
-  std::size_t end = 0;
+/// Those with any cell. One stray cell would otherwise pad every row to thousands.
+std::vector<std::size_t> used_columns(const Sheet& sheet) {
+  std::vector<bool> used;
   for (const Row& row : sheet.rows) {
-    if (row.empty()) continue;
-    first = std::min<std::size_t>(first,
-                                  std::ranges::find_if_not(row, &std::string::empty) - row.begin());
-    end = std::max(end, row.size());
+    used.resize(std::max(used.size(), row.size()));
+    for (std::size_t c = 0; c < row.size(); ++c) used[c] = used[c] || !row[c].empty();
   }
+  std::vector<std::size_t> columns = every_index(used.size());
+  std::erase_if(columns, [&](std::size_t c) { return !used[c]; });
+  return columns;
+}
+
+void write_sheet(const Sheet& sheet, WorkbookZip& package, Spool& csv) {
+  const std::vector<std::size_t> columns = used_columns(sheet);
   std::string line;
   for (const Row& row : sheet.rows) {
+    if (row.empty()) {
+      csv.append(" \n");  // Arrow would fill an empty line with a cell for each column.
+      continue;
+    }
     line.clear();
-    for (std::size_t c = first; c < end && !row.empty(); ++c) {
-      line += c == first ? "\"" : ",\"";
-      for (const char letter : c < row.size() ? std::string_view(row[c]) : "")
-        line.append(letter == '"' ? 2 : 1, letter == '\n' || letter == '\r' ? ' ' : letter);
+    for (const std::size_t c : columns) {
+      line += line.empty() ? "\"" : ",\"";
+      for (const char letter : c < row.size() ? std::string_view(row[c]) : "") {
+        if (letter == '"') line += letter;
+        line += letter == '\n' || letter == '\r' ? ' ' : letter;
+      }
       line += '"';
     }
-    package.spend(3.0 * static_cast<double>(row.empty() ? 0 : end - row.size()));
+    package.spend(3.0 * static_cast<double>(columns.size() - std::min(columns.size(), row.size())));
     csv.append(line += '\n');
   }
 }
 
 }  // namespace
+
+std::string as_typed(std::string_view number) {
+  constexpr int digits = 15;
+  const std::optional<double> value = parse_number(number);
+  if (!value || std::abs(*value) >= 1e15) return std::string(number);
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), *value,
+                                     std::chars_format::general, digits)
+                           .ptr};
+}
+
+std::string error_or_blank(std::string error) {
+  return is_formula_error(error) ? std::move(error) : "";
+}
 
 WorkbookZip::WorkbookZip(const std::filesystem::path& path)
     : origin_(path.string()), zip_(path, "a workbook without a password") {}

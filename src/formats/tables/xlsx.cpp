@@ -26,6 +26,21 @@ std::string_view attribute(Node node, std::string_view name) {
   return node.find_attribute([&](pugi::xml_attribute one) { return is(one, name); }).value();
 }
 
+/// Excel writes a carriage return as _x000D_, and the start of such text itself as _x005F_. Other
+/// writers escape nothing, so a code without a letter is left, as in tile_x0010_y0020.png.
+std::string unescaped(std::string text) {
+  constexpr std::size_t length = 7;
+  for (std::size_t at = text.find("_x00"); at != std::string::npos && at + length <= text.size();
+       at = text.find("_x00", at + 1)) {
+    const char* const end = &text[at + length - 1];
+    signed char letter = 0;
+    const auto [stop, error] = std::from_chars(end - 2, end, letter, 16);
+    if (error == std::errc{} && stop == end && *end == '_' && letter > 0 && letter % 16 > 9)
+      text.replace(at, length, 1, static_cast<char>(letter));
+  }
+  return text;
+}
+
 /// Formatted text comes in runs. A phonetic guide is not part of it.
 std::string text_in(Node item) {
   std::string text;
@@ -33,7 +48,7 @@ std::string text_in(Node item) {
     if (is(part, "t")) text += part.child_value();
     if (is(part, "r")) text += child(part, "t").child_value();
   }
-  return text;
+  return unescaped(std::move(text));
 }
 
 /// Of a reference such as AB12.
@@ -60,6 +75,9 @@ std::string value_of(Node cell, std::span<const std::string> shared, const std::
         origin, attribute(cell, "r"));
   }
   if (type == "b") return value.as_bool() ? "TRUE" : "FALSE";
+  if (type == "e") return error_or_blank(value.get());
+  if (type == "str") return unescaped(value.get());
+  if (type.empty() || type == "n") return as_typed(value.get());
   if (type != "s" || value.empty()) return value.get();
   if (value.as_ullong() >= shared.size())
     fail("{}: it is damaged: {} has no text", origin, attribute(cell, "r"));

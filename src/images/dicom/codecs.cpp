@@ -1,5 +1,6 @@
 #include "images/dicom/codecs.h"
 
+#include <dcmtk/dcmdata/dcfcache.h>
 #include <dcmtk/dcmdata/dcpixel.h>
 #include <dcmtk/dcmdata/dcpixseq.h>
 #include <dcmtk/dcmdata/dcpxitem.h>
@@ -23,24 +24,57 @@ DcmPixelSequence* fragments_of(DcmDataset& data) {
   return fragments;
 }
 
-/// A frame may span fragments. It starts with a codestream's or a JP2 file's mark.
-std::string jpeg_2000_stream(DcmDataset& data, std::size_t frame) {
+/// By the mark of a JPEG stream, a JPEG 2000 codestream or a JP2 file.
+bool starts_frame(DcmPixelItem& fragment, DcmFileCache& open_file) {
+  std::string bytes(std::min<Uint32>(fragment.getLength(), 8), '\0');
+  require(fragment.getPartialValue(bytes.data(), 0, static_cast<Uint32>(bytes.size()), &open_file));
+  return bytes.starts_with("\xFF\xD8") || bytes.starts_with("\xFF\x4F\xFF\x51") ||
+         bytes.ends_with("jP  ");
+}
+
+/// A frame may span fragments.
+std::string frame_stream(DcmDataset& data, std::size_t frame) {
   DcmPixelSequence* const fragments = fragments_of(data);
+  Sint32 frames = 1;
+  data.findAndGetSint32(DCM_NumberOfFrames, frames);
+  const bool one_each = std::cmp_equal(fragments->card() - 1, frames);
+  DcmFileCache open_file;
   std::string stream;
   std::size_t started = 0;
-  for (unsigned long i = 1; i < fragments->card() && started <= frame + 1; ++i) {
-    DcmPixelItem* item = nullptr;
-    require(fragments->getItem(item, i));
-    std::string bytes(std::min<Uint32>(item->getLength(), 8), '\0');
-    require(item->getPartialValue(bytes.data(), 0, static_cast<Uint32>(bytes.size())));
-    if (bytes.starts_with("\xFF\x4F\xFF\x51") || bytes.ends_with("jP  ")) ++started;
+  DcmObject* const offset_table = fragments->nextInContainer(nullptr);
+  for (DcmObject* next = fragments->nextInContainer(offset_table); next != nullptr;
+       next = fragments->nextInContainer(next)) {
+    auto& fragment = dynamic_cast<DcmPixelItem&>(*next);
+    if (one_each || starts_frame(fragment, open_file)) ++started;
     if (started != frame + 1) continue;
     Uint8* content = nullptr;
-    require(item->getUint8Array(content));
+    require(fragment.getUint8Array(content));
     if (content != nullptr)
-      stream.append(reinterpret_cast<const char*>(content), item->getLength());
+      stream.append(reinterpret_cast<const char*>(content), fragment.getLength());
   }
+  // With a start lost, a later frame would be taken for this one.
+  if (frames > 1 && std::cmp_not_equal(started, frames))
+    fail("its pixels hold {} frames, and its tags give {}", started, frames);
   return stream;
+}
+
+/// The segments of a JPEG stream after its first mark, without any padding between them. The last
+/// runs from the first scan to the end.
+std::vector<std::string_view> jpeg_segments(std::string_view stream) {
+  constexpr int start_of_scan = 0xDA;
+  const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(stream[at]); };
+  std::vector<std::string_view> segments;
+  for (std::size_t at = 2; at + 4 <= stream.size();) {
+    const int marker = byte(at + 1);
+    if (byte(at) != 0xFF || marker == 0xFF || marker < 0xC0) {
+      ++at;
+      continue;
+    }
+    const std::size_t length = std::max(byte(at + 2) << 8 | byte(at + 3), 2);
+    segments.push_back(stream.substr(at, marker == start_of_scan ? stream.size() : 2 + length));
+    at += segments.back().size();
+  }
+  return segments;
 }
 
 /// Enough of the first frame to hold its headers.
@@ -54,23 +88,15 @@ std::string stream_start(DcmDataset& data) {
 
 /// As pydicom has it: components named R, G and B are those, and otherwise JFIF is YCbCr.
 std::optional<std::string> jpeg_colour_space(std::string_view stream) {
-  constexpr int start_of_scan = 0xDA;
-  const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(stream[at]); };
   std::optional<std::string> colours;
-  for (std::size_t at = 2; at + 4 <= stream.size() && byte(at + 1) != start_of_scan;) {
-    const int marker = byte(at + 1);
-    if (marker == 0xFF) {  // Fill.
-      ++at;
-      continue;
-    }
-    const std::size_t length = std::size_t{byte(at + 2)} << 8 | byte(at + 3);
-    const std::string_view body = stream.substr(at + 4, length - 2);
+  for (const std::string_view segment : jpeg_segments(stream)) {
+    const int marker = static_cast<std::uint8_t>(segment[1]);
+    const std::string_view body = segment.substr(4);
     if (marker == 0xE0 && body.starts_with("JFIF")) colours = "YBR_FULL";
     if (marker >= 0xC0 && marker <= 0xC3 && body.size() >= 15) {
       const std::string names{body[6], body[9], body[12]};
       if (names == "RGB" || names == "rgb") return "RGB";
     }
-    at += 2 + length;
   }
   return colours;
 }
@@ -86,6 +112,11 @@ bool comes_out_as_rgb(std::string_view stream) {
 }
 
 }  // namespace
+
+bool is_jpeg(E_TransferSyntax syntax) {
+  return DcmXfer(syntax).getJPEGProcess8Bit() != 0 || syntax == EXS_JPEGLSLossless ||
+         syntax == EXS_JPEGLSLossy;
+}
 
 bool is_jpeg_2000(E_TransferSyntax syntax) {
   const std::string_view uid = DcmXfer(syntax).getXferID();
@@ -108,8 +139,22 @@ void mend_colour_space(DcmDataset& data) {
   data.putAndInsertString(DCM_PhotometricInterpretation, colours.c_str());
 }
 
+void isolate_jpeg(DcmDataset& data, std::size_t frame) {
+  const std::string padded = frame_stream(data, frame);
+  std::string stream = padded.substr(0, 2);
+  for (const std::string_view segment : jpeg_segments(padded)) stream += segment;
+  stream.resize(stream.size() + stream.size() % 2);
+  DcmPixelSequence* const fragments = fragments_of(data);
+  require(fragments->clear());
+  require(fragments->insert(new DcmPixelItem(DCM_PixelItemTag)));  // An empty offset table.
+  DcmOffsetList offsets;
+  require(fragments->storeCompressedFrame(offsets, reinterpret_cast<Uint8*>(stream.data()),
+                                          static_cast<Uint32>(stream.size()), 0));
+  data.findAndDeleteElement(DCM_NumberOfFrames);
+}
+
 void unpack_jpeg_2000(DcmDataset& data, std::size_t frame) {
-  std::string stream = jpeg_2000_stream(data, frame);
+  std::string stream = frame_stream(data, frame);
   const bool wide = number_of(data, DCM_BitsAllocated) > 8;
   with_vips([&] {
     const std::unique_ptr<VipsBlob, void (*)(VipsBlob*)> blob(

@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "coverset/limits.h"
+#include "images/dicom/damage.h"
 #include "images/dicom/display.h"
 #include "images/vips/vips.h"
 
@@ -21,7 +22,7 @@ namespace {
 void start_dcmtk() {
   static std::once_flag started;
   std::call_once(started, [] {
-    OFLog::configure(OFLogger::OFF_LOG_LEVEL);  // Its messages can quote a patient's tags.
+    listen_for_damage();
     if (!dcmDataDict.isDictionaryLoaded())
       fail<Error>(
           "DICOM files cannot be read, since the DICOM library (DCMTK) cannot find its dictionary. "
@@ -65,6 +66,13 @@ bool to_utf8(DcmDataset& data, std::string& text) {
   return false;
 }
 
+/// In other modalities, such as OCT, a localizer is a whole photograph.
+bool is_scout(DcmDataset& data) {
+  const std::string modality = text_of(data, DCM_Modality);
+  return (modality.empty() || modality == "CT" || modality == "MR") &&
+         folded(text_of(data, DCM_ImageType)).find("localizer") != std::string::npos;
+}
+
 Survey::Kind kind_of(DcmFileFormat& file) {
   using enum Survey::Kind;
   DcmDataset& data = *file.getDataset();
@@ -73,6 +81,7 @@ Survey::Kind kind_of(DcmFileFormat& file) {
     return slide;
   const std::string kind = text_of(data, DCM_SOPClassUID);
   if (kind.starts_with("1.2.840.10008.5.1.4.1.1.66.")) return not_an_image;  // Segmentations.
+  if (is_scout(data)) return scout;
   // An image that has lost its pixels is damaged, and must not be skipped.
   if (kind.empty() || dcmIsImageStorageSOPClassUID(kind.c_str())) return dicom;
   const bool other = dcmIsaStorageSOPClassUID(kind.c_str(), ESSC_All);

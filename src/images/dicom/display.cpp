@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "images/dicom/codecs.h"
+#include "images/dicom/damage.h"
 #include "images/dicom/grey.h"
 
 namespace coverset {
@@ -19,13 +20,18 @@ std::unique_ptr<DicomImage> open_frame(DcmDataset& data, std::size_t frame, unsi
   if (is_jpeg_2000(syntax)) {
     unpack_jpeg_2000(data, std::exchange(frame, 0));
     syntax = EXS_LittleEndianExplicit;
+  } else if (is_jpeg(syntax)) {
+    isolate_jpeg(data, std::exchange(frame, 0));
   }
+  heard_of_damage();  // That was of an earlier file.
   auto image = std::make_unique<DicomImage>(&data, syntax, flags | CIF_UsePartialAccessToPixelData,
                                             frame, 1);
   if (image->getStatus() != EIS_Normal) {
     fail("its pixels ({}) cannot be decoded ({})", DcmXfer(syntax).getXferName(),
          DicomImage::getString(image->getStatus()));
   }
+  if (heard_of_damage())
+    fail("its pixels ({}) are truncated or damaged", DcmXfer(syntax).getXferName());
   return image;
 }
 

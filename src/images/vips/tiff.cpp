@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "images/readers.h"
 #include "images/slides/ome.h"
 #include "images/slides/tiff_tiles.h"
 
@@ -84,10 +85,14 @@ std::vector<VImage> load_tiff_pyramid(const fs::path& path) {
   const Layout layout(path);
   const VImage full = layout.load(0);
   std::vector<VImage> levels{full};
-  if (!has_field(full, "tile-width")) return levels;
+  if (!has_field(full, "tile-width")) {
+    check_first_tiff_page(path);
+    return levels;
+  }
   for (int number = 1; number < std::min(layout.levels(), most_levels); ++number) {
     // Pages of another shape are labels and overviews.
     const VImage level = layout.header(number);
+    if (level.width() > full.width() && level.height() > full.height()) check_first_tiff_page(path);
     const double scale = static_cast<double>(level.width()) / full.width();
     if (has_field(level, "tile-width") && level.width() < levels.back().width() &&
         std::abs(level.height() - scale * full.height()) <= 2 + 0.002 * level.height()) {

@@ -1,4 +1,5 @@
 #include "images/vips/vips.h"
+#include "formats/foreign_formats.h"
 
 #include <unistd.h>
 
@@ -49,7 +50,9 @@ VImage load_plain(const std::filesystem::path& path, int jpeg_shrink) {
       fail("it is an animation of {} frames; save each frame as an image", frames);
     return image;
   }
-  if (!is_a("tiffload_source")) fail("it is not a JPEG, PNG, TIFF, BMP, WebP or DICOM image");
+  if (!is_a("tiffload_source"))
+    fail("{}",
+         describe_foreign(path).value_or("it is not a JPEG, PNG, TIFF, BMP, WebP or DICOM image"));
   return load_tiff(path);
 }
 
