@@ -41,9 +41,9 @@ def _named(name: Any, cells: Any) -> _native.NamedColumn:
 def _indexes_of(frame: pd.DataFrame) -> list[_native.NamedColumn]:
     """Row numbers are no ids if they are only 0, 1, 2..., or if frames were stacked."""
     index = frame.index
-    if index.name is None and index.dtype.kind in "iu":
-        if not index.is_unique or index.equals(pd.RangeIndex(len(index))):
-            return []
+    are_numbers = index.name is None and index.dtype.kind in "iu"
+    if are_numbers and (not index.is_unique or index.equals(pd.RangeIndex(len(index)))):
+        return []
     levels = (index.get_level_values(k) for k in range(index.nlevels))
     return [_named(x.name, x) for x in levels if x.name not in frame.columns]
 
@@ -77,7 +77,7 @@ def view_frame(data: _native.Data, frame: pd.DataFrame, is_matrix: bool) -> None
             texts.append(_named(name, cells)) if vectors is None else numbers.append(vectors)
         frame = pd.concat(numbers, axis=1)
     values = floats_of(frame.to_numpy(np.float32, na_value=np.nan), "X")
-    large = [] if is_matrix else np.flatnonzero((np.abs(values) >= EXACT_IN_FLOAT32).any(0))
+    large = () if is_matrix else np.flatnonzero((np.abs(values) >= EXACT_IN_FLOAT32).any(0))
     ids = [k for k in large if (frame.iloc[:, k].dropna() % 1 == 0).all()]
     texts += [_named(frame.columns[k], frame.iloc[:, k]) for k in ids]
     names = [name_of(name) for name in frame.columns] if texts else column_names(frame)

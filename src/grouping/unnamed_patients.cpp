@@ -100,7 +100,9 @@ std::optional<std::string> describe(const Schema& schema, const Examined& examin
   std::string others;
   for (std::size_t k = 1; k < std::min(found.size(), most_offers); ++k) {
     const Offer other(found[k], examined);
-    if (other.groups == first.groups || std::ranges::count(found[k].part.values, "") > 0) continue;
+    if (other.groups == first.groups || other.place == first.place ||
+        std::ranges::count(found[k].part.values, "") > 0)
+      continue;
     others +=
         fmt::format("\n  If the patient is the part in {}, which gives {} groups: ‹group_by={}›",
                     other.place, other.groups, other.rule);

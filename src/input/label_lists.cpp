@@ -15,14 +15,15 @@
 namespace coverset {
 namespace {
 
-constexpr std::string_view separators = ",;";
+/// The first is the likelier, since a name may hold a comma.
+constexpr std::string_view separators = ";,";
 
 bool has_separator(std::string_view label) {
   return label.find_first_of(separators) != std::string_view::npos;
 }
 
-std::vector<std::string> separated(std::string text) {
-  std::ranges::replace_if(text, [](char c) { return has_separator({&c, 1}); }, '|');
+std::vector<std::string> separated(std::string text, char separator) {
+  std::ranges::replace(text, separator, '|');
   const std::vector<std::string_view> parts = split_findings(text);
   return {parts.begin(), parts.end()};
 }
@@ -40,7 +41,7 @@ std::optional<std::vector<std::string>> bracketed(std::string_view text) {
   re2::StringPiece rest(items);
   for (std::string single, twin; RE2::Consume(&rest, quoted, &single, &twin);)
     names.push_back(single + twin);
-  return names.empty() ? separated(items) : names;
+  return names.empty() ? separated(items, ',') : names;
 }
 
 /// [0, 1] could be two findings, only the second, or the bounds of a band.
@@ -53,13 +54,14 @@ bool lists_numbers(std::string_view label) {
 }
 
 /// Nothing if it has no list.
-std::optional<std::string> as_findings(const std::string& label, bool splits) {
+std::optional<std::string> as_findings(const std::string& label, std::optional<char> separator) {
   std::vector<std::string> names;
   bool is_list = false;
   // Those of a file's several rows are joined already.
   for (const std::string_view part : split_findings(label)) {
     auto items = lists_numbers(part) ? std::nullopt : bracketed(part);
-    if (!items && splits && has_separator(part)) items = separated(std::string(part));
+    if (!items && separator && part.find(*separator) != std::string_view::npos)
+      items = separated(std::string(part), *separator);
     is_list = is_list || items;
     std::ranges::move(items.value_or(std::vector{std::string(part)}), std::back_inserter(names));
   }
@@ -68,20 +70,19 @@ std::optional<std::string> as_findings(const std::string& label, bool splits) {
 
 }  // namespace
 
-bool LabelLists::look_like_lists(const Needs& needs) const {
+bool LabelLists::look_like_lists(char separator, const Needs& needs) const {
   std::vector<std::vector<std::string>> lists;
   // What stands alone counts as both.
   std::set<std::string> firsts;
   std::set<std::string> laters;
   const auto add = [&](const std::string& label) {
-    if (bracketed(label)) return;
-    std::vector<std::string> parts = separated(folded(label));
-    if (parts.empty()) return;
+    std::vector<std::string> parts = separated(folded(label), separator);
+    if (parts.empty() || bracketed(label)) return;
     firsts.insert(parts[0]);
     laters.insert(parts.begin() + (parts.size() > 1 ? 1 : 0), parts.end());
-    if (parts.size() > 1 && has_separator(label)) lists.push_back(std::move(parts));
+    if (parts.size() > 1) lists.push_back(std::move(parts));
   };
-  std::ranges::for_each(seen_, add);
+  std::ranges::for_each(findings_in(std::vector(seen_.begin(), seen_.end())), add);
   std::ranges::for_each(needs.classes, add);
   return std::ranges::any_of(lists, [&](const std::vector<std::string>& parts) {
     return laters.contains(parts[0]) &&
@@ -113,13 +114,16 @@ void LabelLists::rewrite(Schema& schema, Rows& rows, const Needs& needs) {
         "{}: its labels, such as {}, look like lists of numbers. If they stand for findings, list "
         "their names, or give each a column of 1 and 0. If they are classes, drop the brackets",
         schema.origin, *seen_.rbegin());
-  splits_ = splits_ || look_like_lists(needs);
-  if (splits_ && kept_some_whole_ && needs.reads_labels())
+  const bool was_known = separator_.has_value();
+  for (const char separator : separators) {
+    if (!separator_ && look_like_lists(separator, needs)) separator_ = separator;
+  }
+  if (separator_ && !was_known && kept_some_whole_ && needs.reads_labels())
     fail("{}: its labels look like lists. If they are findings, put | between them", schema.origin);
   std::unordered_map<std::string, std::string> rewritten;
   std::optional<std::size_t> example;
   for (const auto& [label, row] : first_rows) {
-    auto findings = as_findings(rows.labels[row], splits_);
+    auto findings = as_findings(rows.labels[row], separator_);
     kept_some_whole_ = kept_some_whole_ || (!findings && has_separator(label));
     if (!findings) continue;
     rewritten.emplace(label, *std::move(findings));

@@ -17,10 +17,10 @@ class LabelLists {
   void rewrite(Schema& schema, Rows& rows, const Needs& needs);
 
  private:
-  bool look_like_lists(const Needs& needs) const;
+  bool look_like_lists(char separator, const Needs& needs) const;
 
   std::set<std::string, std::less<>> seen_;
-  bool splits_ = false;
+  std::optional<char> separator_;
   bool kept_some_whole_ = false;
   bool announced_ = false;
 };

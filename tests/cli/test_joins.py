@@ -79,6 +79,42 @@ def test_many_images_take_their_patients_label():
     assert list(data.labels) == [grades[patient] for patient in patients * 2]
 
 
+def test_a_folders_images_take_the_labels_of_the_patients_in_their_names():
+    random, patients = np.random.default_rng(0), [f"TCGA-AA-{k:04}" for k in range(12)]
+    Path("scans").mkdir()
+    for name in [f"scans/{patient}-0{k}Z.png" for patient in patients for k in (1, 2)]:
+        Image.fromarray(random.integers(0, 255, (12, 12, 3), np.uint8)).save(name)
+    labels = dict(zip(patients[::-1], CLASSES * 4, strict=True))
+    pd.Series(labels, name="label").rename_axis("case_id").to_csv("second.csv")
+    data = coverset.embed("scans", write_encoder("encoder"), labels="second.csv")
+    assert list(data.labels) == [labels[name[:12]] for name in data.ids]
+
+
+def test_rows_that_share_a_partner_are_one_group():
+    exams = KEYS[:30] * 2
+    write({"accession": exams}, {"accession": KEYS[:30], "label": LABELS[:30]})
+    assert list(joined().groups) == exams
+
+
+def test_a_shared_column_tells_apart_the_rows_that_repeat_a_key():
+    keys = {"patient": KEYS[:30] * 2, "eye": ["left"] * 30 + ["right"] * 30}
+    labels = LABELS[:30] + LABELS[1:31]
+    write(keys, keys | {"label": labels})
+    assert list(joined().labels) == labels
+
+
+def test_row_numbers_do_not_overrule_the_patients():
+    numbers = {"id": range(60)}
+    write(numbers | {"MRN": KEYS}, numbers | {"patient": KEYS[::-1], "label": LABELS[::-1]})
+    refused(*FIT, saying=["--join MRN=patient"])
+    assert list(joined(join="MRN=patient").labels) == LABELS
+
+
+def test_keys_with_other_names_are_not_paired_by_position():
+    write({"accession": KEYS}, {"exam": KEYS, "label": LABELS})
+    refused(*FIT, saying=["--join", "accession", "exam"])
+
+
 def test_shared_columns_that_disagree_are_a_question():
     orders = [f"o{i}" for i in range(60)]
     write(

@@ -174,6 +174,21 @@ def test_a_class_with_a_comma_stays_a_class(names):
     assert rows_by_class(about) == dict.fromkeys(names, 20)
 
 
+@pytest.mark.parametrize("separator", ["|", "; "])
+def test_a_finding_with_a_comma_stays_one_finding(separator):
+    lists = [["Fracture, rib", "Mass"], ["Mass", "Fracture, rib"], ["Mass"], ["Normal"]] * 15
+    FEATURES.assign(label=list(map(separator.join, lists))).to_csv("rows.csv", index=False)
+    assert rows_by_class(fitted("rows.csv")) == {"Fracture, rib": 30, "Mass": 45}
+
+
+def test_lists_of_numbers_are_refused_and_bands_are_classes():
+    FEATURES.assign(label=["[0, 1]", "[1]", "[]"] * 20).to_csv("rows.csv", index=False)
+    refused("fit", "rows.csv", "-o", "model.cset", saying=["lists of numbers"])
+    bands = ["[0, 10]", "(10, 20]", "(20, 30]"]
+    FEATURES.assign(label=bands * 20).to_csv("rows.csv", index=False)
+    assert rows_by_class(fitted("rows.csv")) == dict.fromkeys(bands, 20)
+
+
 @pytest.mark.parametrize(
     "third",
     [{"Hernia": every(5, "Yes", "No")}, {"smoker": every(5)}, {"Hernia": every(5, "1", "")}],
@@ -339,6 +354,15 @@ def test_parts_of_a_manifest_keep_its_other_columns():
     rows = parts().sort_values("age")
     assert list(rows["path"]) == [Path(f"films/{i}.png") for i in range(60)]
     assert list(rows["Scanner"]) == scanners
+
+
+def test_other_columns_hold_any_text_and_gain_no_role_in_a_part():
+    report = "Two lines,\nand a #REF!"
+    films(label="old", biopsy=CLASSES * 20, patient="x", report=report, prob_a=0.25, prob_b=0.75)
+    rows = parts("--label-column", "biopsy", "--group-column", "none", "--path-column", "file")
+    assert set(rows["report"]) == {report}
+    assert (set(rows["other_label"]), set(rows["other_patient"])) == ({"old"}, {"x"})
+    assert "Read 30 images of 30 patients" in run("split", "parts/test.csv", "-o", "again").stdout
 
 
 def test_parts_of_features_keep_the_other_columns():

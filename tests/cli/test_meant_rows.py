@@ -250,3 +250,20 @@ def test_a_change_of_procedure_for_memory_is_announced():
     labelled(rows % 100, group=np.where(rows < 3000, rows // 100, rows))
     said = run("fit", "a.npz", "--threads", 1, *FIT, preexec_fn=limit)
     assert "this machine's memory" in " ".join(said.stdout.split())
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_file_that_is_skipped_marks_its_patient_also_in_stored_features(stored):
+    names = sorted(write_class_folders("data").glob("*/*"))
+    lines = [f"{name},{name.parent.name},p{i // 2}" for i, name in enumerate(names)]
+    Path("list.csv").write_text("\n".join(["path,label,group", *lines]))
+    options = ["--encoder", write_encoder("encoder")]
+    run("fit", "list.csv", "--per", "group", *options, *FIT)
+    names[3].unlink()
+    new = ["list.csv", "--skip-missing", *options]
+    if stored:
+        run("embed", *new, "-o", "new.npz")
+    rows = rows_of(run("predict", "m.cset", *(["new.npz"] if stored else new)).stdout)
+    assert [(x["id"], x["decision"]) for x in rows if "incomplete" in x["flags"]] == [
+        ("p1", "review")
+    ]
