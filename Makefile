@@ -118,7 +118,8 @@ test-packages: .conda/.ready
 	INSTALLER="$(INSTALLER)" $(PYTHON) -m pytest tests/packages
 
 stubs: build
-	$(PYTHON) -m nanobind.stubgen --quiet -m coverset._native -o python/coverset/_native.pyi
+	$(PYTHON) -m nanobind.stubgen --quiet -p python/bindings/stubs.pattern -m coverset._native \
+		-o python/coverset/_native.pyi
 
 bench-python: build
 	@$(IN_ENV) cmake --build build --target bench_call

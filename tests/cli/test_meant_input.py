@@ -361,7 +361,8 @@ def test_other_columns_hold_any_text_and_gain_no_role_in_a_part():
     films(label="old", biopsy=CLASSES * 20, patient="x", report=report, prob_a=0.25, prob_b=0.75)
     rows = parts("--label-column", "biopsy", "--group-column", "none", "--path-column", "file")
     assert set(rows["report"]) == {report}
-    assert (set(rows["other_label"]), set(rows["other_patient"])) == ({"old"}, {"x"})
+    assert (set(rows["other_label"]), set(rows["patient"])) == ({"old"}, {"x"})
+    # Neither the one patient nor the probabilities are read from a part.
     assert "Read 30 images of 30 patients" in run("split", "parts/test.csv", "-o", "again").stdout
 
 

@@ -272,9 +272,8 @@ except KeyboardInterrupt:
 
 
 def test_the_stubs_and_versions_are_current():
-    subprocess.check_call(
-        [sys.executable, "-m", "nanobind.stubgen", "-q", "-m", "coverset._native", "-o", "new.pyi"]
-    )
+    stubgen = [sys.executable, "-m", "nanobind.stubgen", "-q", "-m", "coverset._native"]
+    subprocess.check_call([*stubgen, "-p", ROOT / "python/bindings/stubs.pattern", "-o", "new.pyi"])
     stored = (ROOT / "python/coverset/_native.pyi").read_text()
     assert set(re.findall(r"(?:def|class) \w+", Path("new.pyi").read_text())) == set(
         re.findall(r"(?:def|class) \w+", stored)
