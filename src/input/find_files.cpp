@@ -98,8 +98,8 @@ void search_below(ImageList& list, std::vector<std::string> names, const fs::pat
   if (!std::ranges::all_of(list.paths, is_missing)) return;
 
   std::erase_if(walk.other_files, [](const auto& name) { return !describe_foreign(name); });
-  std::vector<std::string> stems;
-  for (const std::string& name : walk.other_files) stems.push_back(without_foreign_ending(name));
+  std::vector<std::string> stems(walk.other_files.size());
+  std::ranges::transform(walk.other_files, stems.begin(), without_foreign_ending);
   Matcher foreign(stems);
   for (const std::string& name : names) {
     for (const std::size_t k : foreign.loose(without_foreign_ending(name)))

@@ -120,12 +120,8 @@ class KeyFinder {
       add(Own::patients, *group, alike && named ? Rank::likely : Rank::last_resort);
       keys.back().takes_numbers = alike;
     }
-    for (const auto& column : {theirs.slide, theirs.id, theirs.path, group}) {
-      for (const auto& [own, name] : roles) {
-        if (!column || (names_rows(theirs_, *column) && own <= Own::paths)) continue;
-        add(own, *column, Rank::last_resort);
-        keys.back().takes_numbers = own == Own::slides && column == theirs.slide;
-      }
+    for (const auto column : {theirs.slide, theirs.id, theirs.path, group}) {
+      if (column) add_across_roles(*column);
     }
   }
 
@@ -149,6 +145,14 @@ class KeyFinder {
     keys.push_back({own, column ? name_at(own_, *column) : std::string(roles.at(kind).second),
                     theirs, name_at(theirs_, theirs), rank, own != Own::patients});
     theirs_.roles.keep(theirs);
+  }
+
+  void add_across_roles(std::size_t theirs) {
+    for (const auto& [own, name] : roles) {
+      if (names_rows(theirs_, theirs) && own <= Own::paths) continue;
+      add(own, theirs, Rank::last_resort);
+      keys.back().takes_numbers = own == Own::slides && theirs == theirs_.roles.slide;
+    }
   }
 
   void add_columns(std::size_t own, std::size_t theirs, Rank rank) {

@@ -81,6 +81,31 @@ void settle(Table& table, const ColumnRoles& roles, const Asked& asked, const Gi
                 needs.classes.first(needs.findings ? needs.classes.size() : 0), schema);
 }
 
+/// What the input says of its labels, apart from a second table.
+struct OwnLabels {
+  bool in_a_column;
+  bool of_a_manifest;
+  bool are_given;
+};
+
+void seek_second_labels(const Table& second, ColumnRoles& theirs, OwnLabels own, const Asked& asked,
+                        const Needs& needs, Schema& schema) {
+  const auto [has_own, is_manifest, are_given] = own;
+  const bool is_overruled = has_own && is_manifest && theirs.label;
+  if (is_overruled) theirs.label.reset();
+  if (!are_given && !(has_own && (is_manifest || theirs.group || theirs.source)))
+    seek_labels(second, theirs, asked, needs, schema);
+  if (!theirs.has_labels() && !theirs.group && !theirs.source && needs.reads_labels())
+    fail("{}: ‹labels› would do nothing, since {}. Name its label with ‹label_column›. It has: {}",
+         second.origin(),
+         has_own || are_given ? "the rows keep their own labels" : "it has no `label` column",
+         listed(second.names()));
+  if (is_overruled && needs.reads_labels())
+    warn(schema, fmt::format("it keeps its own labels. To take those of {}, name their column "
+                             "with ‹label_column›",
+                             second.origin()));
+}
+
 /// A table that goes with a folder lists its files, unless it tells only of patients.
 bool lists_files(const Table& table, const std::filesystem::path& root, const Asked& asked,
                  const Needs& needs) {
@@ -101,7 +126,7 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
   Schema& schema = listing.schema;
   std::unique_ptr<Table> second = open_second_table(asked);
   if (second && listing.is_folder && lists_files(*second, listing.root, asked, needs)) {
-    listing.table = std::move(second);
+    listing.table = std::exchange(second, nullptr);
     schema.origin = listing.table->origin();
   }
   Table* const own = listing.table.get();
@@ -122,21 +147,10 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
   if (own && !relabels && !all_values && (is_manifest || !theirs.has_labels()))
     seek_labels(*own, roles, asked, needs, schema);
   if (second) {
-    const bool has_own = roles.has_labels() && asked->label_columns.empty() && !is_list;
-    const bool is_overruled = has_own && is_manifest && theirs.label;
-    if (is_overruled) theirs.label.reset();
-    if (!relabels && !(has_own && (is_manifest || theirs.group || theirs.source)))
-      seek_labels(*second, theirs, asked, needs, schema);
-    if (!theirs.has_labels() && !theirs.group && !theirs.source && needs.reads_labels())
-      fail(
-          "{}: ‹labels› would do nothing, since {}. Name its label with ‹label_column›. It has: {}",
-          second->origin(),
-          has_own || relabels ? "the rows keep their own labels" : "it has no `label` column",
-          listed(second->names()));
-    if (is_overruled && needs.reads_labels())
-      warn(schema, fmt::format("it keeps its own labels. To take those of {}, name their column "
-                               "with ‹label_column›",
-                               second->origin()));
+    seek_second_labels(
+        *second, theirs,
+        {roles.has_labels() && asked->label_columns.empty() && !is_list, is_manifest, relabels},
+        asked, needs, schema);
     relabels = relabels || theirs.has_labels();
   }
   if (own) {

@@ -32,11 +32,12 @@ std::string join_option(const JoinKey& key) {
 
 }  // namespace
 
+KeyIndex& Pairing::Key::indexed() { return index ? *index : index.emplace(theirs, is.names_files); }
+
 std::vector<std::size_t> Pairing::Key::find(std::size_t row) {
   if (own.empty() || says_missing(own[row]) || (!is.takes_numbers && parse_number(own[row])))
     return {};
-  if (!index) index.emplace(theirs, is.names_files);
-  return index->find(own[row]);
+  return indexed().find(own[row]);
 }
 
 bool Pairing::Key::agrees(std::size_t row, std::size_t partner) {
@@ -50,7 +51,7 @@ bool Pairing::Key::agrees(std::size_t row, std::size_t partner) {
     return std::abs(a.value - b.value) <= 1e-6 * std::abs(a.value);
   const std::vector<std::size_t> found = find(row);
   // A name that fits several rows is no evidence against any of them.
-  return found.size() > 1 || (found.size() == 1 && index && found[0] == index->first_like(partner));
+  return found.size() > 1 || (found.size() == 1 && found[0] == indexed().first_like(partner));
 }
 
 Pairing::Pairing(Table& table, ColumnRoles& roles, std::span<const JoinKey> keys,
@@ -77,6 +78,12 @@ Pairing::Pairing(Table& table, ColumnRoles& roles, std::span<const JoinKey> keys
     theirs_.table_rows.insert(theirs_.table_rows.begin(), 1);
     ++size_;
   }
+}
+
+bool Pairing::key_repeats() const {
+  if (chosen_.empty()) return false;
+  const std::optional<KeyIndex>& index = keys_[chosen_[0]].index;
+  return index && index->has_repeats();
 }
 
 std::string Pairing::locate_theirs(std::size_t row) const {
@@ -202,7 +209,7 @@ std::size_t Pairing::by_key(const Schema& schema, const Rows& rows, std::size_t 
   const std::size_t first = first_by_key(schema, rows, row);
   const auto agrees = [&](std::size_t k) { return keys_[k].agrees(row, first); };
   const auto rivals = std::span(chosen_).subspan(1);
-  KeyIndex& index = key.index.value();  // NOLINT(bugprone-unchecked-optional-access): it found one.
+  const KeyIndex& index = key.indexed();
   if (std::ranges::all_of(rivals, agrees)) {
     if (!index.has_repeats()) return first;
     const auto [alike, is_new] = are_alike_.try_emplace(first);

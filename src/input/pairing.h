@@ -30,7 +30,7 @@ class Pairing {
   /// Null if rows are paired by position. Like the next two, it is known after the first batch.
   const JoinKey* key() const { return chosen_.empty() ? nullptr : &keys_[chosen_[0]].is; }
   std::span<const std::string> key_cells() const { return keys_[chosen_.at(0)].theirs; }
-  bool key_repeats() const { return key() != nullptr && keys_[chosen_[0]].index->has_repeats(); }
+  bool key_repeats() const;
 
   bool own_keys_are_made_up = false;  ///< So no table need know them.
 
@@ -41,6 +41,7 @@ class Pairing {
     std::span<const std::string> own = {};  // Of the batch.
     std::optional<KeyIndex> index = {};
 
+    KeyIndex& indexed();
     std::vector<std::size_t> find(std::size_t row);
     bool agrees(std::size_t row, std::size_t partner);
   };

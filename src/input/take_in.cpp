@@ -34,9 +34,9 @@ Intake take_in(Listing&& listing, Asked& asked, const Given& given, const Needs&
             .values;
     if (!refiner.used_given) intake.images = {};
   } else {
-    if (needs.content.value_or(Content::features) != Content::features)
-      fail("{}: it names images, and the predictor was fitted on {}", origin,
-           name_of(*needs.content));
+    if (const Content content = needs.content.value_or(Content::features);
+        content != Content::features)
+      fail("{}: it names images, and the predictor was fitted on {}", origin, name_of(content));
     asked.use(&ReadOptions::tile);
   }
   if (needs.images_only && intake.values)

@@ -50,8 +50,7 @@ class ValueFinder {
     if (roles_.path && !search_.asked->path_column.empty()) return {};
     if (Indices expected = as_expected(); !expected.empty()) return expected;
     if (search_.all_values) return needs_.content ? in_order(numeric_) : numeric_;
-    const Indices plain =
-        where([](const Column& x) { return x.is_numeric() && x.list_length == 0; });
+    Indices plain = where([](const Column& x) { return x.is_numeric() && x.list_length == 0; });
     Indices family = largest_family();
     Indices outputs = classifier_outputs(plain);
     const std::optional<Content> wanted = stated_ ? stated_ : needs_.content;

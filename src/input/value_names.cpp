@@ -51,7 +51,7 @@ std::vector<std::string> known_classes(const ValueSearch& search, const Given& g
 std::vector<std::string> classes_of(const std::vector<std::string>& names,
                                     std::span<const std::string> known, const ValueSearch& search,
                                     const Given& given, const std::string& origin) {
-  const std::vector<std::string> bare = without_common_prefix(names);
+  std::vector<std::string> bare = without_common_prefix(names);
   const bool counted = is_family(names) && (split_prefix(names[0]).first.empty() || bare[0] == "0");
   for (std::vector<std::string> classes : {names, bare}) {
     const NameIndex index(classes);

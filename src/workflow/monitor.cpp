@@ -33,9 +33,9 @@ class LateLabels {
     tell_each(listener, "input", schema.warnings);
     table_ = read_rows(table, roles, table.checked_size());
     table_ = select_details(table_, LabelSieve().sift(table_.labels));
-    matcher_.emplace(table_.ids);
+    matcher_ = Matcher(table_.ids);
     for (std::size_t i = 0; i < table_.ids.size(); ++i) {
-      const std::size_t first = matcher_->exact(table_.ids[i]).value_or(i);
+      const std::size_t first = matcher_.exact(table_.ids[i]).value_or(i);
       labels_ += first == i ? 1 : 0;
       if (folded(table_.labels[first]) != folded(table_.labels[i]))
         fail("{}: the id {:?} has two labels, {} and {}. Keep one", origin_, table_.ids[i],
@@ -45,8 +45,8 @@ class LateLabels {
 
   /// Whether the table has a label for it.
   bool take(const LoggedRow& row) {
-    const auto exact = matcher_->exact(row.id);
-    const std::vector<std::size_t> places = exact ? std::vector{*exact} : matcher_->loose(row.id);
+    const auto exact = matcher_.exact(row.id);
+    const std::vector<std::size_t> places = exact ? std::vector{*exact} : matcher_.loose(row.id);
     if (places.size() != 1) return false;
     Match& match = matches_.try_emplace(places[0], Match{row, exact.has_value()}).first->second;
     if (match.exact && !exact) return false;
@@ -93,7 +93,7 @@ class LateLabels {
   std::string origin_;
   Rows table_;
   std::size_t labels_ = 0;
-  std::optional<Matcher> matcher_;
+  Matcher matcher_{std::span<const std::string>()};
   std::map<std::size_t, Match> matches_;
 };
 

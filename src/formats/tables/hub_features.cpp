@@ -15,7 +15,7 @@ bool has_type(const nlohmann::json& feature, const char* type) {
 }
 
 /// Older versions write a list as [feature], or call it a Sequence.
-const nlohmann::json& item_feature(const nlohmann::json& feature) {
+nlohmann::json item_feature(const nlohmann::json& feature) {
   if (feature.is_array()) return feature.at(0);
   return feature.contains("_type") && feature.contains("feature") ? feature["feature"] : feature;
 }
