@@ -154,11 +154,14 @@ void warn_of_assumptions(const Table& table, const ColumnRoles& roles, const Ask
   announce(roles.label, !asked->label_columns.empty(), "label");
   announce(roles.group, !asked->group_column.empty(), "group");
   announce(roles.source, !asked->source_column.empty(), "source");
-  if (!asked->group_column.empty() || (roles.group && is_like_a_patient(names[*roles.group])))
+  if (!asked->group_column.empty() || roles.patients_are_elsewhere ||
+      (roles.group && is_like_a_patient(names[*roles.group])))
     return;
   for (std::size_t c = 0; c < names.size(); ++c) {
     if (c == roles.label || std::ranges::count(roles.marks, c) > 0) continue;
-    if (!is_like_a_patient(names[c]) && (roles.group || !is_like_a_group(names[c]))) continue;
+    if (!is_like_a_patient(names[c]) &&
+        (roles.group || c == roles.id || c == roles.path || !is_like_a_group(names[c])))
+      continue;
     say(
         fmt::format("`{0}` looks like an id that rows share, but is not the group. If it is a "
                     "patient, study or slide, the guarantee needs ‹group_column={0}›",

@@ -21,6 +21,7 @@ struct ColumnRoles {
   std::optional<std::size_t> slide = {};  ///< It may be the group too.
   std::vector<std::size_t> others = {};   ///< Keys of a join, and columns that a job keeps.
   bool group_is_narrow = false;           ///< It is a slide or a lesion, for want of a patient.
+  bool patients_are_elsewhere = false;    ///< The other table of a join gives them.
   bool marks_are_guessed = false;
   std::set<std::size_t> empty_marks = {};  ///< Guessed ones in which no cell has been read yet.
   /// Those, and any others with a usual name. None is a feature.

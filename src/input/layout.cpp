@@ -135,6 +135,8 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
   if (second) theirs = find_roles(*second, Side::second, asked, given, needs);
   if (own) roles = find_roles(*own, all_values ? Side::matrix : Side::own, asked, given, needs);
   check_named_columns({own, second.get()}, asked, schema.origin);
+  roles.patients_are_elsewhere = theirs.group && !theirs.group_is_narrow;
+  theirs.patients_are_elsewhere = roles.group && !roles.group_is_narrow;
   const bool is_list = second && second->columns().size() == 1 && !theirs.group && !theirs.source;
   if (is_list && !relabels) theirs.label = 0;
   if (own && second && !all_values)

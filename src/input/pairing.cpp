@@ -250,8 +250,8 @@ void Pairing::check_position(const Schema& schema, const Rows& rows, std::size_t
         key.agrees(row, partner))
       continue;
     fail("{}: its `{}` is {:?}, and that of {} of {} is {:?}, so they are not in one order. {}",
-         locate(schema, rows, row), key.is.own_name, key.own[row], locate_theirs(partner), origin_,
-         key.theirs[partner], other_ways);
+         locate(schema, rows, row), key.is.own_name.empty() ? "index" : key.is.own_name,
+         key.own[row], locate_theirs(partner), origin_, key.theirs[partner], other_ways);
   }
 }
 

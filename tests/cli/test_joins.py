@@ -96,6 +96,14 @@ def test_rows_that_share_a_partner_are_one_group():
     assert list(joined().groups) == exams
 
 
+def test_films_take_their_studys_label_and_patient():
+    studies = {"exam": KEYS[:30], "subject_id": list(range(15)) * 2, "label": LABELS[:30]}
+    write({"exam": KEYS[:30] * 2}, studies)
+    result = run(*FIT)
+    assert "60 rows of 15 patients" in result.stdout
+    assert "--group-column" not in result.stderr
+
+
 def test_a_shared_column_tells_apart_the_rows_that_repeat_a_key():
     keys = {"patient": KEYS[:30] * 2, "eye": ["left"] * 30 + ["right"] * 30}
     labels = LABELS[:30] + LABELS[1:31]
