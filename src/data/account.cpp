@@ -23,7 +23,7 @@ void count_left_out(Account& account, const std::string& plural, std::size_t cou
   if (count > 0) account.left_out[plural] += count;
 }
 
-void Tally::add(Account& account, const Rows& rows, std::size_t count) {
+void RowCounter::add(Account& account, const Rows& rows, std::size_t count) {
   for (std::size_t i = 0; i < rows.groups.size(); ++i) {
     if ((i == 0 || rows.groups[i] != rows.groups[i - 1]) && !group_of(rows, i).empty())
       patients_.insert(std::hash<std::string>()(group_key(rows.groups[i])));

@@ -17,7 +17,7 @@ void credit(std::string& from, std::string_view phrase);
 void count_left_out(Account& account, const std::string& plural, std::size_t count);
 
 /// Counts rows and patients, a batch at a time.
-class Tally {
+class RowCounter {
  public:
   void add(Account& account, const Rows& rows, std::size_t count);
 

@@ -96,7 +96,7 @@ ImageList refined_files(Listing&& listing, Refiner& refiner, Asked& asked, const
     rows.ids.push_back(std::to_string(i));
   if (are_named) mind_missing(list, asked.use(&ReadOptions::skip_missing), needs, oversight);
   list.schema.account.unit = lists_h5(list) ? ".h5 files" : "images";
-  Tally().add(list.schema.account, rows, list.paths.size());
+  RowCounter().add(list.schema.account, rows, list.paths.size());
   pass_on_warnings(list.schema, oversight);
   return list;
 }

@@ -116,7 +116,7 @@ class RefinedValues final : public RowSource {
     });
     refiner_.group(schema, rows, rows.size(), count == in_.size);
     if (!order_.empty()) rows.values = in_order(rows.values, order_);
-    if (is_counted()) tally_.add(schema.account, rows, rows.size());
+    if (is_counted()) counter_.add(schema.account, rows, rows.size());
     if (one_probability_) one_probability_->complete(schema, rows, next_ == in_.size);
     if (std::exchange(has_unnamed_classes_, false) &&
         !std::ranges::all_of(rows.labels,
@@ -138,7 +138,7 @@ class RefinedValues final : public RowSource {
   std::optional<OneProbability> one_probability_;
   std::vector<std::size_t> order_;
   RepeatedIds ids_;
-  Tally tally_;
+  RowCounter counter_;
   bool has_unnamed_classes_ = false;
   std::size_t next_ = 0;
 };

@@ -98,7 +98,7 @@ void read_headers(const Data& data, ImageList& images, const Needs& needs,
                 are_slides ? stage(listener, "finding tissue", images.paths.size()) : Tick());
   tell_each(listener, "input", std::exchange(images.schema.warnings, {}));
   if (are_slides) images.schema.account.unit = "slides";
-  Tally().add(images.schema.account, images.rows, images.paths.size());
+  RowCounter().add(images.schema.account, images.rows, images.paths.size());
   if (needs.per && !data.is_piece && !data.read.trust_groups) refuse_mixed_bags(images, *needs.per);
   if (are_slides) {
     tell(listener, "tiles",
