@@ -25,6 +25,11 @@ std::string as_text(const Summary& summary) {
     text += fmt::format(", or images through {} (weights {:.12}){}",
                         fmt::join(encoder->locations, " and "), encoder->weights,
                         encoder->int8 ? ", run in int8" : "");
+    for (std::size_t k = 0; const std::string& location : encoder->locations) {
+      if (k < encoder->commits.size() && !encoder->commits[k].empty())
+        text += fmt::format("\nHub commit of {}: {}", location, encoder->commits[k]);
+      ++k;
+    }
   }
   if (summary.encoder && summary.encoder->pixel_rules > 0)
     text += fmt::format("\nPixel rules: {}", summary.encoder->pixel_rules);

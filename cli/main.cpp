@@ -40,6 +40,8 @@ int main(int count, char** words) {
     const coverset::Notice notice = error.notice();
     report_error(coverset::spelled(notice.text, as_flag));
     if (notice.code == "bad-option") return bad_usage;
+  } catch (const std::filesystem::filesystem_error& error) {
+    report_error(coverset::plain_error(error).what());
   } catch (const std::bad_alloc&) {
     report_error("there is not enough memory");
   } catch (const std::exception& error) {

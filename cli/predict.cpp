@@ -54,8 +54,7 @@ Deployment deploy(const Arguments& arguments, const Listener& listener) {
 void run_predict(const Arguments& arguments, const Listener& listener) {
   const Deployment deployed = deploy(arguments, listener);
   const RunResult result = deployed.run(arguments.data_at(arguments.data), arguments.output,
-                                        reporting(arguments), listener);
-  if (!arguments.report.empty()) write_report(result.html, arguments.report);
+                                        reporting(arguments), listener, arguments.report);
   if (arguments.quiet) return;
   static_cast<void>(std::fflush(stdout));
   report_progress(decisions_text(result.decisions, deployed.predictor().summary()));

@@ -1,6 +1,8 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 #include <fstream>
 
@@ -14,6 +16,8 @@ namespace {
 std::string token_of(const Arguments& arguments) {
   if (arguments.token_file.empty()) {
     const char* const token = ::secure_getenv("COVERSET_TOKEN");
+    if (token != nullptr && *token == 0)
+      throw OptionError("COVERSET_TOKEN is set, but empty. Give it a token, or unset it");
     return token == nullptr ? "" : token;
   }
   std::string token;
@@ -22,19 +26,45 @@ std::string token_of(const Arguments& arguments) {
   return token;
 }
 
+/// A cluster keeps a job's output in a file that anyone can read, and systemd in its journal.
+bool make_output_private() {
+  struct stat output{};
+  if (::fstat(STDOUT_FILENO, &output) != 0) return false;
+  if (S_ISSOCK(output.st_mode)) return ::secure_getenv("JOURNAL_STREAM") == nullptr;
+  return !S_ISREG(output.st_mode) || (output.st_mode & 044) == 0 ||
+         ::fchmod(STDOUT_FILENO, 0600) == 0;
+}
+
+std::string new_token() {
+  std::array<unsigned char, 24> bytes{};
+  if (!make_output_private() || ::getentropy(bytes.data(), bytes.size()) != 0)
+    throw OptionError(
+        "‹explain› shows patients' data, so the server needs a token, and one that it printed "
+        "here would be kept where others can read it. Put a token in the environment variable "
+        "COVERSET_TOKEN, or in a file that ‹token_file› names"_marked);
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
+}
+
 }  // namespace
 
 void run_serve(const Arguments& arguments, const Listener& listener) {
   serve::ServerOptions options = arguments.server;
   options.token = token_of(arguments);
+  const bool makes_token = options.token.empty() && !arguments.explain.empty();
+  if (makes_token) options.token = new_token();
   options.reading = arguments.reading;
   const auto announce = [&](const std::string& url) {
-    fmt::print("Listening on {}\n", url);
+    // A browser sends no server what follows the #.
+    fmt::print("Listening on {}{}\n", url, makes_token ? "#token=" + options.token : "");
     static_cast<void>(std::fflush(stdout));
-    if (!arguments.quiet)
+    if (arguments.quiet) return;
+    report_progress(
+        "Open that address in a browser, or send requests to its /predict. Ctrl-C stops the "
+        "server.");
+    if (makes_token)
       report_progress(
-          "Open that address in a browser, or send requests to its /predict. Ctrl-C stops the "
-          "server.");
+          "Whoever has that token can see patients' data. Programs send it in the header "
+          "`Authorization: Bearer TOKEN`.");
   };
   serve::serve(options, [&] { return deploy(arguments, listener); }, listener, announce);
 }

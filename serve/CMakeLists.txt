@@ -13,8 +13,8 @@ if(with_SERVER)
   # The header alone, since its package would add TLS and compression, which are not offered.
   target_include_directories(coverset_serve SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR} ${BOOST_MATH_INCLUDE_DIR})
   target_compile_definitions(coverset_serve PRIVATE COVERSET_VERSION="${PROJECT_VERSION}"
-    CPPHTTPLIB_LISTEN_BACKLOG=256 BOOST_JSON_NO_LIB BOOST_CONTAINER_NO_LIB)
-  target_link_libraries(coverset_serve PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+    CPPHTTPLIB_LISTEN_BACKLOG=1024 BOOST_JSON_NO_LIB BOOST_CONTAINER_NO_LIB)
+  target_link_libraries(coverset_serve PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::re2 Threads::Threads)
 else()
   add_library(coverset_serve STATIC ${CMAKE_CURRENT_SOURCE_DIR}/absent.cpp)
 endif()

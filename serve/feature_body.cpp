@@ -12,9 +12,7 @@
 #include "refusal.h"
 
 namespace coverset::serve {
-namespace {
 
-/// Takes the values as they are parsed, so that a body costs no more memory than its rows.
 class BodyReader {
  public:
   using Text = boost::json::string_view;
@@ -26,7 +24,12 @@ class BodyReader {
   static constexpr std::string_view shape =
       R"(Send JSON such as {"features": [[0.1, 0.2, ...]]}, or images as multipart files named `image`)";
 
-  explicit BodyReader(Content content) : content_(content) {}
+  explicit BodyReader(const Summary& summary) : content_(summary.content), needed_(summary.width) {
+    // It may take its own part of rows that also have inner layers.
+    for (const EncoderSpan& part : summary.taken_from) widest_ += part.inner;
+  }
+
+  std::size_t value_bytes() const { return values_.size() * sizeof(float); }
 
   Dataset finish() {
     if (count_ == 0) throw Refusal(400, "the request has no rows. " + std::string(shape));
@@ -36,7 +39,7 @@ class BodyReader {
                                        count_, column->size(), name));
     }
     rows_.values = Matrix<float>::uninitialised(count_, width_);
-    std::ranges::copy(values_, rows_.values.data());
+    std::ranges::copy(std::exchange(values_, {}), rows_.values.data());
     return {{.origin = "the request", .content = content_, .width = width_}, std::move(rows_)};
   }
 
@@ -76,12 +79,18 @@ class BodyReader {
       throw Refusal(
           400, fmt::format("the request, row {} (counting from 0): it has {} numbers{}", count_,
                            own, count_ == 0 ? "" : fmt::format(", and row 0 has {}", width_)));
+    if (width_ > widest_)
+      throw Refusal(
+          422,
+          fmt::format("the request: its first row has width {}, and the predictor needs width {}",
+                      width_, needed_));
     ++count_;
     return true;
   }
 
   bool on_double(double value, Text text, Code&) {
-    return texts_ ? add_text(text) : add_number(value);
+    // A name that is written as a number keeps its digits.
+    return texts_ ? add_text(whole(text)) : add_number(value);
   }
   bool on_int64(std::int64_t value, Text, Code&) { return add_integer(value); }
   bool on_uint64(std::uint64_t value, Text, Code&) { return add_integer(value); }
@@ -95,13 +104,16 @@ class BodyReader {
   }
   bool on_string_part(Text part, std::size_t, Code&) {
     parts_ += part;
-    return true;
+    if (parts_.size() <= limits::text_length) return true;
+    throw Refusal(400,
+                  fmt::format("a name or number in the request passes the limit of {} characters",
+                              limits::text_length));
   }
+  bool on_number_part(Text part, Code& code) { return on_string_part(part, 0, code); }
 
   bool on_document_begin(Code&) { return true; }
   bool on_document_end(Code&) { return true; }
   bool on_object_end(std::size_t, Code&) { return true; }
-  bool on_number_part(Text, Code&) { return true; }
   bool on_comment_part(Text, Code&) { return true; }
   bool on_comment(Text, Code&) { return true; }
 
@@ -127,11 +139,18 @@ class BodyReader {
   }
 
   bool add_integer(auto value) {
+    parts_.clear();
     return texts_ ? add_text(std::to_string(value)) : add_number(static_cast<double>(value));
   }
 
   bool add_number(double value) {
     if (depth_ != 3) return refuse("a bare number");
+    parts_.clear();
+    if (values_.size() - count_ * width_ == limits::width)
+      throw Refusal(
+          413,
+          fmt::format("the request, row {} (counting from 0): it passes the limit of {} numbers",
+                      count_, limits::width));
     values_.push_back(static_cast<float>(value));
     return true;
   }
@@ -145,9 +164,11 @@ class BodyReader {
   }
 
   Content content_;
+  std::size_t needed_;
+  std::size_t widest_ = needed_;
   int depth_ = 0;
   std::string key_;
-  std::string parts_;                          // Text with escapes comes in several.
+  std::string parts_;                          // A name or number may come in several.
   std::vector<std::string>* texts_ = nullptr;  // Null while the key is the values'.
   std::vector<float> values_;
   std::size_t count_ = 0;
@@ -155,20 +176,47 @@ class BodyReader {
   Rows rows_;
 };
 
-}  // namespace
+// Boost's parser reads numbers many times as fast as nlohmann's.
+struct FeatureBody::Parser : boost::json::basic_parser<BodyReader> {
+  using basic_parser::basic_parser;
+};
 
-Dataset parse_feature_body(std::string_view body, Content content) {
-  // Boost's parser reads numbers many times as fast as nlohmann's.
+FeatureBody::FeatureBody(const Summary& summary) {
   boost::json::parse_options options;
   options.numbers = boost::json::number_precision::precise;
-  boost::json::basic_parser<BodyReader> parser(options, content);
+  parser_ = std::make_unique<Parser>(options, summary);
+}
+
+FeatureBody::~FeatureBody() = default;
+
+void FeatureBody::parse(std::string_view bytes, bool more) {
   BodyReader::Code error;
-  const std::size_t bytes = parser.write_some(false, body.data(), body.size(), error);
-  if (error || bytes < body.size()) {
-    throw Refusal(400, fmt::format("the request is not valid JSON: it goes wrong at byte {}. {}",
-                                   bytes + 1, BodyReader::shape));
+  const std::size_t taken = parser_->done()
+                                ? std::min(bytes.find_first_not_of(" \t\r\n"), bytes.size())
+                                : parser_->write_some(more, bytes.data(), bytes.size(), error);
+  read_ += taken;
+  if (!error && taken == bytes.size()) return;
+  throw Refusal(400, fmt::format("the request is not valid JSON: it goes wrong at byte {}. {}",
+                                 read_ + 1, BodyReader::shape));
+}
+
+void FeatureBody::add(std::string_view bytes) {
+  // PowerShell and .NET write a byte order mark.
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  while (read_ == mark_bytes_ && read_ < mark.size() && bytes.starts_with(mark[read_])) {
+    bytes.remove_prefix(1);
+    mark_bytes_ = ++read_;
   }
-  return parser.handler().finish();
+  if (!bytes.empty()) parse(bytes, true);
+}
+
+std::size_t FeatureBody::memory() const {
+  return std::max(read_, parser_->handler().value_bytes());
+}
+
+Dataset FeatureBody::finish() {
+  parse("", false);
+  return parser_->handler().finish();
 }
 
 }  // namespace coverset::serve

@@ -1,14 +1,33 @@
 #pragma once
 
-#include <string>
+#include <cstddef>
+#include <memory>
 #include <string_view>
-#include <vector>
 
-#include "coverset/dataset.h"
+#include "coverset/summary.h"
 
 namespace coverset::serve {
 
-/// The rows of a JSON body. Throws a Refusal that names the key, the row and the cause.
-Dataset parse_feature_body(std::string_view body, Content content);
+/// Reads the rows of a JSON body as it arrives, so that it costs no more memory than they do.
+/// Throws a Refusal that names the key, the row and the cause.
+class FeatureBody {
+ public:
+  /// Rows that are too wide for that predictor are refused at the end of the first.
+  explicit FeatureBody(const Summary& summary);
+  ~FeatureBody();
+
+  void add(std::string_view bytes);
+  /// What the rows take so far, or the bytes that were read if those are more.
+  std::size_t memory() const;
+  Dataset finish();
+
+ private:
+  struct Parser;
+  void parse(std::string_view bytes, bool more);
+
+  std::unique_ptr<Parser> parser_;
+  std::size_t read_ = 0;
+  std::size_t mark_bytes_ = 0;
+};
 
 }  // namespace coverset::serve

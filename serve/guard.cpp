@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fmt/format.h>
+#include <httplib.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,8 +45,8 @@ Guard::Guard(const ServerOptions& options)
   if (token_.empty() && (!loopback_ || !options.allowed_hosts.empty())) {
     throw OptionError(fmt::format(
         "{} lets other machines ask, so the server needs a token. Put one in the environment "
-        "variable COVERSET_TOKEN, or in a file that ‹token_file› names",
-        loopback_ ? "‹allow_host›" : "‹host=" + options.host + "›"));
+        "variable COVERSET_TOKEN, or in a file that ‹token_file› names"_marked,
+        loopback_ ? "‹allow_host›"_marked : "‹host="_marked + options.host + "›"_marked));
   }
   const auto is_plain = [](unsigned char c) { return c > ' ' && c < 127; };
   if (!token_.empty() &&
@@ -55,6 +56,8 @@ Guard::Guard(const ServerOptions& options)
                     "`openssl rand -hex 32` makes one",
                     shortest_token));
   }
+  // cpp-httplib does the same to every header.
+  token_ = httplib::decode_path_component(token_);
   for (const std::string& name : options.allowed_hosts) allowed_.push_back(name_in(name));
   if (loopback_) return;
   std::array<char, 256> machine{};
@@ -71,7 +74,7 @@ void Guard::check_caller(const std::string& host, const std::string& origin) con
   if (!is_own(name_in(host))) {
     throw Refusal(403,
                   "the Host header does not name this server. To call it by another name, start "
-                  "it with ‹allow_host› and a token");
+                  "it with ‹allow_host› and a token"_marked);
   }
   if (origin.empty()) return;
   const std::size_t scheme = origin.find("://");

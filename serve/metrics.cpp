@@ -22,6 +22,18 @@ std::string label_value(std::string_view text) {
 
 }  // namespace
 
+Metrics::Metrics(const Summary& summary) {
+  for (const int status : {200, 400, 401, 403, 404, 405, 408, 413, 415, 422, 429, 500, 503})
+    replies_[std::to_string(status)];
+  for (const char* const alarm : {"mix", "shift"}) alarms_[alarm];
+  for (const std::string_view flag : Prediction::every_flag) flags_[std::string(flag)];
+  const bool findings = !summary.findings.empty();
+  const std::int32_t end = findings ? 0 : static_cast<std::int32_t>(summary.labels().size());
+  for (std::int32_t decision = findings ? Prediction::no_finding : Prediction::review;
+       decision < end; ++decision)
+    decisions_[std::string(decision_name(decision, summary.labels()))];
+}
+
 void Metrics::count_reply(int status) {
   const std::scoped_lock lock(mutex_);
   ++replies_[std::to_string(status)];

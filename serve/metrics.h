@@ -7,12 +7,16 @@
 #include <string>
 
 #include "coverset/answers.h"
+#include "coverset/summary.h"
 
 namespace coverset::serve {
 
 /// Counts, and never an id. It is safe among threads.
 class Metrics {
  public:
+  /// Every count that can be foreseen starts at 0, or Prometheus would miss its first rise.
+  explicit Metrics(const Summary& summary);
+
   void count_reply(int status);
   void count_answers(const AnswerTable& answers, double seconds);
   void count_alarm(const std::string& code);

@@ -5,6 +5,7 @@ const FLAGS = {
   "unfamiliar": "This image is unlike the labelled ones, so the guarantee may not hold for it.",
   "empty": "No label fits this image well.",
   "never-empty": "No label fits this image well.",
+  "incomplete": "Some of these images gave nothing to judge, so the answer is from the others.",
   "new-source": "The predictor was not calibrated on this source, so there is no guarantee.",
 };
 
@@ -106,7 +107,15 @@ function ask(list) {
   });
 }
 
+function takeTokenFromLink() {
+  const given = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!given) return;
+  token = given;
+  history.replaceState(null, "", location.pathname);  // So that no bookmark or copied address has it.
+}
+
 async function start() {
+  takeTokenFromLink();
   try {
     about = await (await request("about")).json();
   } catch (error) {
@@ -152,4 +161,5 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (type === "drop" && about?.takes_images && files.length) ask(files);
   });
 }
+window.addEventListener("hashchange", start);
 start();

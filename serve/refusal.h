@@ -15,10 +15,15 @@ struct Refusal : std::runtime_error {
 
 // docs/reference/server.md states these.
 inline constexpr std::size_t most_body_bytes = 128'000'000;
+/// Of all the requests and replies that are in hand together.
+inline constexpr std::size_t most_held_bytes = 4 * most_body_bytes;
 inline constexpr std::size_t most_images = 100;
+inline constexpr std::size_t most_pixels = 500'000'000;
 inline constexpr std::size_t most_rows = 10'000;
-inline constexpr std::size_t most_connections = 32;
-inline constexpr std::size_t most_waiting = 256;
+/// Of the headers of a request, or of a part of a form.
+inline constexpr std::size_t most_heading_bytes = 64'000;
+inline constexpr std::size_t most_connections = 512;
+inline constexpr std::size_t most_waiting = 200;
 inline constexpr std::size_t requests_of_a_connection = 200;
 inline constexpr std::chrono::seconds longest_idle{2};
 /// A client may keep a request waiting this long in all, and a second more for so many bytes.

@@ -2,18 +2,14 @@
 #include "server.h"
 
 #include <fmt/ranges.h>
-#include <semaphore.h>
-#include <sys/resource.h>
 #include <nlohmann/json.hpp>
 
-#include <csignal>
-#include <thread>
-
 #include "coverset/error.h"
-#include "coverset/limits.h"
+#include "feature_body.h"
 #include "files.h"
 #include "guard.h"
-#include "paced_server.h"
+#include "http_server.h"
+#include "refusal.h"
 #include "service.h"
 
 namespace coverset::serve {
@@ -30,61 +26,40 @@ Refusal too_large() {
                            most_body_bytes / 1'000'000)};
 }
 
-void check_whole(bool whole, const Response& response) {
+Client& client() { return HttpServer::exchange().client; }
+
+void read_body(const ContentReader& read, const Response& response,
+               const std::function<void(std::string_view)>& take) {
+  const bool whole = read([&](const char* bytes, std::size_t size) {
+    take({bytes, size});
+    return true;
+  });
+  client().check_room();
   if (whole) return;
   if (response.status == 413) throw too_large();
   throw Refusal(400, "the request's body is damaged, ends early or came too slowly");
 }
 
-void read_form(const Request& request, const ContentReader& read, const Response& response,
-               ImageForm& form) {
-  if (!request.is_multipart_form_data())
-    throw Refusal(415, "send the image as a multipart file named `image`");
-  std::string* field = nullptr;
-  const auto start = [&](const httplib::FormData& part) {
-    auto* const names = part.name == "group"    ? &form.groups
-                        : part.name == "source" ? &form.sources
-                                                : nullptr;
-    if (names == nullptr && part.name != "image")
-      throw Refusal(
-          400,
-          fmt::format(
-              "the request has the field {:?}, and may have only `image`, `group` and `source`",
-              part.name));
-    if ((names ? names->size() : form.files.size()) == most_images)
-      throw Refusal(413, fmt::format("the request passes the limit of {} images. Send it in parts",
-                                     most_images));
-    field = names ? &names->emplace_back() : nullptr;
-    if (!names)
-      form.files.add(part.filename.empty() ? std::to_string(form.files.size()) : part.filename);
-    return true;
-  };
-  const auto append = [&](const char* bytes, std::size_t size) {
-    field ? static_cast<void>(field->append(bytes, size)) : form.files.append({bytes, size});
-    if (field && field->size() > limits::text_length)
-      throw Refusal(400, fmt::format("a `group` or `source` passes the limit of {} characters",
-                                     limits::text_length));
-    return true;
-  };
-  check_whole(read(start, append), response);
-  if (form.files.size() == 0) throw Refusal(400, "the request has no file named `image`");
+ImageForm& read_form(const ContentReader& read, const Response& response, FormBody& body) {
+  read_body(read, response, [&](std::string_view bytes) {
+    client().hold_body(bytes.size());
+    body.add(bytes);
+  });
+  return body.finish();
 }
 
-Reply predict(Service& service, const Request& request, const Response& response,
-              const ContentReader& read) {
-  if (request.is_multipart_form_data()) {
-    ImageForm form;
-    read_form(request, read, response, form);
-    return service.answer_images(form);
+Reply predict(Service& service, const Response& response, const ContentReader& read) {
+  if (const std::string& type = HttpServer::exchange().content_type; FormBody::is_meant_by(type)) {
+    FormBody body(type);
+    return service.answer_images(read_form(read, response, body), client());
   }
-  std::string body;
-  body.reserve(request.get_header_value_u64("Content-Length"));
-  const auto append = [&](const char* bytes, std::size_t size) {
-    body.append(bytes, size);
-    return true;
-  };
-  check_whole(read(append), response);
-  return service.answer_features(body);
+  FeatureBody body(service.deployed().predictor().summary());
+  read_body(read, response, [&](std::string_view bytes) {
+    const std::size_t before = body.memory();
+    body.add(bytes);
+    client().hold_body(body.memory() - before);
+  });
+  return service.answer_features(body.finish(), client());
 }
 
 void set_picture(Response& response, std::string jpeg, const Refusal& otherwise) {
@@ -94,23 +69,29 @@ void set_picture(Response& response, std::string jpeg, const Refusal& otherwise)
 
 void add_routes(httplib::Server& http, Service& service) {
   // First, since routes are tried in order.
-  http.Post("/predict", [&](const Request& request, Response& response, const ContentReader& read) {
-    Reply reply = predict(service, request, response, read);
+  http.Post("/predict", [&](const Request&, Response& response, const ContentReader& read) {
+    Reply reply = predict(service, response, read);
     if (!reply.alarms.empty())
       response.set_header("Coverset-Alarm", fmt::to_string(fmt::join(reply.alarms, ", ")));
     response.set_content(std::move(reply.json), json_type);
   });
-  http.Post("/preview", [&](const Request& request, Response& response, const ContentReader& read) {
-    ImageForm form;
-    read_form(request, read, response, form);
-    set_picture(response, service.preview(form), {422, "the image cannot be read"});
+  http.Post("/preview", [&](const Request&, Response& response, const ContentReader& read) {
+    FormBody body(HttpServer::exchange().content_type);
+    set_picture(response, service.preview(read_form(read, response, body), client()),
+                {422, "the image cannot be read"});
   });
   http.Get(R"(/support/(\d{1,9}))", [&](const Request& request, Response& response) {
-    set_picture(response, service.support_picture(std::stoul(request.matches[1])),
+    set_picture(response, service.support_picture(std::stoul(request.matches[1]), client()),
                 {404, "there is no picture of that row of the support set"});
   });
   http.Get("/metrics", [&](const Request&, Response& response) {
     response.set_content(service.metrics.text(), "text/plain; version=0.0.4; charset=utf-8");
+  });
+  http.Get("/health", [&](const Request&, Response& response) {
+    // It needs no token, so it names no file.
+    if (!service.deployed().can_log())
+      throw Refusal(503, "the log cannot be written, so no answer can be given. Check its disk");
+    response.set_content("{\"status\": \"ok\"}\n", json_type);
   });
   const auto add_fixed = [&](const char* path, std::string_view text, const char* type) {
     http.Get(path, [=](const Request&, Response& response) {
@@ -118,7 +99,6 @@ void add_routes(httplib::Server& http, Service& service) {
     });
   };
   add_fixed("/about", service.about(), json_type);
-  add_fixed("/health", "{\"status\": \"ok\"}\n", json_type);
   add_fixed("/openapi.json", files::openapi_json, json_type);
   add_fixed("/", files::page_html, "text/html; charset=utf-8");
   add_fixed("/page.css", files::page_css, "text/css; charset=utf-8");
@@ -139,7 +119,13 @@ void admit(const Guard& guard, const Request& request) {
   const bool takes_a_body = request.path == "/predict" || request.path == "/preview";
   if (takes_a_body ? request.method != "POST" : request.method != "GET" && request.method != "HEAD")
     throw Refusal(405, "only /predict and /preview take POST, and the other paths take GET");
-  if (request.get_header_value_u64("Content-Length") > most_body_bytes) throw too_large();
+  const std::size_t length = request.get_header_value_u64("Content-Length");
+  if (length > most_body_bytes) throw too_large();
+  // cpp-httplib would hold it whole.
+  if (!takes_a_body && (length > 0 || request.has_header("Transfer-Encoding")))
+    throw Refusal(400, "only /predict and /preview take a body");
+  if (httplib::detail::is_websocket_upgrade(request))
+    throw Refusal(400, "the server has no WebSocket. Send a plain request");
   if (request.has_header("Content-Encoding"))
     throw Refusal(415, "send the body without compression");
 }
@@ -148,6 +134,7 @@ void set_error(Response& response, int status, const std::string& text) {
   using nlohmann::json;
   response.status = status;
   if (status == 401) response.set_header("WWW-Authenticate", "Bearer");
+  if (status == 429) response.set_header("Retry-After", "1");
   response.set_content(
       json{{"error", text}}.dump(-1, ' ', false, json::error_handler_t::replace) + '\n', json_type);
 }
@@ -170,7 +157,7 @@ void add_refusals(httplib::Server& http, const Guard& guard, const Speller& spel
       listener.notice(
           {"failed", Severity::warning, fmt::format("a request failed: {}", error.what())});
       set_error(response, 500, spelled(error.what(), for_clients));
-    } catch (const std::exception&) {
+    } catch (...) {
       // Another library's message might quote the request.
       listener.notice(
           {"failed", Severity::warning, "a request failed, perhaps for lack of memory"});
@@ -178,51 +165,42 @@ void add_refusals(httplib::Server& http, const Guard& guard, const Speller& spel
     }
   };
   http.set_exception_handler(explain);
-  http.set_pre_routing_handler([&](const Request& request, Response&) {
-    admit(guard, request);
-    return httplib::Server::HandlerResponse::Unhandled;
+  // cpp-httplib catches nothing that these two throw.
+  const auto refuses = [&guard, explain](const Request& request, Response& response) {
+    try {
+      admit(guard, request);
+      return false;
+    } catch (const Refusal&) {
+      explain(request, response, std::current_exception());
+      return true;
+    }
+  };
+  http.set_pre_routing_handler([refuses](const Request& request, Response& response) {
+    using enum httplib::Server::HandlerResponse;
+    return refuses(request, response) ? Handled : Unhandled;
   });
   // So that a client that asks first is refused before it sends its body.
-  http.set_expect_100_continue_handler(
-      [&guard, explain](const Request& request, Response& response) {
-        try {
-          admit(guard, request);
-          return 100;
-        } catch (const Refusal&) {
-          explain(request, response, std::current_exception());
-          return response.status;
-        }
-      });
+  http.set_expect_100_continue_handler([refuses](const Request& request, Response& response) {
+    return refuses(request, response) ? response.status : 100;
+  });
   http.set_error_handler([](const Request&, Response& response) {
     if (!response.body.empty()) return;
     set_error(response, response.status,
-              response.status == 404 ? "there is no such path. /openapi.json lists them"
-                                     : "the request is not valid HTTP, or came too slowly");
+              response.status == 404
+                  ? "there is no such path. /openapi.json lists them"
+                  : fmt::format("the request is not valid HTTP, came too slowly, or has headers "
+                                "past the limit of {} bytes",
+                                most_heading_bytes));
   });
 }
 
-void set_limits(httplib::Server& http) {
-  http.new_task_queue = [] { return new httplib::ThreadPool(most_connections, 0, most_waiting); };
-  http.set_payload_max_length(most_body_bytes)
-      .set_keep_alive_max_count(requests_of_a_connection)
-      .set_keep_alive_timeout(longest_idle)
-      .set_tcp_nodelay(true)
-      // Its default would let two servers share a port, and answer in turn.
-      .set_socket_options([](socket_t socket) {
-        const int yes = 1;
-        ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-      })
-      .set_default_headers({{"Cache-Control", "no-store"},
+void set_protective_headers(httplib::Server& http) {
+  http.set_default_headers({{"Cache-Control", "no-store"},
                             {"Content-Security-Policy",
                              "default-src 'none'; script-src 'self'; style-src 'self'; connect-src "
                              "'self'; img-src blob: data:; frame-ancestors 'none'"},
                             {"Cross-Origin-Resource-Policy", "same-origin"},
                             {"X-Content-Type-Options", "nosniff"}});
-  // Each uploaded image holds a file descriptor.
-  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &files);
-  }
 }
 
 int take_port(httplib::Server& http, const ServerOptions& options) {
@@ -233,43 +211,21 @@ int take_port(httplib::Server& http, const ServerOptions& options) {
   if (port >= 0) return port;
   if (errno == EADDRINUSE)
     throw Error(fmt::format(
-        "port {} is already in use. Stop the program that has it, or choose another with ‹port›",
+        "port {} is already in use. Stop the program that has it, or choose another with ‹port›"_marked,
         options.port));
-  throw Error(fmt::format("cannot listen on {}, port {}: {}. Check ‹host› and ‹port›", options.host,
-                          options.port,
+  throw Error(fmt::format("cannot listen on {}, port {}: {}. Check ‹host› and ‹port›"_marked,
+                          options.host, options.port,
                           errno == EACCES ? "that port needs administrator rights"
                                           : "this machine has no such address"));
 }
-
-/// Stops the server at SIGTERM or SIGINT. A second signal ends the process at once.
-class StopAtSignal {
- public:
-  explicit StopAtSignal(httplib::Server& http) {
-    ::sem_init(&signalled, 0, 0);
-    struct sigaction action{};
-    action.sa_handler = [](int) { ::sem_post(&signalled); };
-    action.sa_flags = SA_RESETHAND | SA_RESTART;
-    for (const int number : {SIGTERM, SIGINT}) ::sigaction(number, &action, nullptr);
-    waiter_ = std::jthread([&http] {
-      TEMP_FAILURE_RETRY(::sem_wait(&signalled));
-      http.wait_until_ready();
-      http.stop();
-    });
-  }
-  ~StopAtSignal() { ::sem_post(&signalled); }
-
- private:
-  static inline sem_t signalled;
-  std::jthread waiter_;
-};
 
 }  // namespace
 
 void serve(const ServerOptions& options, const std::function<Deployment()>& deploy,
            const Listener& listener, const std::function<void(const std::string&)>& announce) {
   const Guard guard(options);
-  PacedServer http;
-  set_limits(http);
+  HttpServer http;
+  set_protective_headers(http);
   const int port = take_port(http, options);
   const Deployment deployed = deploy();
   Service service(deployed, options.reading, listener);
@@ -281,11 +237,9 @@ void serve(const ServerOptions& options, const std::function<Deployment()>& depl
                      "network, put the server behind a proxy that adds HTTPS"});
   }
   const bool ipv6 = options.host.find(':') != std::string::npos;
-  const StopAtSignal stop(http);
-  announce(fmt::format("http://{}:{}/", ipv6 ? '[' + options.host + ']' : options.host, port));
-  const bool stopped = http.listen_after_bind();
-  http.decommission();  // Or the signal's thread would wait for it to start.
-  if (!stopped) throw Error("the server can accept no more connections");
+  http.run([&] {
+    announce(fmt::format("http://{}:{}/", ipv6 ? '[' + options.host + ']' : options.host, port));
+  });
 }
 
 }  // namespace coverset::serve

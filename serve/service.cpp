@@ -5,22 +5,26 @@
 
 #include "coverset/error.h"
 #include "coverset/threads.h"
-#include "feature_body.h"
 #include "refusal.h"
 
 namespace coverset::serve {
 namespace {
 
-class Turn {
- public:
-  explicit Turn(std::counting_semaphore<>& turns) : turns_(turns) { turns_.acquire(); }
-  ~Turn() { turns_.release(); }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
+void work_for(Client& client, const std::function<void()>& work) {
+  client.start_work();
+  run_supervised(0, [&] { client.check_wanted(); }, work);
+}
 
- private:
-  std::counting_semaphore<>& turns_;
-};
+void work_in_turn(Turns& turns, std::size_t size, Client& client,
+                  const std::function<void()>& work) {
+  client.await_turn();
+  turns.run(
+      size, [&] { client.check_wanted(); },
+      [&] {
+        client.check_wanted();
+        work_for(client, work);
+      });
+}
 
 std::vector<std::string> for_each_file(std::vector<std::string> names, std::size_t files,
                                        std::string_view field) {
@@ -54,9 +58,11 @@ std::string open_encoder(const Deployment& deployed, Data data) {
 }  // namespace
 
 Service::Service(Deployment deployed, Data reading, const Listener& listener)
-    : deployed_(std::move(deployed)),
+    : metrics(deployed.predictor().summary()),
+      deployed_(std::move(deployed)),
       reading_(std::move(reading)),
-      decoders_(static_cast<std::ptrdiff_t>(ThreadLimit::current())) {
+      image_turns_(ThreadLimit::current()),
+      feature_turns_(ThreadLimit::current()) {
   reading_.keep_encoder = true;
   const Summary& summary = deployed_.predictor().summary();
   const std::string obstacle = open_encoder(deployed_, reading_);
@@ -65,8 +71,7 @@ Service::Service(Deployment deployed, Data reading, const Listener& listener)
                      fmt::format("the server takes only {}, and no images: {}",
                                  name_of(summary.content), obstacle)});
   }
-  std::vector<std::string> cautions =
-      describe_cautions(summary, {.smooth = deployed_.options().smooth}, deployed_.alpha());
+  std::vector<std::string> cautions = deployed_.cautions();
   for (std::string& text : cautions) {
     listener.notice({"caution", Severity::warning, text});
     text = spelled(text, deployed_.options().spell);
@@ -92,8 +97,10 @@ Service::Service(Deployment deployed, Data reading, const Listener& listener)
                .dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
-Reply Service::answer(const Data& data) {
+Reply Service::answer(Data& data) {
   const auto start = std::chrono::steady_clock::now();
+  if (deployed_.predictor().summary().options.per == Per::slide)
+    data.given.slide_ids = data.given.groups;
   Reply reply;
   // Throwing here also keeps the request's other rows out of the log.
   const Listener listener{[&](const Notice& notice) {
@@ -111,33 +118,63 @@ Reply Service::answer(const Data& data) {
   return reply;
 }
 
-Reply Service::answer_features(std::string_view body) {
-  auto [schema, rows] = parse_feature_body(body, deployed_.predictor().summary().content);
-  Data data{.input = Array{rows.values, schema.origin},
+Reply Service::answer_features(Dataset body, Client& client) {
+  Rows& rows = body.rows;
+  Data data{.input = Array{rows.values, body.schema.origin},
             .given = {.groups = std::move(rows.groups),
                       .sources = std::move(rows.sources),
                       .source = reading_.given.source,
                       .ids = std::move(rows.ids)}};
-  if (deployed_.predictor().summary().options.per == Per::slide)
-    data.given.slide_ids = data.given.groups;
-  return answer(data);
+  Reply reply;
+  const auto work = [&] { reply = answer(data); };
+  // A few rows take less time than handing on a turn does.
+  constexpr std::size_t few_rows = 16;
+  const std::size_t count = rows.values.rows();
+  count <= few_rows ? work_for(client, work) : work_in_turn(feature_turns_, count, client, work);
+  return reply;
 }
 
-Reply Service::answer_images(ImageForm& form) {
+/// In pixels, where encoding an image counts as much as decoding a large one.
+std::size_t Service::size_of(const ImageList& images) const {
+  constexpr std::size_t encoding = 5'000'000;
+  std::size_t pixels = 0;
+  std::size_t frames = 0;
+  for (const Survey& survey : images.surveys) {
+    const std::size_t own =
+        reading_.images.frame == "all" ? std::max<std::size_t>(survey.frames, 1) : 1;
+    pixels += own * survey.pixels;
+    frames += own;
+  }
+  if (pixels <= most_pixels) return pixels + frames * encoding;
+  throw Refusal(
+      413,
+      fmt::format(
+          "the request's images have {} pixels, which passes the limit of {}. Send them in parts",
+          pixels, most_pixels));
+}
+
+Reply Service::answer_images(ImageForm& form, Client& client) {
   const std::size_t files = form.files.size();
-  const Turn turn(decoders_);
   Data data = reading_;
-  data.input = form.files.images();
-  Given& given = data.given;
-  given.groups = for_each_file(std::move(form.groups), files, "group");
-  given.sources = for_each_file(std::move(form.sources), files, "source");
-  if (deployed_.predictor().summary().options.per == Per::slide) given.slide_ids = given.groups;
-  return answer(data);
+  data.given.groups = for_each_file(std::move(form.groups), files, "group");
+  data.given.sources = for_each_file(std::move(form.sources), files, "source");
+  const std::size_t size = size_of(data.input.emplace<ImageList>(form.files.images()));
+  Reply reply;
+  work_in_turn(image_turns_, size, client, [&] { reply = answer(data); });
+  return reply;
 }
 
-std::string Service::preview(ImageForm& form) {
-  const Turn turn(decoders_);
-  return form.files.thumbnail();
+std::string Service::preview(ImageForm& form, Client& client) {
+  std::string jpeg;
+  work_in_turn(image_turns_, form.files.images().surveys[0].pixels, client,
+               [&] { jpeg = form.files.thumbnail(); });
+  return jpeg;
+}
+
+std::string Service::support_picture(std::size_t row, Client& client) {
+  std::string jpeg;
+  work_in_turn(image_turns_, 0, client, [&] { jpeg = deployed_.support_picture(row); });
+  return jpeg;
 }
 
 }  // namespace coverset::serve

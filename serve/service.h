@@ -1,12 +1,14 @@
 #pragma once
 
-#include <semaphore>
+#include <functional>
 #include <string>
 #include <vector>
 
+#include "clients.h"
 #include "coverset/deployment.h"
-#include "coverset/uploads.h"
+#include "form_body.h"
 #include "metrics.h"
+#include "turns.h"
 
 namespace coverset::serve {
 
@@ -15,37 +17,35 @@ struct Reply {
   std::vector<std::string> alarms;  ///< Their codes.
 };
 
-/// The files of a request, and its `group` and `source`: none, one for all, or one for each file.
-struct ImageForm {
-  Uploads files;
-  std::vector<std::string> groups;
-  std::vector<std::string> sources;
-};
-
-/// What the server does, apart from HTTP. It is safe among threads.
+/// What the server does, apart from HTTP. It is safe among threads. Work stops once its client has
+/// gone.
 class Service {
  public:
   /// Opens the encoder, so that the first request does not wait for it.
   Service(Deployment deployed, Data reading, const Listener& listener);
 
-  Reply answer_features(std::string_view body);
-  Reply answer_images(ImageForm& form);
-  std::string preview(ImageForm& form);
-  std::string support_picture(std::size_t row) const { return deployed_.support_picture(row); }
+  Reply answer_features(Dataset body, Client& client);
+  Reply answer_images(ImageForm& form, Client& client);
+  std::string preview(ImageForm& form, Client& client);
+  std::string support_picture(std::size_t row, Client& client);
 
+  const Deployment& deployed() const { return deployed_; }
   /// What the page shows of the predictor, as JSON.
   const std::string& about() const { return about_; }
 
   Metrics metrics;
 
  private:
-  Reply answer(const Data& data);
+  Reply answer(Data& data);
+  std::size_t size_of(const ImageList& images) const;
 
   Deployment deployed_;
   Data reading_;
   std::string about_;
-  /// A decoded image takes much memory, so no more requests hold some than there are threads.
-  std::counting_semaphore<> decoders_;
+  // Decoded images and large answers take much memory, so no more of each are in hand than there
+  // are threads.
+  Turns image_turns_;
+  Turns feature_turns_;
 };
 
 }  // namespace coverset::serve

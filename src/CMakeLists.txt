@@ -9,8 +9,9 @@ target_link_libraries(coverset_internal INTERFACE ${compiled_libraries} nlohmann
 target_compile_definitions(coverset_internal INTERFACE XXH_INLINE_ALL
   "HWY_DISABLED_TARGETS=(~(HWY_SCALAR|HWY_EMU128|HWY_SSE4|HWY_AVX2|HWY_AVX3|(1LL<<14)))")
 
-# Facts that are kept as JSON, of which the exporter reads the second too.
-set(facts encoders/vit/layouts.json ../python/coverset/export/published.json)
+# Facts that are kept as JSON, of which the exporter reads the last two too.
+set(facts encoders/vit/layouts.json ../python/coverset/export/published.json
+  ../python/coverset/export/heads.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${facts})
 foreach(path ${facts})
   cmake_path(GET path STEM name)

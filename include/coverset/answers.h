@@ -67,10 +67,20 @@ struct Repeated {
   bool labels = false;
 };
 
-/// Only the rows' details are read, and not their values.
+/// Each row's set and decision, which the results and the log share.
+struct Decided {
+  column::Sets sets;
+  column::Labels decisions;
+};
+
+Decided decide(const Prediction& prediction, const SetRule& rule);
+
+/// Only the rows' details are read, and not their values. `decided` is worked out unless it is
+/// given.
 AnswerTable answer_table(Form form, const Rows& rows, const Prediction& prediction,
                          std::span<const std::string> classes, const SetRule& rule,
-                         Repeated repeated, const std::optional<Explanations>& similar = {});
+                         Repeated repeated, const std::optional<Explanations>& similar = {},
+                         std::optional<Decided> decided = {});
 
 std::string_view decision_name(std::int32_t decision, std::span<const std::string> labels);
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "coverset/dataset.h"
+#include "coverset/notices.h"
 #include "coverset/options.h"
 
 // Methods side by side, over repeated draws of a few labelled rows a class.
@@ -201,6 +202,6 @@ class Comparison {
 
 inline constexpr std::string_view plain_sets_note =
     "These are plain sets, as in the papers: the labels whose p-value is above alpha. predict also "
-    "adds the predicted label, unless it is given ‹plain_sets›.";
+    "adds the predicted label, unless it is given ‹plain_sets›."_marked;
 
 }  // namespace coverset

@@ -41,6 +41,8 @@ struct EncoderIdentity {
   std::vector<EncoderSpan> parts = {};  ///< For each encoder. Empty if none gives inner layers.
   /// It ran in int8 that is faithful to float32, and so is the same encoder.
   bool int8 = false;
+  /// For each location, the hub's commit, or "" for a folder. Empty if none is known.
+  std::vector<std::string> commits = {};
 
   bool gives_same_features(const EncoderIdentity& other) const {
     return weights == other.weights && preprocessing == other.preprocessing &&

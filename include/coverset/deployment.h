@@ -35,7 +35,8 @@ struct Answers {
   std::optional<Shift> shift = {};
   std::vector<TileMap> maps = {};  ///< Of the first few slides, for a predictor of bags.
   std::optional<Explanations> similar = {};
-  Thumbnailer pictures = {};  ///< Of rows that are images and have explanations.
+  Thumbnailer pictures = {};            ///< Of rows that are images and have explanations.
+  std::optional<Decided> decided = {};  ///< As it was logged, if it was.
 
   /// Only what `Deployment::conclude` reads: about 12 bytes a row, with any groups and sources.
   Answers for_alarms() const;
@@ -71,6 +72,10 @@ class Deployment {
   const Alpha& alpha() const { return alpha_; }
   const SetRule& rule() const { return rule_; }
   const DeployOptions& options() const { return options_; }
+  /// What each call tells its listener first.
+  const std::vector<std::string>& cautions() const { return cautions_; }
+  /// False while it has a log that cannot be written.
+  bool can_log() const;
 
   /// In memory. Features in an Array are not copied.
   Answers answer(const Data& data, const Listener& listener = {}) const;
@@ -78,9 +83,11 @@ class Deployment {
   AnswerTable table(const Answers& answers, Form form) const;
   std::string html(const Answers& answers) const;
 
-  /// Writes the answers, a batch at a time, to where `open_results` does.
+  /// Writes the answers, a batch at a time, to where `open_results` does, and any report to
+  /// `report_file`. It logs them only if all that succeeds.
   RunResult run(const Data& data, const std::filesystem::path& results,
-                Reporting reporting = Reporting::none, const Listener& listener = {}) const;
+                Reporting reporting = Reporting::none, const Listener& listener = {},
+                const std::filesystem::path& report_file = {}) const;
 
   RunResult evaluate(const Data& labelled, GroupNames names = GroupNames::shared,
                      Reporting reporting = Reporting::none, const Listener& listener = {},
@@ -99,7 +106,8 @@ class Deployment {
                                Reporting reporting = Reporting::figures) const;
   std::optional<Explanations> explain(const Schema& schema, const Rows& rows,
                                       const Prediction& prediction) const;
-  Answers answer_rows(const Data& data, const AnswerLog* log, const Listener& listener) const;
+  /// Fills `log_lines`, unless that is null.
+  Answers answer_rows(const Data& data, std::string* log_lines, const Listener& listener) const;
 
   Predictor predictor_;
   DeployOptions options_;

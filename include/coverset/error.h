@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <stdexcept>
 
 #include "coverset/notices.h"
@@ -23,5 +24,11 @@ struct OptionError : Error {
   using Error::Error;
   Notice notice() const override { return {"bad-option", Severity::error, what()}; }
 };
+
+/// The file and the cause, without the name of the library's function.
+inline Error plain_error(const std::filesystem::filesystem_error& error) {
+  return Error{(error.path1().empty() ? "a file or folder" : error.path1().string()) + ": " +
+               error.code().message()};
+}
 
 }  // namespace coverset

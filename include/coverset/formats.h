@@ -64,6 +64,7 @@ struct Survey {
   Kind kind = Kind::picture;
   bool deep = false;               ///< It is DICOM or has 16 bits, so the pixel rules apply to it.
   std::size_t frames = 0;          ///< 0 unless it has DICOM tags that can be read.
+  std::size_t pixels = 0;          ///< Of one frame. 0 if it cannot be read.
   std::string patient = {};        ///< DICOM's PatientID in UTF-8, if it has one.
   std::string patient_bytes = {};  ///< The same, as it is stored.
   std::string issuer = {};         ///< Of the PatientID, if it names one.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -9,6 +11,34 @@
 // the name of its field, and each front end spells that its own way.
 namespace coverset {
 
+/// An invisible character stands outside each mark, so that a class or file that is named ‹alpha›
+/// is not taken for one. Copies the text to `out`, and adds those.
+constexpr auto write_marked(std::string_view text, auto out) {
+  constexpr std::string_view seal = "\u2063";
+  const auto put = [&](std::string_view part) {
+    for (const char c : part) *out++ = c;
+  };
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i).starts_with("‹")) put(seal);
+    put(text.substr(i, 1));
+    if (text.substr(0, i + 1).ends_with("›")) put(seal);
+  }
+  return out;
+}
+
+template <std::size_t Size>
+struct MarkedLiteral {
+  // NOLINTNEXTLINE(*-avoid-c-arrays,*-explicit-constructor): it takes a string literal.
+  consteval MarkedLiteral(const char (&plain)[Size]) { write_marked(plain, text.begin()); }
+  std::array<char, 2 * Size> text{};
+};
+
+/// For a literal that has marks, as in "give ‹alpha›"_marked.
+template <MarkedLiteral Literal>
+consteval const char* operator""_marked() {
+  return Literal.text.data();
+}
+
 struct Option {
   std::string name;
   std::string value = {};  ///< Empty for a switch, or where the option is only named.
@@ -16,7 +46,7 @@ struct Option {
 
 using Speller = std::function<std::string(const Option&)>;
 
-/// The text with each marked option as `spell` gives it. With no speller, the marks stay.
+/// The text with each marked option as `spell` gives it. With no speller, it is left as it is.
 std::string spelled(std::string_view text, const Speller& spell);
 
 enum class Severity {

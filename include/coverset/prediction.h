@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -40,6 +41,10 @@ struct Prediction {
   static constexpr std::int32_t review = -1;
   /// The decision for a row on which every finding is ruled out.
   static constexpr std::int32_t no_finding = -2;
+
+  static constexpr auto every_flag =
+      std::to_array<std::string_view>({"empty", "never-empty", "incomplete", "new-source",
+                                       "unfamiliar", "unreadable", "no-tissue"});
 
   Matrix<double> p_values;      ///< Rows x labels.
   Matrix<float> probabilities;  ///< Rows x labels. These carry no guarantee.

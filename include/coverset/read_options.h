@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "coverset/dataset.h"
+#include "coverset/notices.h"
 #include "coverset/options.h"
 
 namespace coverset {
@@ -80,7 +81,7 @@ void for_each_option(Options& options, const Visit& visit) {
       {"labels", rows, "rows whose labels, groups or sources it would give", "FILE",
        "An .npy, a list or a table that holds the labels or groups, if the data itself does not."},
       options.labels);
-  visit({"join", rows, "a second table, which ‹labels› gives", "COLUMN",
+  visit({"join", rows, "a second table, which ‹labels› gives"_marked, "COLUMN",
          "The column by which rows find their labels in that table, or OWN=THEIRS if it has two "
          "names, or `none` to pair them by position. [the id, or the column that they share]"},
         options.join);
@@ -99,7 +100,7 @@ void for_each_option(Options& options, const Visit& visit) {
   visit({"keep_scouts", images, "images that are found in folders", "",
          "Read the scout views of CT and MR in a folder. Otherwise they are skipped."},
         options.keep_scouts);
-  visit({"trust_groups", images, "images that are pooled by ‹per›", "",
+  visit({"trust_groups", images, "images that are pooled by ‹per›"_marked, "",
          "Give a group or slide one answer even if its DICOM files have different PatientIDs."},
         options.trust_groups);
   visit({"group_by", patients, "rows whose groups are not given", "RULE",

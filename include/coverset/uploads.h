@@ -24,9 +24,9 @@ class Uploads {
   void append(std::string_view bytes);
   std::size_t size() const { return files_.size(); }
 
-  /// Call it once, after the last `append`. Throws InputError for a whole slide.
+  /// With their surveys. Call it after the last `append`. Throws InputError for a whole slide.
   ImageList images();
-  /// A small JPEG of the first, in place of `images`. Empty if it cannot be read.
+  /// A small JPEG of the first. Empty if it cannot be read.
   std::string thumbnail();
 
  private:
@@ -36,6 +36,7 @@ class Uploads {
   };
   std::vector<File> files_;
   std::filesystem::path folder_;
+  ImageList list_;
 };
 
 }  // namespace coverset

@@ -39,6 +39,8 @@ NB_MODULE(_native, module) {
     } catch (const Error& error) {
       const Notice notice = error.notice();
       PyErr_Format(kinds.at(notice.code).ptr(), "%s", spelled(notice.text, as_keyword).c_str());
+    } catch (const std::filesystem::filesystem_error& error) {
+      PyErr_Format(kinds.at("failed").ptr(), "%s", plain_error(error).what());
     }
   });
   bind_structs(module);

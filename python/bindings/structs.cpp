@@ -126,7 +126,8 @@ void bind_rows(nb::module_& module) {
       .plain("views", &EncoderIdentity::views)
       .plain("pixel_rules", &EncoderIdentity::pixel_rules)
       .plain("parts", &EncoderIdentity::parts)
-      .plain("rounded", &EncoderIdentity::int8);
+      .plain("rounded", &EncoderIdentity::int8)
+      .plain("commits", &EncoderIdentity::commits);
   Fields<BareSlide>(module, "BareSlide")
       .plain("name", &BareSlide::name)
       .plain("label", &BareSlide::label)

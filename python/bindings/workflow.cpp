@@ -21,6 +21,11 @@ void bind_summary(nb::module_& module) {
       .def_ro("estimated_size", &Summary::estimated_size)
       .def_ro("suspect_rows", &Summary::suspect_rows)
       .def_prop_ro("takes_own_part", [](const Summary& self) { return !self.taken_from.empty(); })
+      .def_prop_ro("sources_only_rank",
+                   [](const Summary& self) {
+                     return !self.sources.empty() &&
+                            !(self.ensemble && self.options.combine == Combine::site_aware);
+                   })
       .def_prop_ro("content", [](const Summary& self) { return name_of(self.content); })
       .def_prop_ro("columns", [](const Summary& self) { return self.provenance.columns; })
       .def_prop_ro("tiling", [](const Summary& self) { return self.provenance.tiling; })

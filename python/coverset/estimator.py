@@ -8,9 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score
 
 from coverset import _native
-from coverset.frames import column_names
+from coverset.frames import column_names, has_text
+from coverset.inputs import is_bare
 from coverset.messages import Warned, warn
 from coverset.options import (
     AlphaLike,
@@ -25,7 +27,7 @@ from coverset.options import (
 )
 from coverset.pickling import loaded_from, saved_bytes
 from coverset.results import Prediction
-from coverset.routing import refuse_dropped_groups
+from coverset.routing import refuse_dropped_groups, refuse_scoring_of_classes
 
 
 def labels_named(names: list[str], known: Any = ()) -> NDArray[Any]:
@@ -62,9 +64,12 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     __metadata_request__fit: ClassVar = {"groups": True, "sources": True}
     __metadata_request__predict: ClassVar = {"sources": True}
     __metadata_request__predict_proba: ClassVar = {"sources": True}
+    __metadata_request__score: ClassVar = {"sources": True}
 
     def __sklearn_clone__(self) -> Self:
         refuse_dropped_groups()
+        if self.outcome:
+            refuse_scoring_of_classes()
         return self._unfitted()
 
     def _unfitted(self) -> Self:
@@ -206,6 +211,11 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     def _guess(self, X: Any, sources: Any, options: dict[str, Any]) -> _native.Prediction:
         """With no flag to mark it, a row that cannot be read is an error."""
         deployed, call = self._deployed(), _native.Call(threads_of(self.n_jobs))
+        if self.outcome:
+            refuse_scoring_of_classes(self.classes_)
+        # The source decides only the set, and scikit-learn's scorers have no way to give it.
+        if sources is None and is_bare(X) and not has_text(X) and self.summary_.sources_only_rank:
+            options = {"source": "any"} | options
         answers = deployed.answer_piece(
             call, self._new_data(X, None, options.pop("groups", None), sources, **options)
         )
@@ -225,7 +235,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             return guess.probabilities > 0.5
         return np.asarray(self.classes_[guess.best])
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, sources: Any = None) -> float:
         """The accuracy of `predict`. With outcomes, a class in `y` stands for its outcome."""
         if per := self.summary_.options.per:
             raise ValueError(f"An answer is for a whole {per}, so use `coverset.evaluate`.")
@@ -235,7 +245,9 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         elif of_class := self.summary_.outcome_of_class:
             outcomes = dict(zip(self.summary_.classes, self.classes_[of_class], strict=True))
             y = [outcomes.get(name_of(label), label) for label in np.asarray(y).tolist()]
-        return float(super().score(X, y, sample_weight))
+        return float(
+            accuracy_score(y, self.predict(X, sources=sources), sample_weight=sample_weight)
+        )
 
     def save(self, path: PathLike) -> None:
         """As the command's file, with the alpha that it was fitted with."""

@@ -2,6 +2,7 @@
 
 #include "absent/absent.h"
 #include "images/headers.h"
+#include "images/survey.h"
 #include "images/thumbnail.h"
 
 // NOLINTBEGIN(performance-unnecessary-value-param): the real ones keep these.
@@ -26,6 +27,7 @@ void Encoder::add_prototypes(const Prompts&, Schema&) const { refuse(); }
 
 void skip_non_images(ImageList&, const ReadOptions&, const Tick&) { refuse(); }
 void survey_images(ImageList&, const ImageOptions&, const Tick&) { refuse(); }
+void fill_surveys(ImageList&, const Tick&) { refuse(); }
 bool holds_slides(const ImageList&, Slides) { refuse(); }
 void refuse_mixed_bags(const ImageList&, Per) { refuse(); }
 std::size_t count_rows(const ImageList&) { refuse(); }

@@ -29,7 +29,12 @@ class ZipMember final : public ByteStream {
   }
 
   void require(bool intact) const {
-    if (!intact) fail("{} is truncated or damaged ({})", where(), zip_file_strerror(file_.get()));
+    if (intact) return;
+    const zip_error_t* const error = zip_file_get_error(file_.get());
+    if (zip_error_system_type(error) == ZIP_ET_SYS && zip_error_code_system(error) != 0)
+      fail("{} cannot be read: {}", where(),
+           std::generic_category().message(zip_error_code_system(error)));
+    fail("{} is truncated or damaged. Copy or save it again", where());
   }
 
   void take(std::span<std::byte> bytes) {

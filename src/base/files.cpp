@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <random>
 #include <system_error>
 #include <vector>
@@ -18,10 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string system_reason() { return std::generic_category().message(errno); }
-
-[[noreturn]] void fail_to_write(const std::string& name) {
-  fail<Error>("{}: cannot write it: {}", name, system_reason());
-}
 
 /// Through any link, so that the link survives and its target is replaced.
 fs::path real_path(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
@@ -40,9 +37,26 @@ void sync_file(const fs::path& path, const std::string& name) {
 
 }  // namespace
 
+void fail_to_read(const std::string& name) {
+  fail<Error>("{}: cannot read it: {}", name, system_reason());
+}
+
+void fail_to_write(const std::string& name) {
+  fail<Error>("{}: cannot write it: {}", name, system_reason());
+}
+
+fs::path temporary_folder() {
+  const char* const chosen = ::secure_getenv("TMPDIR");
+  fs::path folder = chosen == nullptr || *chosen == 0 ? "/tmp" : chosen;
+  if (std::error_code absent; !fs::is_directory(folder, absent))
+    fail<Error>("{}: there is no such folder for temporary files. Set TMPDIR to one that exists",
+                folder.string());
+  return folder;
+}
+
 Spool::Spool(const fs::path& destination) {
   const fs::path folder =
-      destination.empty() ? fs::temp_directory_path() : real_path(destination).parent_path();
+      destination.empty() ? temporary_folder() : real_path(destination).parent_path();
   name_ = destination.empty() ? "a temporary file in " + folder.string() : destination.string();
   std::string pattern = folder / ".coverset-XXXXXX";
   const InterruptsDeferred until_it_has_no_name;
@@ -79,13 +93,19 @@ void Spool::read(std::size_t offset, std::span<std::byte> bytes) {
   }
 }
 
-void Spool::copy_to(std::FILE* out, const std::string& name) {
-  std::vector<std::byte> buffer(std::min<std::size_t>(size_, 1 << 18));
-  for (std::size_t done = 0; done < size_; done += buffer.size()) {
-    buffer.resize(std::min(buffer.size(), size_ - done));
-    read(done, buffer);
-    if (std::fwrite(buffer.data(), buffer.size(), 1, out) != 1) fail_to_write(name);
+void Spool::for_each_part(const std::function<void(std::string_view)>& take) {
+  std::string part(std::min<std::size_t>(size_, 1 << 18), '\0');
+  for (std::size_t done = 0; done < size_; done += part.size()) {
+    part.resize(std::min(part.size(), size_ - done));
+    read(done, std::as_writable_bytes(std::span(part)));
+    take(part);
   }
+}
+
+void Spool::copy_to(std::FILE* out, const std::string& name) {
+  for_each_part([&](std::string_view part) {
+    if (std::fwrite(part.data(), part.size(), 1, out) != 1) fail_to_write(name);
+  });
   if (std::fflush(out) != 0) fail_to_write(name);
 }
 
@@ -129,22 +149,6 @@ void replace_file(const fs::path& path, Output kind, Spool& content) {
     if (!out) fail_to_write(path);
     content.copy_to(out.get(), path);
   });
-}
-
-void append_to_file(const fs::path& path, std::string_view text) {
-  const int descriptor = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-  if (descriptor < 0) fail_to_write(path);
-  const std::uintmax_t size = fs::file_size(path);
-  ssize_t written = 0;
-  while (!text.empty() && (written = ::write(descriptor, text.data(), text.size())) > 0) {
-    text.remove_prefix(static_cast<std::size_t>(written));
-  }
-  const int cause = errno;
-  ::close(descriptor);
-  if (text.empty()) return;
-  fs::resize_file(path, size);
-  errno = cause;
-  fail_to_write(path);
 }
 
 void check_replaceable(const fs::path& path) {

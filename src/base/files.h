@@ -27,6 +27,8 @@ class Spool {
   void read(std::size_t offset, std::span<std::byte> bytes);
   std::size_t size() const { return size_; }
 
+  /// Hands everything to `take`, in order.
+  void for_each_part(const std::function<void(std::string_view)>& take);
   /// Copies everything to `out`, which messages call `name`.
   void copy_to(std::FILE* out, const std::string& name);
   /// The stream, flushed and at its start, for the caller to close while this object lives.
@@ -55,8 +57,12 @@ void replace_file(const std::filesystem::path& path, Output kind, Spool& content
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(const std::filesystem::path& temporary)>& write);
 
-/// Adds the text to the end of the file, or throws and leaves the file as it was.
-void append_to_file(const std::filesystem::path& path, std::string_view text);
+/// TMPDIR, or else /tmp. Throws Error unless that is a folder.
+std::filesystem::path temporary_folder();
+
+// Each throws Error, with the cause that errno gives.
+[[noreturn]] void fail_to_read(const std::string& name);
+[[noreturn]] void fail_to_write(const std::string& name);
 
 /// Throws unless a file can be put there.
 void check_replaceable(const std::filesystem::path& path);

@@ -1,12 +1,21 @@
 #include "coverset/notices.h"
 
 #include <algorithm>
+#include <iterator>
+
+#include "base/fail.h"
 
 namespace coverset {
 
+std::string marked_message(fmt::string_view message, fmt::format_args args) {
+  std::string marked;
+  write_marked({message.data(), message.size()}, std::back_inserter(marked));
+  return fmt::vformat(marked, args);
+}
+
 std::string spelled(std::string_view text, const Speller& spell) {
-  constexpr std::string_view opening = "‹";
-  constexpr std::string_view closing = "›";
+  constexpr std::string_view opening = "‹"_marked;
+  constexpr std::string_view closing = "›"_marked;
   std::string result;
   for (std::size_t start = 0; spell && (start = text.find(opening)) != std::string_view::npos;) {
     result += text.substr(0, start);

@@ -38,23 +38,25 @@ std::optional<Output> kind_of_zip(zip* file) {
 }
 
 std::optional<Output> kind_of_text(std::string_view start) {
-  static constexpr auto starts =
-      std::to_array<Mark>({{"id,prediction,set,size,flags", Output::results},
-                           {R"({"classes": [)", Output::results},
-                           {R"({"type": "FeatureCollection", "features": [)"
-                            "\n"
-                            R"({"type":"Feature","geometry":)",
-                            Output::results},
-                           {R"({"type": "FeatureCollection", "features": [)"
-                            "\n]}",
-                            Output::results},
-                           {"method,shots,alpha,score,guarantee,", Output::runs},
-                           {"id,label,likelier_label,", Output::suspects},
-                           {"<!DOCTYPE html>\n<html lang=\"en\"><head><meta "
-                            "charset=\"utf-8\">\n<meta name=\"viewport\" "
-                            "content=\"width=device-width,initial-scale=1\">\n<meta "
-                            "http-equiv=\"Content-Security-Policy\"",
-                            Output::report}});
+  static constexpr auto starts = std::to_array<Mark>(
+      {{"id,prediction,set,size,flags", Output::results},
+       {R"({"classes": [)", Output::results},
+       {R"({"type": "FeatureCollection", "features": [)"
+        "\n"
+        R"({"type":"Feature","geometry":)",
+        Output::results},
+       {R"({"type": "FeatureCollection", "features": [)"
+        "\n]}",
+        Output::results},
+       {"method,shots,alpha,score,guarantee,seed,balanced_accuracy,coverage,size,ccv,guaranteed,"
+        "data,source\n",
+        Output::runs},
+       {"id,label,likelier_label,probability,likelier_probability\n", Output::suspects},
+       {"<!DOCTYPE html>\n<html lang=\"en\"><head><meta "
+        "charset=\"utf-8\">\n<meta name=\"viewport\" "
+        "content=\"width=device-width,initial-scale=1\">\n<meta "
+        "http-equiv=\"Content-Security-Policy\"",
+        Output::report}});
   const auto* const found =
       std::ranges::find_if(starts, [&](const Mark& mark) { return start.starts_with(mark.first); });
   return found == starts.end() ? std::nullopt : std::optional(found->second);

@@ -130,7 +130,7 @@ class Pooler {
   [[noreturn]] void refuse_nameless(const Rows& rows, std::size_t row) const {
     fail("{}: it names no {}, which ‹per={}› needs. Give {}", locate(schema_, rows, row),
          name_of(per_), name_of(per_),
-         per_ == Per::group ? "a `group` column, ‹group_column› or ‹group_by›"
+         per_ == Per::group ? "a `group` column, ‹group_column› or ‹group_by›"_marked
                             : "slides, their .h5 files, or a `slide` column");
   }
 

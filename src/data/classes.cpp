@@ -81,7 +81,7 @@ void check_names(const Schema& schema, const Rows& rows, std::span<const std::st
           "{}: '{}' and '{}' differ at most in letter case, spacing or Unicode form. If they are "
           "one class, {}; otherwise rename one",
           where(name), name, *first->second,
-          schema.classes.empty() ? "give ‹merge_labels›" : "list it once");
+          schema.classes.empty() ? "give ‹merge_labels›"_marked : "list it once");
     }
   }
 }

@@ -145,7 +145,7 @@ std::optional<std::string> RepeatedIds::find(const Schema& schema, const Rows& r
     return locate(schema, rows, i) +
            ": an earlier row has the same id. If that is a patient or slide, name its column with "
            "‹group_column›. If the rows are unrelated, name another with ‹id_column›, or give "
-           "‹id_column=none›. If it is one image twice, remove one";
+           "‹id_column=none›. If it is one image twice, remove one"_marked;
   }
   return std::nullopt;
 }

@@ -57,7 +57,8 @@ void check_provenance(const Schema& schema, const Provenance& other, const std::
   }
   if (tiling && other.tiling && tiling != other.tiling) {
     const auto text = [](const Tiling& cut) {
-      return fmt::format("‹mpp={}› ‹tile={}› (about {:.3g}x)", cut.mpp, cut.pixels, 10 / cut.mpp);
+      return fmt::format("‹mpp={}› ‹tile={}› (about {:.3g}x)"_marked, cut.mpp, cut.pixels,
+                         10 / cut.mpp);
     };
     fail(
         "{}: its features were cut at another magnification or tile size: it is tiled with {}, and "

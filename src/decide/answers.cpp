@@ -50,6 +50,13 @@ column::Sets sets_of(const Prediction& prediction, const SetRule& rule) {
                                 [&](std::size_t i) { return prediction.set(i, rule); });
 }
 
+Decided decide(const Prediction& prediction, const SetRule& rule) {
+  column::Sets sets = sets_of(prediction, rule);
+  auto decisions = each_row<column::Labels>(
+      sets.size(), [&](std::size_t i) { return prediction.decision(i, sets[i]); });
+  return {std::move(sets), std::move(decisions)};
+}
+
 Matrix<std::uint8_t> set_matrix(const column::Sets& sets, std::size_t classes) {
   Matrix<std::uint8_t> matrix(sets.size(), classes);
   for (std::size_t i = 0; i < sets.size(); ++i) {
@@ -60,7 +67,8 @@ Matrix<std::uint8_t> set_matrix(const column::Sets& sets, std::size_t classes) {
 
 AnswerTable answer_table(Form form, const Rows& rows, const Prediction& prediction,
                          std::span<const std::string> classes, const SetRule& rule,
-                         Repeated repeated, const std::optional<Explanations>& similar) {
+                         Repeated repeated, const std::optional<Explanations>& similar,
+                         std::optional<Decided> decided) {
   using namespace column;
   using enum Form;
   const std::size_t count = prediction.size();
@@ -68,11 +76,11 @@ AnswerTable answer_table(Form form, const Rows& rows, const Prediction& predicti
   const auto add = [&](const char* name, auto values, std::initializer_list<Form> not_in = {}) {
     if (std::ranges::count(not_in, form) == 0) table.columns.push_back({name, std::move(values)});
   };
-  Sets sets = sets_of(prediction, rule);
+  if (!decided) decided = decide(prediction, rule);
+  Sets sets = std::move(decided->sets);
+  table.decisions = std::move(decided->decisions);
   auto sizes = each_row<Counts>(count, [&](std::size_t i) { return std::ssize(sets[i].labels); });
   auto flags = each_row<Words>(count, [&](std::size_t i) { return prediction.flags(i, sets[i]); });
-  table.decisions =
-      each_row<Labels>(count, [&](std::size_t i) { return prediction.decision(i, sets[i]); });
   const auto decision = [&](std::size_t i) { return decision_name(table.decisions[i], classes); };
   const auto repeat = [&](const char* name, Texts cells) {
     cells.resize(count);

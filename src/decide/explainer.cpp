@@ -49,7 +49,8 @@ std::vector<std::vector<std::int32_t>> classes_of_rows(const Dataset& support,
 
 void check_own_support(const Fitted& fitted, const Dataset& support, const Matrix<float>& values,
                        std::span<const std::vector<std::int32_t>> classes) {
-  constexpr std::string_view remedy = "Give ‹explain› the same labelled input that `fit` was given";
+  constexpr std::string_view remedy =
+      "Give ‹explain› the same labelled input that `fit` was given"_marked;
   const Summary& summary = fitted.saved.summary;
   const Training& training = fitted.saved.training;
   std::map<std::optional<std::size_t>, std::set<std::int32_t>> trained_as;

@@ -7,6 +7,7 @@
 #include "encoders/encoder_folder.h"
 #include "encoders/encoder_name.h"
 #include "encoders/helpers.h"
+#include "encoders/hub_model.h"
 #include "encoders/vit/transformer.h"
 
 namespace coverset {
@@ -32,40 +33,61 @@ class Native final : public Backbone {
                    .preprocessing = about.preprocessing,
                    .logit_scale = about.own_width > 0 ? about.logit_scale : std::nullopt,
                    .source = about.identity.locations[0]};
+    if (const std::string commit = folder.filename(); !name.is_folder && is_commit(commit)) {
+      own.identity.commits = {commit};
+      own.source = name.model + '@' + commit;
+    }
     own.identity.name += name.suffix;
     own.identity.locations[0] += name.suffix;
     own.identity.int8 = !about.is_float32();
     if (name.layers != Layers::own) own.identity.parts = {own.widths};
     if (about.cache_failure)
       own.warnings = {"the encoder's weights must be packed again on each run, which is slow: " +
-                      *about.cache_failure};
+                      why_no_cache().value_or(*about.cache_failure)};
     return own;
   }
 
   vit::Transformer transformer_;
 };
 
-/// A link to the model's files in the hub's own cache. It is made once they are all there.
-fs::path downloaded(const std::string& hub_name) {
-  const fs::path link = cache_folder() / "models" / hub_name;
-  const auto leads_somewhere = [](const fs::directory_entry& entry) { return entry.exists(); };
-  if (!fs::is_directory(link) ||
-      !std::ranges::all_of(fs::directory_iterator(link), leads_somewhere))
-    run_helper(Helper::download, hub_name, {{"output", link}},
-               "downloading the encoder " + hub_name);
-  return link;
+void check_links(const fs::path& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string ending = entry.path().extension();
+    if (entry.is_symlink() && !entry.exists() && (ending == ".json" || ending == ".safetensors"))
+      fail(
+          "{}: it is a link to a file that is not there. A folder in the hub's cache holds only "
+          "links, so copy it with `cp -rL`",
+          entry.path().string());
+  }
 }
 
-std::unique_ptr<Backbone> open_native(const EncoderName& name, Precision precision) {
-  const fs::path folder = name.is_folder ? fs::path(name.model) : downloaded(name.model);
+std::unique_ptr<Backbone> open_folder(const fs::path& folder, const EncoderName& name,
+                                      Precision precision) {
+  check_links(folder);
   if (!fs::exists(folder / "config.json"))
     throw vit::NotNative(name.model + ": it has no config.json");
+  static_cast<void>(why_no_cache());
   const vit::Transformer transformer(
       folder, {.hub_name = name.is_folder ? std::nullopt : std::optional(name.model),
                .precision = precision,
                .layers = name.layers,
-               .cache = own_cache_folder() / "packed"});
+               .cache = has_cache_folder() ? cache_folder() / "packed" : ""});
   return std::make_unique<Native>(transformer, folder, name);
+}
+
+std::unique_ptr<Backbone> open_native(const EncoderName& name, Precision precision) {
+  if (name.is_folder) return open_folder(name.model, name, precision);
+  if (const auto known = last_download(name)) {
+    try {
+      return open_folder(*known, name, precision);
+    } catch (const vit::NotNative&) {
+      if (is_exported(name)) throw;
+    } catch (const InputError&) {
+      // Like a model that seems not to be native, it may be a part of a download.
+      return open_folder(download(name), name, precision);
+    }
+  }
+  return open_folder(download(name), name, precision);
 }
 
 /// A predictor that was fitted through an export is served by that, whatever the hub has now.
@@ -73,7 +95,7 @@ bool takes_export(const EncoderName& name, const EncoderOptions& options) {
   if (name.is_folder) return fs::exists(fs::path(name.model) / "encoder.json");
   return name.is_int8_export || options.device != Device::cpu ||
          (name.layers == Layers::own && options.precision == Precision::float32 &&
-          is_exported(name.model));
+          is_exported(name));
 }
 
 }  // namespace
@@ -85,7 +107,8 @@ std::unique_ptr<Backbone> open_backbone(const std::string& name, const EncoderOp
          name, int8_suffix);
   if (!parsed.is_folder && !parsed.is_hub_name()) {
     fail(
-        "{}: there is no such encoder folder, and it is not a hub name like owner/model. If the "
+        "{}: there is no such encoder folder, and it is not a hub name like owner/model or "
+        "owner/model@commit. If the "
         "folder moved, give its new place with ‹encoder›",
         name);
   }

@@ -39,11 +39,14 @@ EncoderIdentity joined_identity(std::span<const Tower> towers, std::size_t views
       .views = views};
   for (const Tower& tower : towers) {
     identity.locations.push_back(tower->facts.identity.locations[0]);
+    const std::vector<std::string>& commit = tower->facts.identity.commits;
+    identity.commits.push_back(commit.empty() ? "" : commit[0]);
     identity.parts.push_back(tower->facts.widths);
     identity.int8 = identity.int8 || tower->facts.identity.int8;
   }
   if (std::ranges::all_of(identity.parts, [](const EncoderSpan& part) { return part.inner == 0; }))
     identity.parts.clear();
+  if (std::ranges::all_of(identity.commits, &std::string::empty)) identity.commits.clear();
   return identity;
 }
 

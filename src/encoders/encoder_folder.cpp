@@ -21,8 +21,26 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr int encoder_format = 4;
-fs::path export_of(const std::string& hub_name) { return cache_folder() / "encoders" / hub_name; }
+constexpr int encoder_format = 5;
+
+/// Empty unless the description's source is name@commit.
+std::string commit_in(const Json& description) {
+  const Json source = description.value("source", Json());
+  const std::string text = source.is_string() ? source.get<std::string>() : "";
+  const std::string end = text.substr(text.rfind('@') + 1);
+  return !text.starts_with('/') && is_commit(end) ? end : "";
+}
+
+/// The name's own export also serves its commit.
+fs::path export_of(const EncoderName& name) {
+  const std::string suffix(name.is_int8_export ? int8_suffix : "");
+  const fs::path exports = cache_folder() / "encoders";
+  fs::path plain = exports / (name.model + suffix);
+  if (name.revision.empty()) return plain;
+  const Json description = Json::parse(std::ifstream(plain / "encoder.json"), nullptr, false);
+  if (description.is_object() && commit_in(description) == name.revision) return plain;
+  return exports / (name.with_revision() + suffix);
+}
 
 /// The exporter's first revision gave these models other features or prompt embeddings than their
 /// authors do. Such an export is not replaced unasked, since a predictor may have been fitted on
@@ -72,6 +90,8 @@ ModelFacts read_folder(const fs::path& folder, const std::optional<std::string>&
 
                      .is_int8_export = json.value("int8", false),
                      .embeds_by_class = json.value("by_class", false)};
+  if (const std::string commit = commit_in(json); hub_name && !commit.empty())
+    encoder.identity.commits = {commit};
   if (encoder.is_int8_export) {
     encoder.identity.name += int8_suffix;
     encoder.identity.weights.insert(0, "int8:");
@@ -86,18 +106,20 @@ ModelFacts read_folder(const fs::path& folder, const std::optional<std::string>&
 
 }  // namespace
 
-bool is_exported(const std::string& hub_name) {
-  return fs::exists(export_of(hub_name) / "encoder.json");
+bool is_exported(const EncoderName& hub_name) {
+  return has_cache_folder() && fs::exists(export_of(hub_name) / "encoder.json");
 }
 
 ModelFacts cached_export(const EncoderName& hub_name) {
   const std::string name = hub_name.model + std::string(hub_name.suffix);
-  if (!is_exported(name)) {
-    std::vector<Option> options{{"output", export_of(name)}};
+  const fs::path folder = export_of(hub_name);
+  if (!is_exported(hub_name)) {
+    std::vector<Option> options{{"output", folder}};
     if (hub_name.is_int8_export) options.push_back({"int8"});
-    run_helper(Helper::exporter, hub_name.model, options, "the first use of the encoder " + name);
+    run_helper(Helper::exporter, hub_name.with_revision(), options,
+               "the first use of the encoder " + name);
   }
-  return read_export(export_of(name), name);
+  return read_export(folder, name);
 }
 
 ModelFacts read_export(const fs::path& folder, const std::optional<std::string>& hub_name) {

@@ -13,7 +13,7 @@ namespace coverset {
 ModelFacts read_export(const std::filesystem::path& folder,
                        const std::optional<std::string>& hub_name = {});
 
-bool is_exported(const std::string& hub_name);
+bool is_exported(const EncoderName& hub_name);
 /// Exports it to the user's cache on its first use.
 ModelFacts cached_export(const EncoderName& hub_name);
 

@@ -23,6 +23,16 @@ EncoderName::EncoderName(const std::string& given) : model(given) {
   }
   is_int8_export = suffix == int8_suffix;
   is_folder = fs::is_directory(model, absent);
+  if (const std::size_t at = model.find('@'); !is_folder && at < model.size() - 1) {
+    revision = model.substr(at + 1);
+    model.resize(at);
+  }
+}
+
+bool is_commit(std::string_view revision) {
+  constexpr std::size_t digits = 40;
+  return revision.size() == digits &&
+         revision.find_first_not_of("0123456789abcdef") == revision.npos;
 }
 
 bool EncoderName::is_hub_name() const {
@@ -34,12 +44,13 @@ bool EncoderName::is_hub_name() const {
   const auto starts_word = [&](std::size_t at) {
     return at < name.size() && std::isalnum(static_cast<unsigned char>(name[at])) != 0;
   };
-  return std::ranges::count(name, '/') == 1 && std::ranges::all_of(name, allowed) &&
-         starts_word(0) && starts_word(name.find('/') + 1);
+  return std::ranges::count(name, '/') == 1 && std::ranges::all_of(name + revision, allowed) &&
+         starts_word(0) && starts_word(name.find('/') + 1) && revision.find('/') == revision.npos;
 }
 
 std::string EncoderName::stamp() const {
-  std::string text = fmt::format("{}{}", is_folder ? fs::canonical(model).string() : model, suffix);
+  std::string text =
+      fmt::format("{}{}", is_folder ? fs::canonical(model).string() : with_revision(), suffix);
   if (!is_folder) return text;
   for (const fs::directory_entry& entry : fs::directory_iterator(model)) {
     std::error_code absent;

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <system_error>
 
 #include "arrays/npz_reader.h"
 #include "base/fail.h"
@@ -74,31 +73,22 @@ FeatureKey FeatureKey::with(std::string_view detail) const {
 }
 
 FeatureStore::FeatureStore(const fs::path& output, std::size_t width)
-    : width_(width), journal_(output.string() + ".partial"), values_(output) {
-  // It holds features, which are patient data.
-  lock_ = ::open(journal_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-  if (lock_ < 0)
-    fail<Error>("{}: cannot write it: {}", journal_.string(),
-                std::generic_category().message(errno));
-  try {
-    // Some network disks have no locks, and there it goes without.
-    if (::flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-      fail<Error>(
-          "{}: another run of embed is writing it. Wait for that to end, or give another output",
-          output.string());
-    read_output(output);
-    read_journal();
-  } catch (...) {
-    ::close(lock_);
-    throw;
-  }
+    : width_(width),
+      values_(output),
+      journal_path_(output.string() + ".partial"),
+      journal_(journal_path_, O_RDWR | O_CREAT | O_NOFOLLOW) {
+  // A disk with no locks goes without, since a record that two runs tore is only made again.
+  if (journal_.lock(LOCK_EX | LOCK_NB) == GrowingFile::Lock::busy)
+    fail<Error>(
+        "{}: another run of embed is writing it. Wait for that to end, or give another output",
+        output.string());
+  read_output(output);
+  read_journal();
   std::ranges::sort(entries_, {}, &Entry::key);
 }
 
 FeatureStore::~FeatureStore() {
-  std::error_code ignored;
-  if (finished_ || fs::is_empty(journal_, ignored)) fs::remove(journal_, ignored);
-  ::close(lock_);
+  if (finished_ || journal_.size() == 0) ::unlink(journal_path_.c_str());
 }
 
 void FeatureStore::remember(FeatureKey fingerprint, std::span<const float> values) {
@@ -126,17 +116,15 @@ void FeatureStore::read_output(const fs::path& output) {
 }
 
 void FeatureStore::read_journal() {
-  std::ifstream file(journal_, std::ios::binary);
   FeatureKey fingerprint;
   std::vector<float> values(width_);
-  std::uintmax_t whole = 0;
-  while (file.read(reinterpret_cast<char*>(&fingerprint), sizeof fingerprint) &&
-         file.read(reinterpret_cast<char*>(values.data()),
-                   static_cast<std::streamsize>(width_ * sizeof(float)))) {
+  const std::size_t record = sizeof fingerprint + width_ * sizeof(float);
+  journal_.cut_to(journal_.size() / record * record);
+  for (std::size_t start = 0; start < journal_.size(); start += record) {
+    journal_.read(start, std::as_writable_bytes(std::span(&fingerprint, 1)));
+    journal_.read(start + sizeof fingerprint, std::as_writable_bytes(std::span(values)));
     remember(fingerprint, values);
-    whole += sizeof fingerprint + width_ * sizeof(float);
   }
-  fs::resize_file(journal_, whole);
 }
 
 const FeatureStore::Entry* FeatureStore::find(FeatureKey key) const {
@@ -158,7 +146,8 @@ std::string FeatureStore::fetch(FeatureKey key, std::span<float> out,
     std::string record(reinterpret_cast<const char*>(&fingerprint), sizeof fingerprint);
     record.append(reinterpret_cast<const char*>(out.data()), out.size_bytes());
     const std::scoped_lock lock(mutex_);
-    append_to_file(journal_, record);
+    journal_.append(record);
+    journal_.commit();
   }
   return fmt::format("{:016x}{:016x}", fingerprint.high, fingerprint.low);
 }

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "base/files.h"
+#include "base/growing_file.h"
 #include "coverset/images.h"
 
 namespace coverset {
@@ -60,9 +60,9 @@ class FeatureStore {
   void read_journal();
 
   std::size_t width_;
-  std::filesystem::path journal_;
-  int lock_ = -1;
   Spool values_;
+  std::filesystem::path journal_path_;
+  GrowingFile journal_;
   std::vector<Entry> entries_;  // Sorted by key.
   std::mutex mutex_;
   std::atomic<std::size_t> reused_ = 0;

@@ -26,31 +26,46 @@ fs::path find_helper(const char* name) {
   return name;
 }
 
-}  // namespace
-
-void find_helpers_in(const fs::path& folder) { helper_folder = folder; }
-
-fs::path cache_folder() {
+/// Empty if there is none.
+fs::path users_cache() {
   const auto variable = [](const char* name) {
     const char* const value = ::secure_getenv(name);
     return fs::path(value == nullptr ? "" : value);
   };
-  if (const fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute())
-    return cache / "coverset";
-  if (const fs::path home = variable("HOME"); home.is_absolute()) return home / ".cache/coverset";
-  fail<Error>("there is no cache folder, since neither XDG_CACHE_HOME nor HOME is set");
+  if (fs::path cache = variable("XDG_CACHE_HOME"); cache.is_absolute()) return cache;
+  const fs::path home = variable("HOME");
+  return home.is_absolute() ? home / ".cache" : fs::path();
 }
 
-fs::path own_cache_folder() {
+constexpr const char* no_cache =
+    "there is no cache folder, since neither XDG_CACHE_HOME nor HOME is set";
+
+}  // namespace
+
+void find_helpers_in(const fs::path& folder) { helper_folder = folder; }
+
+bool has_cache_folder() { return !users_cache().empty(); }
+
+fs::path cache_folder() {
+  if (!has_cache_folder()) throw Error(no_cache);
+  return users_cache() / "coverset";
+}
+
+std::optional<std::string> why_no_cache() {
+  if (!has_cache_folder()) return no_cache;
   const fs::path folder = cache_folder();
-  if (std::error_code failed; fs::create_directories(folder, failed))
-    fs::permissions(folder, fs::perms::owner_all);
-  return folder;
+  std::error_code failed;
+  if (fs::create_directories(folder, failed)) fs::permissions(folder, fs::perms::owner_all, failed);
+  if (::access(folder.c_str(), W_OK) == 0) return std::nullopt;
+  return fmt::format(
+      "the cache folder {} cannot be written. Set XDG_CACHE_HOME to a folder that can",
+      folder.string());
 }
 
 void run_helper(Helper helper, const std::string& model, const std::vector<Option>& options,
-                const std::string& purpose, Spool* input) {
-  own_cache_folder();
+                const std::string& purpose, HelperStreams streams) {
+  if (const auto cause = why_no_cache(); cause && helper == Helper::exporter)
+    fail<Error>("{} needs a place for its result, and {}", purpose, *cause);
   const char* const program = helper == Helper::download ? "coverset-download" : "coverset-export";
   std::vector<std::string> arguments{find_helper(program), model};
   for (const auto& [name, value] : options) {
@@ -62,9 +77,11 @@ void run_helper(Helper helper, const std::string& model, const std::vector<Optio
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO,
-                                   STDOUT_FILENO);  // stdout is for results.
-  if (input) posix_spawn_file_actions_adddup2(&actions, input->descriptor(), STDIN_FILENO);
+  // coverset's own standard output is for results.
+  posix_spawn_file_actions_adddup2(
+      &actions, streams.output ? streams.output->descriptor() : STDERR_FILENO, STDOUT_FILENO);
+  if (streams.input)
+    posix_spawn_file_actions_adddup2(&actions, streams.input->descriptor(), STDIN_FILENO);
   pid_t child = 0;
   const int error = posix_spawnp(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
   posix_spawn_file_actions_destroy(&actions);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,17 +10,24 @@
 
 namespace coverset {
 
-/// The user's cache folder for coverset. It may not exist yet.
+bool has_cache_folder();
+
+/// The user's cache folder for coverset. It may not exist yet. Throws Error if there is none.
 std::filesystem::path cache_folder();
 
-/// The same, created for its owner alone if it can be.
-std::filesystem::path own_cache_folder();
+/// Creates that for its owner alone. Nothing if it can then be written, and otherwise what to do.
+std::optional<std::string> why_no_cache();
+
+struct HelperStreams {
+  Spool* input = nullptr;
+  Spool* output = nullptr;
+};
 
 enum class Helper { download, exporter };
 
 /// Runs coverset-download or coverset-export with no shell. Throws, saying that `purpose` failed,
 /// unless it succeeds.
 void run_helper(Helper helper, const std::string& model, const std::vector<Option>& options,
-                const std::string& purpose, Spool* input = nullptr);
+                const std::string& purpose, HelperStreams streams = {});
 
 }  // namespace coverset

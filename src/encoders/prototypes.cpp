@@ -41,7 +41,8 @@ fs::path stored_at(const ModelFacts& encoder, const std::string& text) {
 /// The exporter loads the source that a folder's encoder.json names, and checks its weights.
 fs::path folder_for_exporter(const ModelFacts& encoder) {
   if (!encoder.source) return encoder.path;
-  own_cache_folder();
+  if (const auto cause = why_no_cache())
+    fail<Error>("embedding the prompts needs a place for its result, and {}", *cause);
   const std::string& source = *encoder.source;
   const fs::path folder =
       prompt_cache(encoder) / fmt::format("{:016x}", XXH3_64bits(source.data(), source.size()));
@@ -65,7 +66,7 @@ void embed_new_prompts(const ModelFacts& encoder, const Prompts& prompts) {
   table.append("prompt\n" + rows);
   run_helper(Helper::exporter, folder_for_exporter(encoder),
              {{"prompts", "/dev/stdin"}, {"output", prompt_cache(encoder)}},
-             "embedding the prompts", &table);
+             "embedding the prompts", {.input = &table});
 }
 
 /// One text for each class, under which the embedding of all its prompts is kept. Only a recipe

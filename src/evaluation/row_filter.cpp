@@ -43,7 +43,7 @@ bool TestRowFilter::passes(const Rows& rows, std::size_t row, Evaluation& result
 
 void TestRowFilter::finish(std::size_t rows, Evaluation& result) const {
   constexpr std::string_view remedy =
-      "If the same ids mean different patients in the two files, give ‹independent_groups›";
+      "If the same ids mean different patients in the two files, give ‹independent_groups›"_marked;
   result.support_groups = shared_groups_.size();
   if (result.overall.rows == 0) {
     fail(

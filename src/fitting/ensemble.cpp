@@ -83,7 +83,7 @@ void leave_out_seen(const Dataset& dataset, std::span<const Expert> experts,
       dataset.schema.origin, known.size() - support.order.size(), known.size(), remedy,
       dataset.rows.groups.empty() ? ""
                                   : ". If the same ids mean different patients in the two files, "
-                                    "give ‹independent_groups›");
+                                    "give ‹independent_groups›"_marked);
 }
 
 /// So that `evaluate` also leaves out the rows and patients that trained the expert.

@@ -170,7 +170,7 @@ Saved unsolved(const Dataset& dataset, const Support& support, const Roles& role
   if (rule_for(options).trains) {
     if (roles.training.empty() || roles.ranked.empty()) {
       fail("{}: it has too few groups to both train and calibrate. {}", dataset.schema.origin,
-           options.confidence ? "Label more" : "Use ‹procedure=full›");
+           options.confidence ? "Label more" : "Use ‹procedure=full›"_marked);
     }
     rule_for(options).code->check_size(dataset.schema, roles.training.size());
   }

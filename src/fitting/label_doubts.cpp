@@ -61,7 +61,7 @@ Doubt doubt_rare_lists(const Schema& schema, const Rows& rows) {
   if (first == labels.end() || 20 * lists > std::ssize(labels)) return {};
   return fmt::format(
       "{}: its label is {:?}, so all labels are taken as findings. Only {} of {} rows have several "
-      "labels or none. If the labels are classes, correct those rows or give ‹single_label›",
+      "labels or none. If the labels are classes, correct those rows or give ‹single_label›"_marked,
       locate_label(schema, rows, *first), *first, lists, labels.size());
 }
 
@@ -148,7 +148,7 @@ Doubt doubt_measurements(const Schema& schema, const Rows& rows,
   if (measured == Measured::no) return {};
   std::string text = fmt::format(
       "{}: its labels are {} different numbers from {} to {}, which look like a measurement, such "
-      "as an age. {}. Divide the values into a few bands, and name those in order with ‹ordered›",
+      "as an age. {}. Divide the values into a few bands, and name those in order with ‹ordered›"_marked,
       schema.origin, patients.size(), names.front(), names.back(), only_classes);
   if (measured == Measured::perhaps) return text + ". As it is, each number is a class";
   fail(

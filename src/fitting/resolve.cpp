@@ -97,7 +97,7 @@ void check_support(const Schema& schema, std::size_t rows, const FitOptions& giv
         "{}: {} rows exceed the limit of {} for a support set of {}. Use {}a random sample of the "
         "groups",
         schema.origin, rows, most, name_of(schema.content),
-        rows <= limits::landmark_ridge_rows ? "‹solver=landmark-ridge›, or " : "");
+        rows <= limits::landmark_ridge_rows ? "‹solver=landmark-ridge›, or "_marked : "");
   }
 }
 

@@ -84,7 +84,7 @@ std::optional<Listing> list_image_arrays(const fs::path& path, const NpzReader& 
   const std::string_view prefix = prefixes.at(*part);
   const std::size_t count = Shape(file.array(images_name(*part))).count;
   Listing listing{{.origin = path.string()}};
-  warn(listing.schema, fmt::format("its `{}` are read. ‹path_column› picks another of: {}",
+  warn(listing.schema, fmt::format("its `{}` are read. ‹path_column› picks another of: {}"_marked,
                                    images_name(*part), listed(file.array_names())));
   for (std::size_t i = 0; i < count; ++i) {
     listing.files.rows.ids.push_back(fmt::format("{}{}", prefix, i));

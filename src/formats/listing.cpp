@@ -118,7 +118,7 @@ Content guess_content(const Matrix<float>& sample, Asked& asked, const Needs& ne
   if (!needs.content)
     warn(schema,
          "its rows sum to 1, so they are taken as a classifier's probabilities. If they are not, "
-         "give ‹content=features›");
+         "give ‹content=features›"_marked);
   return Content::probabilities;
 }
 

@@ -146,7 +146,7 @@ class Archive {
       return std::move(*values);
     }
     fail("{}: it has no array named {}; it has: {}", origin_,
-         stated ? fmt::format("{}, which ‹content› asks for", name_of(*stated))
+         stated ? fmt::format("{}, which ‹content› asks for"_marked, name_of(*stated))
                 : "features, probabilities or logits",
          listed(others_));
   }

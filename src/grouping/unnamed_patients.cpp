@@ -103,9 +103,9 @@ std::optional<std::string> describe(const Schema& schema, const Examined& examin
     if (other.groups == first.groups || other.place == first.place ||
         std::ranges::count(found[k].part.values, "") > 0)
       continue;
-    others +=
-        fmt::format("\n  If the patient is the part in {}, which gives {} groups: ‹group_by={}›",
-                    other.place, other.groups, other.rule);
+    others += fmt::format(
+        "\n  If the patient is the part in {}, which gives {} groups: ‹group_by={}›"_marked,
+        other.place, other.groups, other.rule);
   }
   // Under `none`, an original's copies would be parted.
   const std::string otherwise =
@@ -115,7 +115,7 @@ std::optional<std::string> describe(const Schema& schema, const Examined& examin
       "in {2} has only {3} values for {4} {5}. The guarantee needs each patient's rows to be one "
       "group.\n  If it is the patient or slide, which gives {3} groups such as {6}: "
       "‹group_by={7}›{8}\n  If it is something else, such as the class, and no two {9} share a "
-      "patient: ‹group_by={10}›",
+      "patient: ‹group_by={10}›"_marked,
       schema.origin, examined.sought == Sought::before_view ? "PatientID" : "name", first.place,
       first.groups, names.size(), examined.noun(), first.value, first.rule, others,
       examined.noun() == "files" ? "rows" : examined.noun(), otherwise);

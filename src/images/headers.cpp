@@ -58,7 +58,8 @@ void find_tiles(ImageList& images, const ImageOptions& options, const Tick& tick
     images.schema.bare_slides.push_back(SlideRows::bare(images, i));
   }
   if (!bare.empty())
-    warn(images.schema, "no tissue was found on " + listed(bare) + ". ‹tissue=0› keeps every tile");
+    warn(images.schema,
+         "no tissue was found on " + listed(bare) + ". ‹tissue=0› keeps every tile"_marked);
 }
 
 }  // namespace

@@ -60,10 +60,10 @@ void mind_masks(ImageList& images) {
   auto [evident, doubtful] = find_masks(images);
   if (!images.walked) doubtful.insert(doubtful.begin(), evident.begin(), evident.end());
   point_out(images, doubtful, "files look like segmentation masks, and are read as images",
-            advice_for(images, "‹keep_masks›"));
+            advice_for(images, "‹keep_masks›"_marked));
   if (!images.walked) return;
   point_out(images, evident, "files are skipped, since they look like segmentation masks",
-            ". ‹keep_masks› reads them as images");
+            ". ‹keep_masks› reads them as images"_marked);
   leave_out(images, evident, "masks");
 }
 
@@ -72,12 +72,12 @@ void mind_scouts(ImageList& images) {
   if (!images.walked || scouts.size() == images.paths.size()) {
     point_out(images, scouts,
               "files are CT or MR scouts (ImageType LOCALIZER), and are read as images",
-              advice_for(images, "‹keep_scouts›"));
+              advice_for(images, "‹keep_scouts›"_marked));
     return;
   }
   point_out(images, scouts,
             "files are skipped, since they are CT or MR scouts (ImageType LOCALIZER)",
-            ". ‹keep_scouts› reads them as images");
+            ". ‹keep_scouts› reads them as images"_marked);
   leave_out(images, scouts, "scout views");
 }
 

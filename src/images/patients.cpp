@@ -114,7 +114,7 @@ void take_patients(ImageList& images) {
   if (parted) {
     warn(images.schema,
          "files with one PatientID are in different groups. If they are one patient, the guarantee "
-         "needs them in one; ‹group_column=none› uses the PatientID");
+         "needs them in one; ‹group_column=none› uses the PatientID"_marked);
   }
   if (std::ranges::all_of(groups, &std::string::empty)) groups.clear();
 }

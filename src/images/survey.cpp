@@ -20,7 +20,10 @@ void survey_file(const std::filesystem::path& path, Survey& survey) {
     return;
   }
   if (is_slide(path)) survey.kind = Kind::slide;
-  survey.deep = !why_unreadable(path) && read_image(path, {.header_only = true}).pixels.bits == 16;
+  if (why_unreadable(path)) return;
+  const Pixels header = read_image(path, {.header_only = true}).pixels;
+  survey.deep = header.bits == 16;
+  survey.pixels = header.width * header.height;
 }
 
 }  // namespace

@@ -164,7 +164,7 @@ void warn_of_assumptions(const Table& table, const ColumnRoles& roles, const Ask
       continue;
     say(
         fmt::format("`{0}` looks like an id that rows share, but is not the group. If it is a "
-                    "patient, study or slide, the guarantee needs ‹group_column={0}›",
+                    "patient, study or slide, the guarantee needs ‹group_column={0}›"_marked,
                     names[c]));
   }
 }

@@ -240,9 +240,9 @@ std::optional<std::string> describe_missing(const ImageList& images) {
   return fmt::format(
       "{} of {} files are missing:{}\n{}", count, images.paths.size(), lines,
       count < images.paths.size()
-          ? "‹skip_missing› leaves those rows out"
+          ? "‹skip_missing› leaves those rows out"_marked
           : "If they are in another folder, give that as the data, and the table with ‹labels›. If "
-            "the table holds the features itself, name them with ‹feature_columns›");
+            "the table holds the features itself, name them with ‹feature_columns›"_marked);
 }
 
 }  // namespace coverset

@@ -148,7 +148,7 @@ void GroupRule::apply(Schema& schema, Rows& rows, std::size_t count, bool is_who
     if (asked_.empty() && std::exchange(announces_, false)) {
       schema.warnings.push_back(fmt::format(
           "{}: the patient in each path or id, such as {}, is taken as the group. ‹group_by› gives "
-          "another rule, or none",
+          "another rule, or none"_marked,
           schema.origin, group));
     }
     rows.groups[i] = std::move(group);

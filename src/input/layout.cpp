@@ -46,7 +46,7 @@ void warn_of_no_label(const Table& table, const ColumnRoles& roles, Schema& sche
         column.sample.empty())
       continue;
     return warn(schema,
-                "no column is named as the label. If one is, give ‹label_column›. It has: " +
+                "no column is named as the label. If one is, give ‹label_column›. It has: "_marked +
                     listed(table.names()));
   }
 }
@@ -102,7 +102,7 @@ void seek_second_labels(const Table& second, ColumnRoles& theirs, OwnLabels own,
          listed(second.names()));
   if (is_overruled && needs.reads_labels())
     warn(schema, fmt::format("it keeps its own labels. To take those of {}, name their column "
-                             "with ‹label_column›",
+                             "with ‹label_column›"_marked,
                              second.origin()));
 }
 

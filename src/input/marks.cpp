@@ -125,7 +125,7 @@ void seek_marks(const Table& table, ColumnRoles& roles, const Needs& needs, Sche
     ask_for_marks(table, found, fmt::format("`{}` may be no finding", columns[*fact].name));
   schema.warnings.push_back(
       fmt::format("{}: these yes-or-no columns are taken as the labels: {}. "
-                  "‹label_column› names others, or none",
+                  "‹label_column› names others, or none"_marked,
                   table.origin(), listed(pick(table.names(), roles.marks))));
 }
 

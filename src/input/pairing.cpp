@@ -10,7 +10,7 @@ namespace coverset {
 namespace {
 
 constexpr std::string_view other_ways =
-    "‹join› names another column to match on, and ‹join=none› pairs the rows by position";
+    "‹join› names another column to match on, and ‹join=none› pairs the rows by position"_marked;
 
 bool same_cells(const std::vector<std::string>& cells, std::size_t a, std::size_t b) {
   return cells.empty() || cells[a] == cells[b] || group_key(cells[a]) == group_key(cells[b]);
@@ -27,7 +27,7 @@ std::optional<std::size_t> first_to_differ(const Rows& rows, std::span<const std
 
 std::string join_option(const JoinKey& key) {
   const bool same = folded(key.own_name) == folded(key.their_name);
-  return fmt::format("‹join={}{}›", same ? "" : key.own_name + '=', key.their_name);
+  return fmt::format("‹join={}{}›"_marked, same ? "" : key.own_name + '=', key.their_name);
 }
 
 }  // namespace
@@ -172,12 +172,13 @@ void Pairing::allow_position(Schema& schema, const Rows& rows, const RowsToPair&
   }
   if (size_ != batch.size) {
     fail("{}: it has {} labels, and {} has {} rows{}", origin_, size_, schema.origin, batch.size,
-         size_ == batch.size + 1 ? ". If its first line is a header, name it with ‹label_column›"
-                                 : "");
+         size_ == batch.size + 1
+             ? ". If its first line is a header, name it with ‹label_column›"_marked
+             : "");
   }
   if (!position_is_asked_)
     warn(schema, fmt::format("it shares no key with {}, so their rows are paired by position. If "
-                             "they are in the same order, say so with ‹join=none›",
+                             "they are in the same order, say so with ‹join=none›"_marked,
                              origin_));
 }
 

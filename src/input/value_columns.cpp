@@ -105,21 +105,24 @@ class ValueFinder {
     // What a caller's own frame has beside the predictor's columns is no surprise.
     if (table_.in_memory && needs_.content) return;
     if (guessed_) {
-      warn(schema,
-           fmt::format(
-               "these {} numeric columns are taken as {}: {}. ‹feature_columns› picks others",
-               names.size(), name_of(schema.content), listed(names)));
+      warn(
+          schema,
+          fmt::format(
+              "these {} numeric columns are taken as {}: {}. ‹feature_columns› picks others"_marked,
+              names.size(), name_of(schema.content), listed(names)));
     }
     if (const auto others = left_out(chosen); !others.empty()) {
-      warn(schema,
-           fmt::format(
-               "these numeric columns are not taken as {}: {}. ‹feature_columns› picks others",
-               name_of(schema.content), listed(others)));
+      warn(
+          schema,
+          fmt::format(
+              "these numeric columns are not taken as {}: {}. ‹feature_columns› picks others"_marked,
+              name_of(schema.content), listed(others)));
     }
     if (roles_.path && schema.content != Content::features) {
       warn(schema,
-           fmt::format("its {} are read, and not its images. For those, give ‹path_column={}›",
-                       name_of(schema.content), names_[*roles_.path]));
+           fmt::format(
+               "its {} are read, and not its images. For those, give ‹path_column={}›"_marked,
+               name_of(schema.content), names_[*roles_.path]));
     }
   }
 

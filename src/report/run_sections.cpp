@@ -209,8 +209,15 @@ Markup confidence_section(const Run& run) {
 }
 
 Markup slides_section(const Run& run) {
+  // A slide is named after its patient or specimen, so only a report with other ids names it.
+  const bool is_patient_data = run.options.thumbnails || !run.counts.explained.empty();
+  std::size_t number = 0;
+  const auto name_of = [&](const std::string& slide) {
+    return is_patient_data ? short_name(slide) : fmt::format("Slide {}", ++number);
+  };
   Markup maps;
-  for (const SlideTiles& slide : run.counts.slides) maps += slide_maps(slide, run.summary.labels());
+  for (const SlideTiles& slide : run.counts.slides)
+    maps += slide_maps(slide, name_of(slide.name), run.summary.labels());
   const std::span<const TileMap> pooled = run.options.maps;
   if (!pooled.empty()) {
     maps += warning(
@@ -218,7 +225,9 @@ Markup slides_section(const Run& run) {
         "answer towards a label of its set, and does not say what any tile is.");
   }
   for (const TileMap& map : pooled.first(std::min(pooled.size(), RunCounts::most_slides)))
-    maps += pull_maps(map, run.counts.mapped_sets.at(group_key(map.bag)), run.summary.labels());
+    maps += pull_maps(map, name_of(map.tiles[0].slide),
+                      run.counts.mapped_sets.at(group_key(map.bag)), run.summary.labels());
+  if (number > 1) maps += paragraph("The slides are numbered in the order of the input.");
   if (run.counts.more_slides || pooled.size() > RunCounts::most_slides)
     maps += paragraph(fmt::format("Only the first {} slides are mapped.", RunCounts::most_slides));
   return section("Slides", maps);

@@ -73,7 +73,8 @@ Markup map_of(const SlideTiles& slide, const Grid& grid, std::span<const Key> ke
 
 }  // namespace
 
-Markup slide_maps(const SlideTiles& slide, std::span<const std::string> classes) {
+Markup slide_maps(const SlideTiles& slide, const std::string& name,
+                  std::span<const std::string> classes) {
   std::vector<std::int64_t> negated_counts(classes.size());
   for (const Answer& tile : slide.tiles) --negated_counts[tile.label];
   auto shown = order_by(negated_counts);
@@ -96,7 +97,6 @@ Markup slide_maps(const SlideTiles& slide, std::span<const std::string> classes)
           ? fmt::format("{} tiles.", count_text(slide.tiles.size()))
           : fmt::format("{0} tiles. Each square shows the commonest value among {1} × {1} tiles.",
                         count_text(slide.tiles.size()), grid.tiles_a_cell);
-  const std::string name = short_name(slide.name);
   return columns(
       figure(name + ": predicted label", cells + " The label alone has no guarantee.",
              map_of(slide, grid, labels, [&](const Answer& tile) { return key_of[tile.label]; })) +
@@ -105,7 +105,7 @@ Markup slide_maps(const SlideTiles& slide, std::span<const std::string> classes)
                     [](const Answer& tile) { return tile.band; })));
 }
 
-Markup pull_maps(const TileMap& map, std::span<const std::int32_t> set,
+Markup pull_maps(const TileMap& map, const std::string& name, std::span<const std::int32_t> set,
                  std::span<const std::string> labels) {
   constexpr std::size_t most_maps = 6;
   const std::array<Key, 5> keys{{{"strongly away", blue},
@@ -124,11 +124,10 @@ Markup pull_maps(const TileMap& map, std::span<const std::int32_t> set,
     for (std::size_t i = 0; Answer& tile : slide.tiles)
       tile.band = static_cast<std::uint16_t>(
           std::clamp(std::round(1.5 * map.pulls(i++, c) / deviation), -2.0, 2.0) + 2);
-    figures +=
-        figure(fmt::format("{}: pull towards {}", short_name(slide.name), short_name(labels[c])),
-               fmt::format("{} tiles, each compared with the slide's mean.",
-                           count_text(slide.tiles.size())),
-               map_of(slide, grid, keys, [](const Answer& tile) { return tile.band; }));
+    figures += figure(fmt::format("{}: pull towards {}", name, short_name(labels[c])),
+                      fmt::format("{} tiles, each compared with the slide's mean.",
+                                  count_text(slide.tiles.size())),
+                      map_of(slide, grid, keys, [](const Answer& tile) { return tile.band; }));
   }
   return columns(figures);
 }

@@ -23,10 +23,11 @@ struct SlideTiles {
 };
 
 /// Two maps: by predicted label, and by set size.
-Markup slide_maps(const SlideTiles& slide, std::span<const std::string> classes);
+Markup slide_maps(const SlideTiles& slide, const std::string& name,
+                  std::span<const std::string> classes);
 
 /// A map for each label of its bag's set.
-Markup pull_maps(const TileMap& map, std::span<const std::int32_t> set,
+Markup pull_maps(const TileMap& map, const std::string& name, std::span<const std::int32_t> set,
                  std::span<const std::string> labels);
 
 }  // namespace coverset::report

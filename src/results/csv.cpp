@@ -1,21 +1,32 @@
 #include <fmt/compile.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/files.h"
 #include "base/overloaded.h"
 #include "formats/csv_cell.h"
+#include "results/added_columns.h"
 #include "results/results.h"
 
 namespace coverset {
 namespace {
 
+/// Only coverset writes these, so running it again brings them back.
+bool is_derived(const std::string& name) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"present", "similar", "slide", "x", "y", "side"});
+  return name.starts_with("pvalue_") || std::ranges::count(names, name) > 0;
+}
+
 class CsvResults final : public ResultWriter {
  public:
   CsvResults(std::filesystem::path path, const AnswerTable& heading)
-      : path_(std::move(path)), spool_(path_), bare_header_(header_of(flattened(heading))) {}
+      : path_(std::move(path)), spool_(path_), bare_columns_(flattened(heading)) {}
 
   void write(const AnswerTable& answers) override {
     const std::vector<FlatColumn> columns = flattened(answers);
-    if (spool_.size() == 0) spool_.append(header_of(columns));
+    if (spool_.size() == 0) start(columns);
     fmt::memory_buffer text;
     const fmt::appender out(text);
     const Overloaded add{[&](const std::string& cell) { text.append(csv_cell(cell)); },
@@ -31,22 +42,25 @@ class CsvResults final : public ResultWriter {
   }
 
   void commit() override {
-    if (spool_.size() == 0) spool_.append(bare_header_);
+    if (spool_.size() == 0) start(bare_columns_);
     path_.empty() ? spool_.copy_to(stdout, "standard output")
                   : replace_file(path_, Output::results, spool_);
   }
 
  private:
-  static std::string header_of(std::span<const FlatColumn> columns) {
+  void start(std::span<const FlatColumn> columns) {
+    check_no_column_is_lost(path_, [&](const std::string& name) {
+      return is_derived(name) || std::ranges::count(columns, name, &FlatColumn::name) > 0;
+    });
     std::string names;
     for (const FlatColumn& column : columns) names += csv_cell(column.name) + ',';
     names.back() = '\n';
-    return names;
+    spool_.append(names);
   }
 
   std::filesystem::path path_;
   Spool spool_;
-  std::string bare_header_;
+  std::vector<FlatColumn> bare_columns_;
 };
 
 }  // namespace

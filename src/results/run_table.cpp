@@ -1,7 +1,9 @@
+#include <fcntl.h>
+
 #include <cmath>
 
 #include "base/fail.h"
-#include "base/files.h"
+#include "base/growing_file.h"
 #include "base/text.h"
 #include "coverset/formats.h"
 #include "formats/csv_cell.h"
@@ -38,7 +40,11 @@ Comparison::Sink open_runs(const std::filesystem::path& path, std::vector<std::s
   return [path, names = std::move(task_names), begun = false](std::span<const Run> runs) mutable {
     std::string text;
     for (const Run& run : runs) text += row_text(run, names.at(run.task));
-    if (std::exchange(begun, true)) return append_to_file(path, text);
+    if (std::exchange(begun, true)) {
+      GrowingFile file(path, O_WRONLY);
+      file.append(text);
+      return file.commit();
+    }
     Spool first(path);
     first.append(header);
     first.append(text);

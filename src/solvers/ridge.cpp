@@ -238,7 +238,7 @@ std::size_t bytes_needed(std::size_t rows, std::size_t width) {
 void check_ridge_size(const Schema& schema, std::size_t rows) {
   constexpr std::string_view instead =
       "Use ‹solver=landmark-ridge›, which is split conformal and which fit chooses by itself "
-      "unless the solver or ‹procedure=full› is given";
+      "unless the solver or ‹procedure=full› is given"_marked;
   if (rows > limits::ridge_rows) {
     fail("{}: ridge inverts an N x N matrix, and N = {} exceeds its limit of {}. {}", schema.origin,
          rows, limits::ridge_rows, instead);

@@ -8,7 +8,7 @@
 namespace coverset {
 
 /// Raise it for any change that an older coverset would misread, and keep reading the old form.
-inline constexpr int predictor_format = 3;
+inline constexpr int predictor_format = 4;
 
 /// The text of predictor.json: the summary, and the few numbers that are not in arrays.
 std::string write_predictor_json(const Saved& saved);

@@ -24,6 +24,7 @@ inline void to_json(nlohmann::json& json, const EncoderIdentity& encoder) {
           {"pixel_rules", encoder.pixel_rules}};
   if (encoder.locations.size() == 1) json["location"] = encoder.locations[0];
   if (!encoder.parts.empty()) json["parts"] = encoder.parts;
+  if (!encoder.commits.empty()) json["commits"] = encoder.commits;
   if (encoder.int8) json["precision"] = "int8";
 }
 
@@ -37,7 +38,8 @@ inline void from_json(const nlohmann::json& json, EncoderIdentity& encoder) {
              // A file that does not say was written when there were no others.
              .pixel_rules = json.value("pixel_rules", std::size_t{1}),
              .parts = json.value("parts", std::vector<EncoderSpan>()),
-             .int8 = json.value("precision", "float32") == "int8"};
+             .int8 = json.value("precision", "float32") == "int8",
+             .commits = json.value("commits", std::vector<std::string>())};
 }
 
 /// Likewise, in the `provenance` array.

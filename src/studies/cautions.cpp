@@ -33,9 +33,10 @@ std::optional<std::string> shortage(const Plan& plan, std::span<const Draw> draw
         "needs {:.0f} {} to rule one out, and it has {}. {}",
         options.shots[job->shots], alpha, rows_needed(alpha), for_groups ? "groups" : "rows",
         ranked,
-        for_groups ? "‹count=images› gives smaller sets with approximate coverage. ‹ignore_groups› "
-                     "treats rows as independent, as papers do, and says nothing about new groups"
-                   : "More shots, a larger alpha or ‹smooth› would fix that");
+        for_groups
+            ? "‹count=images› gives smaller sets with approximate coverage. ‹ignore_groups› "
+              "treats rows as independent, as papers do, and says nothing about new groups"_marked
+            : "More shots, a larger alpha or ‹smooth› would fix that"_marked);
   }
   return std::nullopt;
 }
@@ -71,9 +72,10 @@ std::vector<std::string> cautions_for(const Plan& plan, const Population& popula
   const TestPart& test = *draws[0].test;
   if (population.has_fixed_test() && plan.guarantee == Guarantee::marginal &&
       !is_balanced(test, population.schema().classes.size())) {
-    cautions.push_back(test.dataset.schema.origin +
-                       ": its classes differ in size and those of the drawn support sets do not, "
-                       "so the marginal guarantee does not apply to it. ‹guarantee=class› does");
+    cautions.push_back(
+        test.dataset.schema.origin +
+        ": its classes differ in size and those of the drawn support sets do not, "
+        "so the marginal guarantee does not apply to it. ‹guarantee=class› does"_marked);
   }
   return cautions;
 }

@@ -22,10 +22,10 @@ void check_distinct(const std::vector<T>& values, std::string_view what) {
 
 void check_site_options(const CompareOptions& options) {
   const std::array<std::pair<bool, std::string_view>, 6> extras{
-      {{!options.methods.empty(), "‹methods›"},
-       {!options.shots.empty(), "‹shots›"},
-       {options.guarantee.has_value(), "‹guarantee›"},
-       {options.visual_weight != 1, "‹visual_weight›"},
+      {{!options.methods.empty(), "‹methods›"_marked},
+       {!options.shots.empty(), "‹shots›"_marked},
+       {options.guarantee.has_value(), "‹guarantee›"_marked},
+       {options.visual_weight != 1, "‹visual_weight›"_marked},
        {options.scores.size() > 1, "second score"},
        {options.alphas.size() > 1, "second alpha"}}};
   for (const auto& [given, name] : extras) {

@@ -94,15 +94,15 @@ void check_input(const CompareOptions& options, const TaskCapacity& task_capacit
   std::vector<std::string> unsuited = options.methods;
   std::erase_if(unsuited, [&](const auto& name) { return suits(method_named(name), schema); });
   const bool lacks_text = schema.content != Content::features || schema.prototypes.empty();
-  if (options.protocol && lacks_text) unsuited = {"‹protocol=fca›"};
+  if (options.protocol && lacks_text) unsuited = {"‹protocol=fca›"_marked};
   if (unsuited.empty()) return;
 
   auto others = suitable(options.methods, all);
   fill(others, deployable_methods(all));
-  const std::string instead = others.empty()
-                                  ? "compare it on its own"
-                                  : fmt::format("ask for ‹methods={}›{}", fmt::join(others, ","),
-                                                options.protocol ? " with no protocol" : "");
+  const std::string instead =
+      others.empty() ? "compare it on its own"
+                     : fmt::format("ask for ‹methods={}›{}"_marked, fmt::join(others, ","),
+                                   options.protocol ? " with no protocol" : "");
   const std::string_view need = unsuited.size() == 1 ? "needs" : "need";
   if (schema.content != Content::features) {
     fail("{}: it holds {}, and {} {} features. Give those, or {}", schema.origin,
@@ -118,7 +118,7 @@ void check_shots(const CompareOptions& options, std::span<const TaskCapacity> ca
   const auto& [most, cause, rows] = least.capacity;
   if (most == 0) {
     fail("{}: no support set can be drawn: {}. Label more of that class{}", least.schema.origin,
-         cause, rows > 0 ? ", or give ‹test›" : "");
+         cause, rows > 0 ? ", or give ‹test›"_marked : "");
   }
   if (options.shots.back() <= most) return;
   fail("{}: {} shots cannot be drawn: {}. The most that works is ‹shots={}›", least.schema.origin,

@@ -39,7 +39,7 @@ std::string why_no_threshold(const Acceptance& found, double max_error, double c
   if (needed >= most_needed)
     return measured +
            " More labels alone would not fix that: allow a larger ‹max_error›, or use a better "
-           "encoder or classifier.";
+           "encoder or classifier."_marked;
   // The scan starts where a quarter of the rows pass.
   const double all = needed * std::min(rows / passed, 4.0);
   return fmt::format(

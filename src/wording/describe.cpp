@@ -58,7 +58,7 @@ void describe_shared_names(const Summary& summary, std::vector<std::string>& not
     if (!classes.find(name) || finder.find(name, "alpha").classes.size() < 2) continue;
     notes.push_back(
         fmt::format("{0} names both an outcome and a class, so its miss rate is for the whole "
-                    "outcome. For the class alone, give ‹alpha={1}{0}={2}›.",
+                    "outcome. For the class alone, give ‹alpha={1}{0}={2}›."_marked,
                     name, class_prefix, rate));
   }
 }
@@ -101,7 +101,7 @@ void describe_ensemble(const Summary& summary, const EnsembleSummary& ensemble,
   if (summary.sources.empty()) {
     notes.emplace_back(
         "The support set names no source, so no expert gets extra weight as the local one. "
-        "‹source=NAME› can shrink the sets.");
+        "‹source=NAME› can shrink the sets."_marked);
   }
 }
 
@@ -192,7 +192,7 @@ std::vector<std::string> describe_cautions(const Summary& summary, const Predict
   if (summary.options.count == Count::images && groups_repeat(summary)) {
     cautions.emplace_back(
         "‹count=images› lets a group count several times, so coverage is approximate, not "
-        "guaranteed.");
+        "guaranteed."_marked);
   }
   if (summary.acceptance && !summary.acceptance->threshold)
     cautions.push_back(describe_acceptance(summary).value_or(""));
@@ -252,7 +252,7 @@ std::vector<std::string> describe_changes(const Summary& summary) {
     notes.emplace_back(
         "Split conformal is used in place of full, since some groups have several rows and one fit "
         "for each class is too large for this machine's memory. The guarantee is the same, but a "
-        "machine with more memory would give other sets. ‹procedure=split› gives these on any.");
+        "machine with more memory would give other sets. ‹procedure=split› gives these on any."_marked);
   }
   return notes;
 }
@@ -271,7 +271,7 @@ std::vector<std::string> describe_rows(const Summary& summary) {
     notes.push_back(
         fmt::format("{} rows lie in tight clusters that are too large to be treated as copies of "
                     "one image. If a cluster is one patient or slide, the guarantee needs a "
-                    "`group` column or ‹group_by› to say so.",
+                    "`group` column or ‹group_by› to say so."_marked,
                     summary.crowded_rows));
   }
   if (summary.options.procedure == Procedure::full && summary.stored_rows < summary.rows) {
@@ -301,14 +301,14 @@ std::vector<std::string> describe_rows(const Summary& summary) {
   if (summary.options.guarantee == Guarantee::marginal && fewest.rows == most.rows) {
     notes.emplace_back(
         "Every class has the same number of rows. If they were chosen so, they are not the random "
-        "sample that the marginal guarantee needs; ‹guarantee=class› does not need one.");
+        "sample that the marginal guarantee needs; ‹guarantee=class› does not need one."_marked);
   }
   if (summary.suspect_rows > 0) {
     notes.push_back(
         fmt::format("{} of the {} calibration rows may be mislabelled, since the other rows point "
                     "strongly to another class; ‹suspects=FILE.csv› lists them. Wrong labels "
                     "enlarge the sets, so check each against its image. Do not drop or relabel a "
-                    "row just because it is hard: that breaks the guarantee.",
+                    "row just because it is hard: that breaks the guarantee."_marked,
                     summary.suspect_rows, summary.ranked_rows));
   }
   return notes;

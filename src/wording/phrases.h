@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "coverset/notices.h"
 #include "coverset/summary.h"
 
 namespace coverset {

@@ -18,7 +18,7 @@ std::string_view halves_note(const Summary& summary) {
   if (summary.options.procedure != Procedure::split || summary.stored_rows == 0) return "";
   return summary.options.confidence
              ? " Only half of them calibrate, since the others train the solver."
-             : " Only half calibrate under ‹procedure=split›; under full conformal, all do.";
+             : " Only half calibrate under ‹procedure=split›; under full conformal, all do."_marked;
 }
 
 /// What the short bins come to.
@@ -115,22 +115,23 @@ std::string describe(const Remedy& remedy, const Summary& summary) {
     case Remedy::Change::more_labels:
       return line(fmt::format("label many more {}", counted_unit(summary)), "gives up nothing");
     case Remedy::Change::smooth:
-      return line("predict ‹smooth›", "chance then decides some labels, the true one included");
+      return line("predict ‹smooth›"_marked,
+                  "chance then decides some labels, the true one included");
     case Remedy::Change::alpha:
-      return line(fmt::format("‹alpha={}›", remedy.alpha),
+      return line(fmt::format("‹alpha={}›"_marked, remedy.alpha),
                   fmt::format("guarantees only {}", coverage_text(remedy.alpha)));
     case Remedy::Change::marginal:
       if (guarantee == Guarantee::per_class_and_source)
-        return line("‹guarantee=marginal›", "no guarantee for any one class or source");
-      return line("‹guarantee=marginal›", is_by_class(guarantee) ? by_class : by_source);
+        return line("‹guarantee=marginal›"_marked, "no guarantee for any one class or source");
+      return line("‹guarantee=marginal›"_marked, is_by_class(guarantee) ? by_class : by_source);
     case Remedy::Change::per_class:
-      return line("‹guarantee=class›", by_source);
+      return line("‹guarantee=class›"_marked, by_source);
     case Remedy::Change::per_source:
-      return line("‹guarantee=source›", by_class);
+      return line("‹guarantee=source›"_marked, by_class);
     case Remedy::Change::count_images:
-      return line("‹count=images›", images);
+      return line("‹count=images›"_marked, images);
     case Remedy::Change::marginal_count_images:
-      return line("‹guarantee=marginal› ‹count=images›",
+      return line("‹guarantee=marginal› ‹count=images›"_marked,
                   "no guarantee for any one class, and only approximate coverage on new groups");
   }
   return {};

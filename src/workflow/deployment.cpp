@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "base/checkpoint.h"
 #include "base/fail.h"
 #include "data/account.h"
 #include "data/rows.h"
 #include "decide/acceptance.h"
 #include "evaluation/prevalence.h"
+#include "formats/file_kinds.h"
 #include "results/log/answer_log.h"
 #include "workflow/listening.h"
 #include "workflow/new_rows.h"
@@ -28,10 +30,13 @@ void tell_unreadable(const Schema& schema, const Rows& rows, const Listener& lis
   }
 }
 
-/// Without its folders, since a report is for forwarding.
+/// Without its folders, since a report is for forwarding. One image or slide bears a patient's
+/// name.
 std::string name_in_report(const Data& data) {
   const auto* const path = std::get_if<std::filesystem::path>(&data.input);
-  return path == nullptr ? "these rows" : weakly_canonical(absolute(*path)).filename().string();
+  if (path == nullptr) return "these rows";
+  if (!is_directory(*path) && (is_image(*path) || is_h5(*path))) return "one file";
+  return weakly_canonical(absolute(*path)).filename().string();
 }
 
 }  // namespace
@@ -60,8 +65,11 @@ Deployment::Deployment(Predictor predictor, DeployOptions options)
   check_smoothing(summary, options_.smooth);
   if (options_.sets_only) predicting_.least_alpha = std::ranges::min(rule_.alpha);
   cautions_ = describe_cautions(summary, predicting_, alpha_);
-  if (!options_.log.empty()) log_ = std::make_shared<AnswerLog>(options_.log, predictor_, rule_);
+  if (!options_.log.empty())
+    log_ = std::make_shared<AnswerLog>(options_.log, predictor_, rule_.alpha);
 }
+
+bool Deployment::can_log() const { return !log_ || log_->is_writable(); }
 
 Deployment Deployment::explained_by(const Data& support, const Listener& listener) const {
   if (const Content content = predictor_.summary().content; content != Content::features)
@@ -94,7 +102,7 @@ std::optional<Explanations> Deployment::explain(const Schema& schema, const Rows
   return explainer_->explain(schema, rows, prediction, rule_);
 }
 
-Answers Deployment::answer_rows(const Data& data, const AnswerLog* log,
+Answers Deployment::answer_rows(const Data& data, std::string* log_lines,
                                 const Listener& listener) const {
   tell_each(listener, "caution", cautions_);
   Needs needs = needs_of(*this, Needs::Labels::ignored);
@@ -113,9 +121,11 @@ Answers Deployment::answer_rows(const Data& data, const AnswerLog* log,
                                    : predictor_.predict(schema, rows, predicting_);
   tell_unreadable(schema, rows, listener);
   answers.similar = explain(schema, rows, answers.prediction);
-  if (log)
-    log->append(
-        log->lines(schema, rows, is_borrowed ? input.borrowed : rows.values, answers.prediction));
+  if (log_lines) {
+    *log_lines =
+        log_->lines(schema, rows, is_borrowed ? input.borrowed : rows.values, answers.prediction,
+                    answers.decided.emplace(decide(answers.prediction, rule_)));
+  }
   rows.values = {};
   rows.augmented = {};
   return answers;
@@ -133,8 +143,12 @@ std::optional<Shift> Deployment::conclude(std::span<const Answers> pieces,
 }
 
 Answers Deployment::answer(const Data& data, const Listener& listener) const {
-  Answers answers = answer_rows(data, log_.get(), listener);
+  std::string log_lines;
+  Answers answers = answer_rows(data, log_ ? &log_lines : nullptr, listener);
   answers.shift = conclude(std::span(&answers, 1), listener);
+  if (!log_) return answers;
+  checkpoint();  // Answers that nobody waits for are not logged.
+  log_->append(log_lines);
   return answers;
 }
 
@@ -146,7 +160,7 @@ std::vector<Data> Deployment::divide(const Data& data, const Listener& listener)
 
 AnswerTable Deployment::table(const Answers& answers, Form form) const {
   return answer_table(form, answers.rows, answers.prediction, predictor_.classes(), rule_,
-                      Repeated::of(answers.rows, answers.tiled), answers.similar);
+                      Repeated::of(answers.rows, answers.tiled), answers.similar, answers.decided);
 }
 
 ReportOptions Deployment::report_options(std::string input, Thumbnailer pictures,
@@ -175,13 +189,17 @@ std::string Deployment::json(const Evaluation& evaluation) const {
 }
 
 RunResult Deployment::run(const Data& data, const std::filesystem::path& results,
-                          Reporting reporting, const Listener& listener) const {
+                          Reporting reporting, const Listener& listener,
+                          const std::filesystem::path& report_file) const {
   const Form form = form_of(results);
   tell_each(listener, "caution", cautions_);
   const bool as_map = form == Form::geojson && predictor_.summary().options.per;
   if (as_map && explainer_)
     fail<OptionError>("a map of tiles has no place for ‹explain›. Write .csv, .json or .npz");
   const bool reports = reporting != Reporting::none;
+  if (!reports && !report_file.empty())
+    fail<OptionError>("{}: there is no report to write, under Reporting::none",
+                      report_file.string());
   NewRows input(predictor_, data, needs_of(*this, Needs::Labels::ignored),
                 {reporting, as_map || reports, reports && explainer_}, listener);
   const Schema& schema = input.schema();
@@ -208,22 +226,32 @@ RunResult Deployment::run(const Data& data, const std::filesystem::path& results
       *input.values, predicting_, [&](const Rows& rows, const Prediction& prediction) {
         if (!repeated) repeated = Repeated::of(rows, schema.tiled);
         const auto similar = explain(schema, rows, prediction);
-        const AnswerTable answers =
-            answer_table(form, rows, prediction, predictor_.classes(), rule_, *repeated, similar);
+        Decided decided = decide(prediction, rule_);
+        if (logged)
+          logged->append(log_->lines(schema, rows, rows.values, prediction, decided, started));
+        const AnswerTable answers = answer_table(form, rows, prediction, predictor_.classes(),
+                                                 rule_, *repeated, similar, std::move(decided));
         as_map ? write_tiles(input.maps, rows, answers, *writer) : writer->write(answers);
         for (const std::int32_t decision : answers.decisions) ++decisions[decision];
         totals.add(rows, prediction);
         if (report) report->add(rows, prediction);
         if (report && similar) report->add_explained(rows, prediction, *similar);
-        if (logged) logged->append(log_->lines(schema, rows, rows.values, prediction, started));
         tell_unreadable(schema, rows, listener);
         input.advance(rows.size());
       });
-  // First, so that a reader who closes the pipe early has still had its answers logged.
-  if (logged) log_->append(*logged);
-  writer->commit();
   RunResult result{.shift = totals.conclude(listener), .decisions = std::move(decisions)};
   if (report) result.html = report->html(result.shift);
+  const auto deliver = [&] {
+    if (!report_file.empty()) write_report(result.html, report_file);
+    writer->commit();
+  };
+  // The reader of a pipe may take any time, and other writers of the log must not wait for that.
+  if (logged && !results.empty()) {
+    log_->append(*logged, deliver);
+  } else {
+    deliver();
+    if (logged) log_->append(*logged);
+  }
   return result;
 }
 

@@ -29,6 +29,19 @@ Encoder kept_encoder(const std::vector<std::string>& names, const EncoderOptions
   return kept.encoder.emplace(encoder);
 }
 
+/// Each name that the predictor records, at the commit that it records.
+std::vector<std::string> at_commits(std::vector<std::string> names,
+                                    const EncoderIdentity& recorded) {
+  const std::size_t count =
+      std::min({names.size(), recorded.locations.size(), recorded.commits.size()});
+  for (std::size_t k = 0; k < count; ++k) {
+    const EncoderName name(names[k]);
+    if (names[k] == recorded.locations[k] && !name.is_folder && is_commit(recorded.commits[k]))
+      names[k] = fmt::format("{}@{}{}", name.model, recorded.commits[k], name.suffix);
+  }
+  return names;
+}
+
 }  // namespace
 
 Encoder open_encoder(const Data& data, const Needs& needs, const Listener& listener) {
@@ -49,9 +62,24 @@ Encoder open_encoder(const Data& data, const Needs& needs, const Listener& liste
                                .device = data.device,
                                .precision = data.precision.value_or(
                                    otherwise.int8 ? Precision::automatic : Precision::float32)};
-  Encoder encoder = data.keep_encoder ? kept_encoder(names, options) : Encoder(names, options);
-  tell_each(listener, "input", encoder.warnings());
-  return encoder;
+  const auto open = [&](const std::vector<std::string>& these) {
+    Encoder encoder = data.keep_encoder ? kept_encoder(these, options) : Encoder(these, options);
+    tell_each(listener, "input", encoder.warnings());
+    return encoder;
+  };
+  const std::vector<std::string> pinned = at_commits(names, otherwise);
+  if (pinned == names) return open(names);
+  try {
+    return open(pinned);
+  } catch (const Error& error) {
+    // An offline cache may hold another commit that changed only the model's description.
+    Encoder other = open(names);
+    if (!other.identity().gives_same_features(otherwise)) throw;
+    tell(listener, "input",
+         fmt::format("{}. Another commit is used, which has the same weights and preprocessing",
+                     error.what()));
+    return other;
+  }
 }
 
 Prompts prompts_for(const Data& data, std::span<const std::string> classes,

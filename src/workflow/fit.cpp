@@ -70,7 +70,7 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
   if (const double alpha = options.alpha.overall; alpha > 0.5)
     tell(listener, "caution",
          fmt::format("‹alpha={}› lets {:g}% of the sets lack the true label. If you meant that as "
-                     "the coverage, give ‹alpha={:g}›",
+                     "the coverage, give ‹alpha={:g}›"_marked,
                      alpha, 100 * alpha, 1 - alpha));
   for (const Notice& notice : weaknesses(summary)) tell(listener, notice.code, notice.text);
   if (const auto size = describe_size(summary)) tell(listener, "support-rows", *size);

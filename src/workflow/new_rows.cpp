@@ -72,7 +72,7 @@ NewRows::NewRows(const Predictor& predictor, const Data& data, const Needs& need
       tell(listener, "unknown-scale",
            "the predictor does not say at what scale its images were taken. The guarantee holds "
            "only if the tiles are at the same scale; ‹mpp› and ‹tile› set the tiles' scale and "
-           "size");
+           "size"_marked);
     }
     if (needs_pictures || (wanted.pictures && !needs.per))
       thumbnails = [list = images](std::size_t row) { return thumbnail(list, row); };

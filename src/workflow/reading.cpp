@@ -37,13 +37,13 @@ void refuse_image_options(const Data& data, const Schema& schema, bool shared) {
         "{}: it holds no images, and ‹device={}› is only for the encoder. The rest runs on the CPU",
         schema.origin, name_of(data.device));
   const ImageOptions& own = data.images;
-  for (const auto& [is_set, option] : {std::pair(!own.frame.empty(), "‹frame›"),
-                                       {own.slides != Slides::automatic, "‹slides›"},
-                                       {own.slide_mpp.has_value(), "‹slide_mpp›"},
-                                       {own.tissue != ImageOptions().tissue, "‹tissue›"},
-                                       {own.pixel_rules != 0, "‹pixel_rules›"},
-                                       {data.read.trust_groups, "‹trust_groups›"},
-                                       {data.mpp.has_value(), "‹mpp›"}}) {
+  for (const auto& [is_set, option] : {std::pair(!own.frame.empty(), "‹frame›"_marked),
+                                       {own.slides != Slides::automatic, "‹slides›"_marked},
+                                       {own.slide_mpp.has_value(), "‹slide_mpp›"_marked},
+                                       {own.tissue != ImageOptions().tissue, "‹tissue›"_marked},
+                                       {own.pixel_rules != 0, "‹pixel_rules›"_marked},
+                                       {data.read.trust_groups, "‹trust_groups›"_marked},
+                                       {data.mpp.has_value(), "‹mpp›"_marked}}) {
     if (is_set && !shared)
       fail("{}: it holds no images, so {} would do nothing. Leave it out", schema.origin, option);
   }

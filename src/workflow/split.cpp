@@ -133,7 +133,7 @@ void warn_of_gaps(const Split& split, const std::string& origin, const Listener&
     if (lists_findings(labels) && !lists_findings(pick(labels, part.rows)))
       tell(listener, "input",
            fmt::format("{}: its labels are findings, but each row of the part {} has exactly one. "
-                       "If they are classes, give ‹single_label›",
+                       "If they are classes, give ‹single_label›"_marked,
                        origin, part.name));
     if (missing.empty()) continue;
     const std::set<std::string> own = classes_of(pick(labels, part.rows));

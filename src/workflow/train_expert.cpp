@@ -16,10 +16,11 @@ std::string name_from(const Dataset& data, const std::string& fallback, const Li
   const std::vector<std::string> names = source_names(data.schema, data.rows);
   if (names.empty()) return fallback;
   if (names.size() > 1) {
-    tell(listener, "several-sources",
-         fmt::format(
-             "{}: one expert is trained on all {} of its sources. ‹source=NAME› trains on one",
-             data.schema.origin, names.size()));
+    tell(
+        listener, "several-sources",
+        fmt::format(
+            "{}: one expert is trained on all {} of its sources. ‹source=NAME› trains on one"_marked,
+            data.schema.origin, names.size()));
   }
   return fmt::to_string(fmt::join(names, "+"));
 }

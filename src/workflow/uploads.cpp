@@ -8,8 +8,10 @@
 #include <system_error>
 
 #include "base/fail.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "images/headers.h"
+#include "images/survey.h"
 #include "images/thumbnail.h"
 
 namespace coverset {
@@ -48,8 +50,9 @@ void Uploads::append(std::string_view bytes) {
 }
 
 ImageList Uploads::images() {
+  if (!list_.paths.empty()) return list_;
   // The readers take paths. These are links in an empty folder, so no format finds another file.
-  std::string folder = std::filesystem::temp_directory_path() / "coverset-XXXXXX";
+  std::string folder = temporary_folder() / "coverset-XXXXXX";
   if (::mkdtemp(folder.data()) == nullptr) fail_to_hold();
   folder_ = folder;
   ImageList list{.schema = {.origin = "the request"}};
@@ -61,7 +64,8 @@ ImageList Uploads::images() {
     list.paths.push_back(link);
     list.rows.ids.push_back(name);
   }
-  return list;
+  fill_surveys(list, {});
+  return list_ = list;
 }
 
 std::string Uploads::thumbnail() { return coverset::thumbnail(images(), 0); }

@@ -63,6 +63,8 @@ def write_folder(model: Model, prompts: PromptTable | None, output: Path, int8: 
 
 
 def earliest_format(model: Model, int8: bool) -> int:
+    if model.source and not Path(model.source).is_absolute():
+        return 5
     if model.recipe.prototype or "fundus" in model.preprocessing:
         return 4
     return 3 if int8 else 2 if "place" in model.preprocessing else 1

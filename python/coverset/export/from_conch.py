@@ -45,7 +45,7 @@ class Conch:
         self.network = factory.CoCa(**config)
         state = checkpoints.read(weights, "pytorch_model.bin")
         factory.resize_pos_embed(state, self.network)
-        checkpoints.load_into(self.network, state, weights)
+        checkpoints.load_into(self.network, state, weights, ["text_decoder.*", "*_caption.*"])
         self.mean, self.std = factory.OPENAI_DATASET_MEAN, factory.OPENAI_DATASET_STD
         self.side = config["vision_cfg"]["image_size"]
         self.transform = factory.image_transform(self.side, self.mean, self.std)

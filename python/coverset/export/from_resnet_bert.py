@@ -31,7 +31,7 @@ def load(weights: str, preprocessing: Padded, template: str = "{}") -> Recipe:
     network.vision_model = tower(resnet, "projection_head_vision", 2048)
     network.text_model = tower(bert, "projection_head_text", config.hidden_size)
     network.logit_scale = torch.nn.Parameter(torch.zeros(()))
-    checkpoints.load_into(network, state, weights)
+    checkpoints.load_into(network, state, weights, ["*.pooler.*", "*.position_ids"])
 
     # FLAIR also scales to unit length before each projection, which turns no direction.
     def image(pixels: Any) -> Any:

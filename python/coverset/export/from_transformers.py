@@ -3,12 +3,14 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 
-from coverset.export import ExportError, Recipe, preprocessing
+from coverset.download import split_revision
+from coverset.export import ExportError, Recipe, checkpoints, preprocessing
 from coverset.export.published import Published, with_patch_mean
 
 
@@ -55,8 +57,10 @@ ARCHITECTURES = {
 
 
 def load(source: str, config: dict[str, Any], published: Published) -> Recipe:
+    model, revision = (source, None) if Path(source).is_dir() else split_revision(source)
+
     def part(loader: Any, **options: Any) -> Any:
-        return loader.from_pretrained(source, trust_remote_code=False, **options)
+        return loader.from_pretrained(model, revision=revision, trust_remote_code=False, **options)
 
     architecture = ARCHITECTURES[config["model_type"]]
     if config.get("architectures") == [PROJECTED_CLIP.class_name]:
@@ -69,6 +73,12 @@ def load(source: str, config: dict[str, Any], published: Published) -> Recipe:
     )
     if missing := sorted(report["missing_keys"]):
         raise ExportError(f"{source}: it lacks {len(missing)} weights, such as {missing[0]}")
+    if surplus := checkpoints.without_heads(report["unexpected_keys"]):
+        raise ExportError(
+            f"{source}: it has {len(surplus)} weights that {architecture.class_name} would drop, "
+            f"such as {surplus[0]}. Load it as its authors do in a recipe, and give "
+            "coverset-export --recipe FILE"
+        )
     features = class_and_patch_mean if published.patch_mean else architecture.features
     if published.pixels:
         steps = reference = published.pixels.transform()

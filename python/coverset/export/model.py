@@ -9,6 +9,7 @@ from typing import Any
 import torch
 import transformers
 
+from coverset.download import split_revision
 from coverset.export import ExportError, Recipe, from_transformers, hub, preprocessing, published
 from coverset.export.prompts import PromptTable
 
@@ -64,14 +65,19 @@ def load_published(name: str) -> Model:
     if not sys.stderr.isatty():
         transformers.logging.disable_progress_bar()
     with hub.loading(source):
+        source = source if local else hub.at_commit(source)
+        plain = source if local else split_revision(source)[0]
         config = hub.read_config(source, "config.json")
-        facts = published.find(source, config)
+        facts = published.find(plain, config)
         recipe = choose_loader(source, config, facts)
     variant = facts.variant if facts else b""
-    return Model(recipe, Path(source).name if local else name, source, variant)
+    return Model(recipe, Path(source).name if local else plain, source, variant)
 
 
 def choose_loader(source: str, config: dict[str, Any], facts: published.Published | None) -> Recipe:
+    # First, since such a model may name a known type, and add to it what that type would drop.
+    if "auto_map" in config:
+        raise hub.needs_own_code(source)
     kind = config.get("model_type")
     if kind in from_transformers.ARCHITECTURES:
         return from_transformers.load(source, config, facts or published.Published())
@@ -86,8 +92,6 @@ def choose_loader(source: str, config: dict[str, Any], facts: published.Publishe
         return (
             from_timm.load_as_published(source, config, facts) if facts else from_timm.load(source)
         )
-    if "auto_map" in config:
-        raise hub.needs_own_code(source)
     found = f"its architecture is {kind}" if kind else "no configuration of it can be found"
     raise ExportError(
         f"{source}: {found}. coverset loads open_clip and timm models, and transformers' "

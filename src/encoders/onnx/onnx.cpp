@@ -40,9 +40,10 @@ Ort::Session open_session(const ModelFacts& folder, Device device) {
     if (device == Device::cuda) use_cuda(folder, options);
     return {environment, model.c_str(), options};
   } catch (const Ort::Exception& error) {
-    fail("{}: ONNX Runtime cannot load it{}: {}", model.string(),
-         device == Device::cuda ? " on a GPU with CUDA. For the CPU, leave out ‹device›" : "",
-         error.what());
+    fail(
+        "{}: ONNX Runtime cannot load it{}: {}", model.string(),
+        device == Device::cuda ? " on a GPU with CUDA. For the CPU, leave out ‹device›"_marked : "",
+        error.what());
   }
 }
 

@@ -41,9 +41,10 @@ Packed packed_for(const fs::path& folder, const Config& config, const Options& o
                   static_cast<int>(options.precision), packing_signature());
   const fs::path path =
       options.cache / fmt::format("{:016x}.packed", XXH3_64bits(place.data(), place.size()));
-  const std::string key = fmt::format("{}{}\n{}{}{}{}{}", place, packing_revision, stamp_of(files),
-                                      Settings(folder / "config.json").all().dump(),
-                                      config.preprocessing_json, layouts_json, published_json);
+  const std::string key =
+      fmt::format("{}{}\n{}{}{}{}{}{}", place, packing_revision, stamp_of(files),
+                  Settings(folder / "config.json").all().dump(), config.preprocessing_json,
+                  layouts_json, published_json, heads_json);
   if (auto cached = read_packed(path, key, config.architecture)) return *std::move(cached);
 
   Packed packed = pack(config, files, options.precision);

@@ -1,6 +1,7 @@
 #include "encoders/vit/weights.h"
 
 #include <fmt/ranges.h>
+#include <fnmatch.h>
 #include <openssl/sha.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 
 #include "base/checkpoint.h"
 #include "base/fail.h"
+#include "encoders/vit/embedded.h"
 #include "encoders/vit/not_native.h"
 #include "encoders/vit/positions.h"
 
@@ -21,6 +23,15 @@ Digest sha256(std::span<const std::byte> bytes) {
   Digest digest{};
   SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
   return digest;
+}
+
+/// Whether a tensor plays no part in an image's features, whatever its values.
+bool is_head(const std::string& name, bool is_timm) {
+  if (is_timm) return name.starts_with("head.");
+  static const std::vector<std::string> patterns = Json::parse(heads_json);
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  });
 }
 
 /// The libraries differ in whether a token is [1, 1, width] or [width].
@@ -253,7 +264,7 @@ std::string Weights::hash() {
     if (read_.contains(name) || is_unused_parameter(name)) {
       const std::vector<float> values = tensor.values();
       digests.push_back(sha256(std::as_bytes(std::span(values))));
-    } else if (storage_.is_timm && !name.starts_with("head.")) {
+    } else if (!is_head(name, storage_.is_timm)) {
       fail<NotNative>("{} is not one that coverset's built-in encoder uses", tensor.place);
     }
   }

@@ -52,7 +52,7 @@ class H5Dataset {
     if (guessed && !needs.reads_labels()) {
       schema.warnings.push_back(
           fmt::format("{}: it does not say how large its tiles are, so their spacing is used, such "
-                      "as {} pixels. ‹tile› gives another",
+                      "as {} pixels. ‹tile› gives another"_marked,
                       schema.origin, *guessed));
     }
     if (schema.width == 0) schema.width = needs.width;

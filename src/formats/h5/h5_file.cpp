@@ -1,6 +1,8 @@
 #include "formats/h5/h5_file.h"
 
+#include <fcntl.h>
 #include <re2/re2.h>
+#include <sys/file.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +12,7 @@
 #include <map>
 
 #include "base/fail.h"
-#include "base/files.h"
+#include "base/growing_file.h"
 #include "base/text.h"
 #include "coverset/limits.h"
 
@@ -69,9 +71,20 @@ HighFive::DataSet open_array(const HighFive::File& file, const std::string& name
 }
 
 HighFive::File open_file(const std::filesystem::path& path) {
+  // HDF5 reports a lock, and a disk that has none, as it does a damaged file.
+  const GrowingFile::Lock lock = GrowingFile(path, O_RDONLY).lock(LOCK_SH | LOCK_NB);
   HighFive::FileAccessProps access;
   access.add(SmallIndexCache{});
-  return HighFive::File(path.string(), HighFive::File::ReadOnly, access);
+  if (lock == GrowingFile::Lock::unsupported) H5Pset_file_locking(access.getId(), false, true);
+  try {
+    return HighFive::File(path.string(), HighFive::File::ReadOnly, access);
+  } catch (const HighFive::Exception&) {
+    if (lock != GrowingFile::Lock::busy) throw;
+    fail(
+        "{}: another program has locked it, as one does that is writing it. Wait for that to "
+        "end, or close the file there",
+        path.string());
+  }
 }
 
 /// Without the leading axis of 1 that is left from a batch of one slide.

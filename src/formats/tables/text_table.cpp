@@ -37,8 +37,12 @@ TextFile unzipped(const TextFile& packed, const std::string& origin) {
   const auto stream = checked(arrow::io::CompressedInputStream::Make(codec.get(), packed), origin);
   Spool text;
   std::string block(std::size_t{1} << 20, '\0');
-  while (const std::int64_t bytes =
-             checked(stream->Read(std::ssize(block), block.data()), origin)) {
+  const auto unpack = [&] {
+    const auto count = stream->Read(std::ssize(block), block.data());
+    if (!count.ok()) fail("{}: it is truncated or damaged, or is not packed with gzip", origin);
+    return *count;
+  };
+  while (const std::int64_t bytes = unpack()) {
     checkpoint();
     text.append(std::string_view(block).substr(0, static_cast<std::size_t>(bytes)));
     const auto used = static_cast<std::size_t>(checked(packed->Tell(), origin));

@@ -97,6 +97,7 @@ Survey survey_dicom(const std::filesystem::path& path) {
   data.findAndGetSint32(DCM_NumberOfFrames, frames);
   if (frames < 1 || std::cmp_greater(frames, limits::frames)) frames = 1;  // Decoding refuses it.
   Survey survey{.kind = kind_of(file), .deep = true, .frames = static_cast<std::size_t>(frames)};
+  survey.pixels = std::size_t{1} * number_of(data, DCM_Rows) * number_of(data, DCM_Columns);
   survey.patient = survey.patient_bytes = text_of(data, DCM_PatientID);
   if (survey.patient.empty()) survey.study = text_of(data, DCM_StudyInstanceUID);
   if (!survey.patient.empty()) survey.issuer = text_of(data, DCM_IssuerOfPatientID);

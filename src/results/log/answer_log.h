@@ -1,12 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <ctime>
 #include <filesystem>
 #include <functional>
 
-#include "base/files.h"
-#include "base/shared_lines.h"
+#include "base/growing_file.h"
+#include "coverset/answers.h"
 #include "coverset/monitoring.h"
+#include "results/log/log_format.h"
 
 // The log that `monitor` reads. docs/reference/files.md has its format.
 namespace coverset {
@@ -16,26 +18,31 @@ class AnswerLog {
  public:
   /// Throws if the file cannot be written, or is anything but this predictor's log at these miss
   /// rates.
-  AnswerLog(std::filesystem::path path, Predictor predictor, SetRule rule);
+  AnswerLog(std::filesystem::path path, Predictor predictor, std::span<const double> alpha);
 
   /// A line for each row that could be read. `values` are the rows', which need not hold them.
   /// All rows of one run have its time.
   std::string lines(const Schema& schema, const Rows& rows, MatrixView<float> values,
-                    const Prediction& prediction, std::time_t started = std::time(nullptr)) const;
+                    const Prediction& prediction, const Decided& decided,
+                    std::time_t started = std::time(nullptr)) const;
 
   // Each adds all of the lines, or none.
   void append(std::string_view lines) const;
-  void append(Spool& lines) const;
+  /// The lines are taken back if `deliver` throws. Other writers wait for it.
+  void append(Spool& lines, const std::function<void()>& deliver = {}) const;
+
+  /// False while its disk is full, or while the cause of a failed `append` lasts.
+  bool is_writable() const;
 
  private:
-  void check_heading(const SharedLines& file) const;
-  void append_with(const std::function<void(SharedLines&)>& write) const;
+  void check_heading(const GrowingFile& file) const;
+  void prepare(GrowingFile& file) const;
 
   std::filesystem::path path_;
   Predictor predictor_;
-  SetRule rule_;
-  std::string opening_;
-  std::string heading_;
+  LogOpening opening_;
+  std::string rates_;  // The rest of the heading.
+  mutable std::atomic<bool> has_failed_ = false;
   std::vector<std::string> quoted_labels_;
 };
 

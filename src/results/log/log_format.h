@@ -8,12 +8,17 @@
 
 namespace coverset {
 
-/// How the first line of the predictor's log starts. It names what the predictor was fitted on and
-/// how, and not its miss rates.
-std::string log_opening(const Predictor& predictor);
+/// How the first line of a predictor's log starts. It names all that decides the predictor's
+/// answers, except its miss rates.
+struct LogOpening {
+  explicit LogOpening(const Predictor& predictor);
 
-/// Throws InputError unless `start` is that opening or, if a writer was killed, a part of it.
-void check_log_opening(const std::filesystem::path& path, std::string_view start,
-                       std::string_view opening);
+  /// Throws InputError unless `start` has one of these or, if a writer was killed, a part of one.
+  void check(const std::filesystem::path& path, std::string_view start) const;
+
+  std::string latest;
+  /// Format 1 has the same length and the same rows, and its hash left out some options.
+  std::string first;
+};
 
 }  // namespace coverset

@@ -1,15 +1,16 @@
+#include <fcntl.h>
+#include <sys/file.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <ctime>
-#include <fstream>
 #include <unordered_map>
+#include <utility>
 
 #include "base/fail.h"
 #include "base/pipeline.h"
 #include "coverset/threads.h"
 #include "results/log/answer_log.h"
-#include "results/log/log_format.h"
 
 namespace coverset {
 namespace {
@@ -21,19 +22,53 @@ struct LogBatch {
   std::vector<double> alpha = {};  // If it has the heading.
 };
 
+/// The whole lines that a log has as it is opened. It is locked only while a block is read, so a
+/// writer waits little, and no line is seen that a writer may yet take back.
+class LogLines {
+ public:
+  explicit LogLines(const std::filesystem::path& path) : file_(path, O_RDONLY) {
+    file_.lock(LOCK_SH);
+    end_ = file_.end_of_lines();
+    file_.lock(LOCK_UN);
+  }
+
+  std::optional<LogBatch> next() {
+    constexpr std::size_t block_bytes = 1 << 18;
+    LogBatch batch{lines_};
+    while (batch.lines.empty() && read_ < end_) {
+      std::string block(std::min(block_bytes, end_ - read_), '\0');
+      file_.lock(LOCK_SH);
+      file_.read(read_, std::as_writable_bytes(std::span(block)));
+      file_.lock(LOCK_UN);
+      read_ += block.size();
+      std::size_t start = 0;
+      for (std::size_t end = 0; (end = block.find('\n', start)) != block.npos; start = end + 1)
+        batch.lines.push_back(std::exchange(unfinished_, {}).append(block, start, end - start));
+      unfinished_.append(block, start);
+    }
+    lines_ += batch.lines.size();
+    return batch.lines.empty() ? std::nullopt : std::optional(std::move(batch));
+  }
+
+ private:
+  GrowingFile file_;
+  std::size_t end_ = 0;
+  std::size_t read_ = 0;
+  std::size_t lines_ = 0;
+  std::string unfinished_;
+};
+
 class LogParser {
  public:
   LogParser(const std::filesystem::path& path, const Predictor& predictor)
-      : path_(path),
-        opening_(log_opening(predictor)),
-        classes_(predictor.summary().classes.size()) {
+      : path_(path), opening_(predictor), classes_(predictor.summary().classes.size()) {
     for (std::int32_t c = 0; const std::string& label : predictor.classes()) labels_[label] = c++;
   }
 
   void parse(LogBatch& batch) const {
     for (std::size_t number = batch.first_line; const std::string& line : batch.lines) {
       const bool heading = ++number == 1;
-      if (heading) check_log_opening(path_, line, opening_);
+      if (heading) opening_.check(path_, line);
       try {
         const auto json = nlohmann::json::parse(line);
         if (heading) {
@@ -82,7 +117,7 @@ class LogParser {
   }
 
   const std::filesystem::path& path_;
-  std::string opening_;
+  LogOpening opening_;
   std::size_t classes_;
   std::unordered_map<std::string, std::int32_t> labels_;
 };
@@ -91,25 +126,14 @@ class LogParser {
 
 std::vector<double> read_log(const std::filesystem::path& path, const Predictor& predictor,
                              const std::function<void(const LoggedRow&)>& visit) {
-  constexpr std::size_t batch_lines = 1024;
   check_readable(path);
-  std::ifstream file(path, std::ios::binary);
+  LogLines lines(path);
   const LogParser parser(path, predictor);
-  std::size_t lines = 0;
-  const auto next = [&]() -> std::optional<LogBatch> {
-    LogBatch batch{lines};
-    // A last line with no end is still being written, or its writer was killed.
-    for (std::string line; batch.lines.size() < batch_lines && std::getline(file, line);) {
-      if (!file.eof()) batch.lines.push_back(std::move(line));
-    }
-    if (file.bad()) fail("{}: it cannot be read past line {}", path.string(), lines);
-    lines += batch.lines.size();
-    return batch.lines.empty() ? std::nullopt : std::optional(std::move(batch));
-  };
   std::vector<double> alpha;
   std::size_t rows = 0;
   run_in_order<LogBatch>(
-      4 * ThreadLimit::current(), next, [&](LogBatch& batch) { parser.parse(batch); },
+      4 * ThreadLimit::current(), [&] { return lines.next(); },
+      [&](LogBatch& batch) { parser.parse(batch); },
       [&](LogBatch& batch) {
         if (!batch.alpha.empty()) alpha = batch.alpha;
         for (LoggedRow& row : batch.rows) {

@@ -1,4 +1,5 @@
 #include <fmt/ranges.h>
+#include <sys/statvfs.h>
 #include <xxhash.h>
 
 #include <random>
@@ -9,29 +10,27 @@
 #include "data/rows.h"
 #include "results/json_list.h"
 #include "results/log/answer_log.h"
-#include "results/log/log_format.h"
 
 namespace coverset {
 
-AnswerLog::AnswerLog(std::filesystem::path path, Predictor predictor, SetRule rule)
+AnswerLog::AnswerLog(std::filesystem::path path, Predictor predictor, std::span<const double> alpha)
     : path_(std::move(path)),
       predictor_(std::move(predictor)),
-      rule_(std::move(rule)),
-      opening_(log_opening(predictor_)),
-      heading_(fmt::format("{}\"alpha\":[{}]}}\n", opening_, fmt::join(rule_.alpha, ","))) {
+      opening_(predictor_),
+      rates_(fmt::format("\"alpha\":[{}]}}\n", fmt::join(alpha, ","))) {
   for (const std::string& label : predictor_.classes()) quoted_labels_.push_back(text_of(label));
   if (exists(path_)) {
     check_readable(path_);
-    check_heading(SharedLines(path_));
+    check_heading(AppendingTurn(path_).file());
   } else {
     check_replaceable(path_);
   }
 }
 
-void AnswerLog::check_heading(const SharedLines& file) const {
-  const std::string start = file.start(heading_.size());
-  check_log_opening(path_, start, opening_);
-  if (!heading_.starts_with(start))
+void AnswerLog::check_heading(const GrowingFile& file) const {
+  const std::string start = file.text(0, opening_.latest.size() + rates_.size());
+  opening_.check(path_, start);
+  if (!rates_.starts_with(start.substr(std::min(start.size(), opening_.latest.size()))))
     fail(
         "{}: its answers were given at another miss rate, so their coverage cannot be tested "
         "together with these. Give the same ‹alpha›, or another log",
@@ -39,7 +38,8 @@ void AnswerLog::check_heading(const SharedLines& file) const {
 }
 
 std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<float> values,
-                             const Prediction& prediction, std::time_t started) const {
+                             const Prediction& prediction, const Decided& decided,
+                             std::time_t started) const {
   const Summary& summary = predictor_.summary();
   const bool features = summary.content == Content::features;
   const std::string time = time_text(started);
@@ -56,11 +56,10 @@ std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<
       if (!column->empty() && !says_missing((*column)[i]))
         fmt::format_to(out, R"(,"{}":{})", name, text_of((*column)[i]));
     }
-    const LabelSet set = prediction.set(i, rule_);
     fmt::format_to(out, R"(,"prediction":{},"set":[)", quoted_labels_[prediction.best[i]]);
-    for (const char* comma = ""; const std::int32_t label : set.labels)
+    for (const char* comma = ""; const std::int32_t label : decided.sets[i].labels)
       (text += std::exchange(comma, ",")) += quoted_labels_[label];
-    fmt::format_to(out, R"(],"review":{})", prediction.decision(i, set) == Prediction::review);
+    fmt::format_to(out, R"(],"review":{})", decided.decisions[i] == Prediction::review);
     if (!std::isnan(prediction.familiarity[i]))
       fmt::format_to(out, R"(,"familiarity":{:.9g})", prediction.familiarity[i]);
 
@@ -79,30 +78,53 @@ std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<
   return text;
 }
 
-void AnswerLog::append_with(const std::function<void(SharedLines&)>& write) const {
-  // It is opened each time, so that a running server notices when its log is moved aside.
-  SharedLines file(path_);
+void AnswerLog::prepare(GrowingFile& file) const {
   check_heading(file);
-  file.drop_unfinished_line();
-  if (file.empty()) file.append(heading_);
-  write(file);
+  file.cut_to(file.end_of_lines());
+  if (file.text(0, opening_.latest.size()) == opening_.latest) return;
+  file.keep_to_owner();
+  // A log in format 1 becomes the log of the first predictor that adds to it.
+  file.size() == 0 ? file.append(opening_.latest + rates_) : file.overwrite(0, opening_.latest);
+}
+
+// The file is opened each time, so that a running server notices when its log is moved aside.
+void AnswerLog::append(std::string_view lines) const try {
+  AppendingTurn turn(path_);
+  prepare(turn.file());
+  turn.file().append(lines);
+  turn.file().commit();
+  has_failed_ = false;
+} catch (const Error&) {
+  has_failed_ = true;
+  throw;
+}
+
+void AnswerLog::append(Spool& lines, const std::function<void()>& deliver) const {
+  AppendingTurn turn(path_);
+  GrowingFile& file = turn.file();
+  prepare(file);
+  lines.for_each_part([&](std::string_view part) { file.append(part); });
+  file.sync();
+  if (deliver) deliver();
   file.commit();
 }
 
-void AnswerLog::append(std::string_view lines) const {
-  append_with([&](SharedLines& file) { file.append(lines); });
-}
-
-void AnswerLog::append(Spool& lines) const {
-  append_with([&](SharedLines& file) {
-    constexpr std::size_t step = std::size_t{1} << 20;
-    std::string part;
-    for (std::size_t done = 0; done < lines.size(); done += step) {
-      part.resize(std::min(step, lines.size() - done));
-      lines.read(done, std::as_writable_bytes(std::span(part)));
-      file.append(part);
-    }
-  });
+bool AnswerLog::is_writable() const try {
+  if (has_failed_) {
+    // A rehearsal, with no end of line, so that it would not count as a row even after a kill.
+    constexpr std::size_t some_rows = 4096;
+    AppendingTurn turn(path_);
+    prepare(turn.file());
+    turn.file().append(std::string(some_rows, ' '));
+    has_failed_ = false;
+    return true;
+  }
+  struct statvfs disk{};
+  const std::filesystem::path folder = std::filesystem::absolute(path_).parent_path();
+  // Some disks state no size at all.
+  return ::statvfs(folder.c_str(), &disk) == 0 && (disk.f_blocks == 0 || disk.f_bavail > 0);
+} catch (const Error&) {
+  return false;
 }
 
 }  // namespace coverset

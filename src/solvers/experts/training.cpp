@@ -207,7 +207,10 @@ Expert train(const ExpertRows& expert_rows, const std::string& source, const Exp
   summary.options = options;
   summary.width = schema.width;
   summary.encoder = schema.encoder;
-  if (summary.encoder) summary.encoder->locations = names_in(*summary.encoder);
+  if (summary.encoder) {
+    summary.encoder->locations = names_in(*summary.encoder);
+    summary.encoder->commits = {};
+  }
 
   auto [training, validation] = examples_of(expert_rows, summary);
   const std::uint64_t key = random_bits(training.rows.flat(), options.seed, Purpose::first_weights);

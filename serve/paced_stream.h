@@ -2,26 +2,30 @@
 
 #include <httplib.h>
 
+#include "clients.h"
 #include "refusal.h"
 
-// cpp-httplib limits each wait, and not their sum, so a slow client could hold a thread for ever.
 namespace coverset::serve {
 
 /// One request and its reply. It fails once the client has been too slow, or has sent too much.
+/// cpp-httplib limits each wait, and not their sum.
 class PacedStream final : public httplib::Stream {
  public:
-  explicit PacedStream(socket_t socket)
-      : own_(socket, longest_wait.count(), 0, longest_wait.count(), 0) {}
+  explicit PacedStream(Client& client)
+      : client_(client), own_(client.socket(), longest_wait.count(), 0, longest_wait.count(), 0) {}
 
   ssize_t read(char* bytes, std::size_t size) override {
-    // A body past the limit is read for a while, so that its sender gets to see the refusal.
-    if (failed_ || moved_ > 2 * most_body_bytes) return fail();
+    if (failed_ || moved_ > most_to_read_) return fail();
     return paced([&] { return own_.read(bytes, size); });
   }
   ssize_t write(const char* bytes, std::size_t size) override {
-    return failed_ && ++late_writes_ > 1 ? -1 : paced([&] { return own_.write(bytes, size); });
+    // In parts, since a write blocks until it is whole, and the pace is judged between writes.
+    const std::size_t part = std::min(size, 2 * least_bytes_a_second);
+    return failed_ && ++late_writes_ > 1 ? -1 : paced([&] { return own_.write(bytes, part); });
   }
   bool failed() const { return failed_; }
+  /// A body past the limit is read for a while, so that its sender gets to see the refusal.
+  void expect_body() { most_to_read_ = 2 * most_body_bytes; }
 
   bool is_readable() const override { return own_.is_readable(); }
   bool wait_readable() const override { return own_.wait_readable(); }
@@ -47,36 +51,21 @@ class PacedStream final : public httplib::Stream {
     const ssize_t count = move();
     if (count < 0) return fail();
     moved_ += static_cast<std::size_t>(count);
-    if (!buffered) waited_ += std::chrono::steady_clock::now() - start;
+    if (buffered) return count;
+    waited_ += std::chrono::steady_clock::now() - start;
+    client_.note_progress(static_cast<std::size_t>(count));
     if (waited_ > longest_wait + Seconds(static_cast<double>(moved_) / least_bytes_a_second))
       failed_ = true;
     return count;
   }
 
+  Client& client_;
   httplib::detail::SocketStream own_;
   Seconds waited_{};
   std::size_t moved_ = 0;
+  std::size_t most_to_read_ = most_heading_bytes;
   bool failed_ = false;
   int late_writes_ = 0;  // The first says why.
-};
-
-class PacedServer final : public httplib::Server {
- private:
-  bool process_and_close_socket(socket_t socket) override {
-    bool open = true;
-    for (std::size_t left = requests_of_a_connection;
-         open && left > 0 && httplib::detail::keep_alive(svr_sock_, socket, longest_idle.count());
-         --left) {
-      PacedStream stream(socket);
-      const bool last = left == 1 || svr_sock_ == INVALID_SOCKET;
-      bool closed = false;
-      open = process_request(stream, {}, 0, {}, 0, last, closed, nullptr) && !closed && !last &&
-             !stream.failed();
-    }
-    httplib::detail::shutdown_socket(socket);
-    httplib::detail::close_socket(socket);
-    return true;
-  }
 };
 
 }  // namespace coverset::serve
