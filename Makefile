@@ -19,7 +19,7 @@ CPP_FILES = $(shell find include src cli serve python examples tests bench -name
 	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-patients bench-decisions bench-bags-and-findings \
 	bench-grades bench-smaller-sets bench-server bench-interfaces \
-	wheel conda-package test-packages stubs clean
+	wheel conda-package test-packages layout-features stubs clean
 
 build: build/build.ninja
 	@$(IN_ENV) cmake --build build
@@ -189,6 +189,9 @@ bench-server: build
 bench-report: build
 	$(PYTHON) bench/report.py $(COVERSET)
 
+layout-features: .conda-exporter/.ready
+	PYTHONPATH=python:tests .conda-exporter/bin/python tests/export/tiny_layouts.py tests/fixtures/layouts
+
 readme-picture: build .conda-browser/.ready
 	PYTHONPATH=tests .conda-browser/bin/python examples/readme_picture.py $(COVERSET) docs/report.png
 
@@ -204,8 +207,7 @@ build/build.ninja: .conda/.ready
 	@ln -sf ../../build/bin/coverset-export ../../build/bin/coverset-download .conda/bin/
 
 build-sanitized/build.ninja: .conda/.ready
-	@$(CONFIGURE) -B build-sanitized -DCMAKE_BUILD_TYPE=None -DCOVERSET_CORE_ONLY=ON \
-		-DCOVERSET_SANITIZE=ON
+	@$(CONFIGURE) -B build-sanitized -DCMAKE_BUILD_TYPE=None -DCOVERSET_SANITIZE=ON
 
 define create_environment
 	@test -n "$(INSTALLER)" || { echo "error: coverset installs its compiler and libraries with \

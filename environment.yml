@@ -56,6 +56,7 @@ dependencies:
   - gmock
   - h5py
   - imagecodecs
+  - jsonschema
   - odfpy
   - onnx
   - openpyxl

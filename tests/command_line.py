@@ -2,13 +2,14 @@
 
 import csv
 import io
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-BIN = ROOT / "build/bin"
+BIN = ROOT / os.environ.get("COVERSET_BUILD", "build") / "bin"
 
 
 def run(*words, status=0, program=BIN / "coverset", **options):
@@ -27,6 +28,11 @@ def refused(*words, saying, status=1, **options):
     assert not result.stdout
     assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
     return result
+
+
+def on_odd_machine(kind):
+    """The environment for a command. tests/odd_machine.cpp lists the kinds."""
+    return os.environ | {"LD_PRELOAD": str(ROOT / "build/bin/odd_machine.so"), "ODD_MACHINE": kind}
 
 
 def rows_of(text):

@@ -18,12 +18,17 @@ class Handler(http.server.BaseHTTPRequestHandler):
         folder = Path(self.server.root, owner, name)
         if not folder.is_dir():
             return self.answer(401, **{"X-Error-Code": "RepoNotFound"})
+        commit = rest[1] if rest[1:] and rest[1] != "main" else self.server.main
+        if commit != self.server.main:
+            folder = folder.with_name(f"{name}@{commit}")
+        if not folder.is_dir():
+            return self.answer(404, **{"X-Error-Code": "RevisionNotFound"})
         if is_api:
             files = [
                 {"type": "file", "path": x.name, "size": x.stat().st_size, "oid": tag_of(x)}
                 for x in folder.iterdir()
             ]
-            about = {"id": f"{owner}/{name}", "sha": COMMIT}
+            about = {"id": f"{owner}/{name}", "sha": commit}
             about["siblings"] = [{"rfilename": x["path"]} for x in files]
             return self.answer(200, json.dumps(files if "tree" in rest else about).encode())
         if owner == "gated" and self.headers["Authorization"] != "Bearer granted":
@@ -33,7 +38,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.server.sent.append(path.name)
         if self.command == "GET" and path.name in self.server.failing:
             return self.answer(400)
-        return self.answer(200, path.read_bytes(), ETag=tag_of(path), **{"X-Repo-Commit": COMMIT})
+        return self.answer(200, path.read_bytes(), ETag=tag_of(path), **{"X-Repo-Commit": commit})
 
     do_HEAD = do_GET  # noqa: N815
 
@@ -55,9 +60,10 @@ def tag_of(path):
 
 @contextlib.contextmanager
 def serving(root, monkeypatch):
-    """Each folder owner/name under `root` is a model."""
+    """Each folder owner/name under `root` is a model, and owner/name@commit an earlier one."""
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.root, server.sent, server.failing = Path(root).resolve(), [], set()
+        server.main = COMMIT
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_HOME", str(Path("hub-cache").resolve()))
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")

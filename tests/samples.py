@@ -8,6 +8,7 @@ import onnx.parser
 import xxhash
 from command_line import run
 from PIL import Image
+from seeded_models import write_safetensors
 
 CLASSES = ["bcc", "mel", "nv"]
 SIDE = 12
@@ -86,7 +87,7 @@ def write_encoder(folder, weights="a" * 64, side=SIDE, **preprocessing):
     return folder
 
 
-def write_model(folder, seed=0, **changes):
+def write_model(folder, seed=0, surplus=(), **changes):
     """A tiny ViT with random weights, as the hub has one."""
     random, width, tensors = np.random.default_rng(seed), 24, {}
 
@@ -105,17 +106,11 @@ def write_model(folder, seed=0, **changes):
         add(block + "layernorm_after", width)
         add(block + "intermediate.dense", 40, width)
         add(block + "output.dense", width, 40)
-    header, body = {}, b""
-    for name, values in tensors.items():
-        ends = [len(body), len(body) + 4 * values.size]
-        header[name] = {"dtype": "F32", "shape": values.shape, "data_offsets": ends}
-        body += values.astype("<f4").tobytes()
-    text = json.dumps(header).encode()
     config = {"model_type": "vit", "hidden_size": width, "intermediate_size": 40, "image_size": 16}
     config |= {"num_hidden_layers": 3, "num_attention_heads": 2, "patch_size": 4}
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "model.safetensors").write_bytes(len(text).to_bytes(8, "little") + text + body)
+    write_safetensors(folder / "model.safetensors", tensors | dict(surplus))
     (folder / "config.json").write_text(json.dumps(config | changes))
     (folder / "preprocessor_config.json").write_text('{"size": 16}')
     return folder

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import socket
 import subprocess
 from pathlib import Path
@@ -24,6 +25,27 @@ def form(*parts):
     return body + f"--{BOUNDARY}--\r\n".encode(), headers
 
 
+def head(length, more="", path="/predict"):
+    headers = f"Host: localhost\r\nContent-Length: {length}\r\n{more}"
+    return f"POST {path} HTTP/1.1\r\n{headers}\r\n".encode()
+
+
+def upload(*parts):
+    """A whole request."""
+    body, headers = form(*parts)
+    return head(len(body), f"Content-Type: {headers['Content-Type']}\r\n") + body
+
+
+def cause(reply):
+    return json.loads(reply)["error"]
+
+
+def reply_to(client):
+    reply = http.client.HTTPResponse(client)
+    reply.begin()
+    return reply.status, reply.read()
+
+
 class Server:
     def __init__(self, *words, program=BIN / "coverset", **options):
         words = [program, "serve", *map(str, words), "--port", "0"]
@@ -31,7 +53,9 @@ class Server:
         self.process = subprocess.Popen(words, text=True, **pipes, **options)
         line = self.process.stdout.readline()
         assert line.startswith("Listening on http://127.0.0.1:"), self.process.communicate()
-        self.url = line.split()[-1]
+        self.link = line.split()[-1]
+        self.url, _, token = self.link.partition("#token=")
+        self.credentials = {"Authorization": f"Bearer {token}"} if token else {}
         self.port = int(self.url.rstrip("/").rpartition(":")[2])
 
     def __enter__(self):
@@ -47,7 +71,9 @@ class Server:
 
     def ask(self, path, body=None, headers=(), status=200):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
-        connection.request("GET" if body is None else "POST", path, body, dict(headers))
+        connection.request(
+            "GET" if body is None else "POST", path, body, self.credentials | dict(headers)
+        )
         reply = connection.getresponse()
         text = reply.read()
         connection.close()
@@ -60,3 +86,11 @@ class Server:
 
     def images(self, *parts, status=200):
         return self.ask("/predict", *form(*parts), status)
+
+    def metrics(self):
+        lines = re.findall(r"^(coverset_.*) (\S+)$", self.ask("/metrics").decode(), re.M)
+        return {name: float(value) for name, value in lines}
+
+    def megabytes(self, measure="VmRSS"):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split(f"{measure}:")[1].split()[0]) / 1024

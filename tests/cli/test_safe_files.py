@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from command_line import BIN, refused, run
 from samples import arrays, save, table, write_class_folders, write_encoder
@@ -126,3 +127,13 @@ def test_no_array_but_the_scores_ties_a_row_to_its_label():
     for name in "m.cset", "a.seen", "a.expert":
         assert b"patient-" not in Path(name).read_bytes()
     assert "patient data" in " ".join(run("inspect", "m.cset").stdout.split())
+
+
+@pytest.mark.parametrize("column", ["label", "second opinion"])
+def test_results_to_which_a_person_added_a_column_are_left_alone(column):
+    run("fit", save("rows.npz"), "-o", "m.cset")
+    predict = ("predict", "m.cset", save("new.npz", 9, 1, labels=None), "-o", "sets.csv")
+    run(*predict, "--explain", "rows.npz")
+    run(*predict)
+    pd.read_csv("sets.csv").assign(**{column: "mel"}).to_csv("sets.csv", index=False)
+    refused(*predict, saying=["sets.csv", f"`{column}`", "left as it is"])

@@ -4,7 +4,9 @@ import contextlib
 import json
 import os
 import re
+import resource
 import signal
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,9 +15,9 @@ import dicom_files
 import numpy as np
 import pytest
 import tifffile
-from command_line import refused, run
+from command_line import BIN, refused, run
 from samples import arrays, save, write_class_folders, write_encoder
-from serving import Server, form
+from serving import Server, cause, form, head
 
 TOKEN = "a-token-of-enough-length"
 ROWS = arrays(40, 1)["features"]
@@ -24,10 +26,6 @@ ROWS = arrays(40, 1)["features"]
 def by_the_command(*words):
     run("predict", "model.cset", *words, "-o", "expected.json")
     return Path("expected.json").read_bytes()
-
-
-def cause(reply):
-    return json.loads(reply)["error"]
 
 
 @pytest.fixture
@@ -220,11 +218,6 @@ def test_a_port_in_use_and_another_predictors_log():
     )
 
 
-def head(length, more=""):
-    headers = f"Host: localhost\r\nContent-Length: {length}\r\n{more}"
-    return f"POST /predict HTTP/1.1\r\n{headers}\r\n".encode()
-
-
 @pytest.mark.usefixtures("on_features")
 def test_a_large_body_is_refused_unread_and_a_slow_client_is_dropped():
     with Server("model.cset") as server:
@@ -259,23 +252,101 @@ def test_metrics_alarms_and_the_description_match_the_answers():
     classes = ['a"b', "c\\d", "e"]
     run("fit", save("support.npz", 150, classes=classes), "-o", "model.cset")
     with Server("model.cset", "--explain", "support.npz") as server:
+        at_first = server.metrics()
         rows = json.loads(server.features(ROWS, groups=list(range(40))))["rows"]
         assert "Coverset-Alarm" not in server.headers
         rows += json.loads(server.features(-ROWS))["rows"]
         assert server.headers["Coverset-Alarm"] == "shift"
         server.ask("/nowhere", status=404)
-        metrics = dict(re.findall(r"^(coverset_.*) (\S+)$", server.ask("/metrics").decode(), re.M))
+        metrics = server.metrics()
         api = json.loads(server.ask("/openapi.json"))
         for path, methods in api["paths"].items():
             if "get" in methods and "{" not in path:
                 server.ask(path)
     decisions = [row["decision"] for row in rows]
     for name in [*classes, "review"]:
-        assert int(
-            metrics[f"coverset_decisions_total{{decision={json.dumps(name)}}}"]
-        ) == decisions.count(name)
-    assert metrics["coverset_rows_total"] == "80"
-    assert metrics['coverset_requests_total{code="404"}'] == "1"
-    assert metrics['coverset_answer_seconds_bucket{le="+Inf"}'] == "2"
+        counted = metrics[f"coverset_decisions_total{{decision={json.dumps(name)}}}"]
+        assert counted == decisions.count(name)
+    assert metrics["coverset_rows_total"] == 80
+    assert metrics['coverset_requests_total{code="404"}'] == 1
+    assert metrics['coverset_answer_seconds_bucket{le="+Inf"}'] == 2
+    # Prometheus's increase() misses the first count of a series that was absent before.
+    new = metrics.keys() - at_first.keys()
+    assert all(name.startswith("coverset_requests_total") for name in new), new
+    assert not any(at_first[name] for name in at_first if "alarm" in name)
     described = api["components"]["schemas"]["Answer"]
     assert set(described["required"]) <= set(rows[0]) <= set(described["properties"])
+
+
+def test_a_server_that_can_show_patients_makes_its_own_token(images):
+    with Server("model.cset", "--explain", "labelled") as server:
+        assert server.ask("/support/0").startswith(b"\xff\xd8")
+        server.images(images[0])
+        own, server.credentials = server.credentials, {}
+        server.ask("/support/0", status=401)
+        server.images(images[0], status=401)
+    assert own["Authorization"].split()[1] not in server.printed
+    with Server("model.cset", "--explain", "labelled") as again:
+        again.ask("/support/0", headers=own, status=401)
+
+
+@pytest.mark.usefixtures("on_features")
+def test_a_token_that_is_printed_to_a_file_is_its_owners_alone():
+    output = Path("job.out")
+    words = [BIN / "coverset", "serve", "model.cset", "--explain", "support.npz", "--port", "0"]
+    with output.open("w") as file:
+        output.chmod(0o644)
+        with subprocess.Popen(words, stdout=file) as process:
+            while not output.stat().st_size:
+                assert process.poll() is None
+                time.sleep(0.01)
+            process.terminate()
+    assert "#token=" in output.read_text()
+    assert output.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.usefixtures("on_features")
+def test_an_empty_token_is_an_error():
+    serve = ("serve", "model.cset", "--port", 0)
+    empty = os.environ | {"COVERSET_TOKEN": ""}
+    refused(*serve, env=empty, saying=["COVERSET_TOKEN", "empty"], status=2, timeout=20)
+    Path("token").write_text("\n")
+    refused(*serve, "--token-file", "token", saying=["holds no token"], timeout=20)
+
+
+def test_an_uploads_id_is_its_whole_name(images):
+    sent = {
+        "patient=17_eye=L.jpg": "patient=17_eye=L.jpg",
+        "a; name=b.png": "a; name=b.png",
+        "100%25 é.png": "100%25 é.png",
+        "as a browser %22quotes%22.png": 'as a browser "quotes".png',
+        r"as \"others\" do.png": 'as "others" do.png',
+        r"C:\scans\1.png": r"C:\scans\1.png",
+    }
+    with Server("model.cset") as server:
+        reply = server.images(*[(name, images[0].read_bytes()) for name in sent])
+    assert [row["id"] for row in json.loads(reply)["rows"]] == list(sent.values())
+
+
+@pytest.mark.usefixtures("on_features")
+def test_what_windows_clients_send_is_accepted():
+    body, expected = json.dumps({"features": ROWS.tolist()}), by_the_command("new.npy")
+    with Server("model.cset") as server:
+        assert server.ask("/predict", body.encode("utf-8-sig")) == expected
+        assert server.ask("/predict", body, {"Content-Encoding": "identity"}) == expected
+        assert server.ask("/predict", (bytes([x]) for x in body.encode("utf-8-sig"))) == expected
+        server.ask("/predict", body, {"Content-Encoding": "gzip"}, status=415)
+
+
+@pytest.mark.usefixtures("on_features")
+def test_it_is_unwell_while_its_log_cannot_be_written():
+    with Server("model.cset", "--log", "log.jsonl") as server:
+        server.features(ROWS)
+        before, unlimited = Path("log.jsonl").read_bytes(), resource.RLIM_INFINITY
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (len(before) + 50, unlimited))
+        server.features(ROWS, 500)
+        assert "log cannot be written" in cause(server.ask("/health", status=503))
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+        server.ask("/health")
+        assert Path("log.jsonl").read_bytes() == before
+        server.features(ROWS)

@@ -1,9 +1,7 @@
-"""Random weights that depend only on their names and shapes, so any code can be given the same."""
+"""The seeded weights, for a PyTorch model."""
 
-import zlib
-
-import numpy as np
 import torch
+from seeded_models import seeded_values
 
 
 def seeded(state):
@@ -11,10 +9,5 @@ def seeded(state):
 
 
 def values_for(key, like):
-    if like.ndim == 0:
-        return torch.full_like(like, 3)
-    random = np.random.RandomState(zlib.crc32(key.encode()))
-    values = torch.from_numpy(random.standard_normal(like.shape)).float()
-    if like.ndim > 1:
-        return values / like[0].numel() ** 0.5
-    return values / 10 + key.endswith(("weight", "gamma", "running_var"))
+    values = torch.as_tensor(seeded_values(key, tuple(like.shape)))
+    return values if like.ndim else values.to(like.dtype)

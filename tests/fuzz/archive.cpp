@@ -4,13 +4,23 @@
 #include <xxhash.h>
 #include <zip.h>
 
+#include <fstream>
 #include <memory>
+#include <sstream>
 #include <stdexcept>
 #include <vector>
 
 #include "arrays/npy_header.h"
 
 namespace coverset::fuzz {
+
+std::string bytes_of(const std::filesystem::path& path) {
+  return (std::stringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
+}
+
+void write_bytes(const std::filesystem::path& path, const std::string& bytes) {
+  std::ofstream(path, std::ios::binary) << bytes;
+}
 
 Archive read_archive(const std::filesystem::path& path) {
   const std::unique_ptr<zip, void (*)(zip*)> file(zip_open(path.c_str(), ZIP_RDONLY, nullptr),

@@ -1,217 +1,64 @@
-// Feeds damaged .npy, .npz, predictor, expert and model files to their readers, and uses whatever
-// loads. Anything but a coverset::Error fails the run. Usage: fuzz RUNS FIRST_SEED
+// Feeds damaged input to the readers that coverset wrote itself, and uses whatever loads. Anything
+// but a coverset::Error fails the run. Usage: fuzz SAMPLES RUNS FIRST_SEED
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
+#include <map>
 
-#include "arrays/npz_writer.h"
 #include "coverset/error.h"
-#include "coverset/evaluation.h"
-#include "coverset/expert.h"
 #include "coverset/threads.h"
-#include "data/classes.h"
-#include "data/rows.h"
-#include "encoders/tiny_vit.h"
-#include "formats/listing.h"
-#include "fuzz/mutator.h"
+#include "fuzz/kinds.h"
 
 namespace coverset::fuzz {
 namespace {
 
-namespace fs = std::filesystem;
-
-Dataset rows_for(Content content, std::size_t width, std::span<const std::string> classes,
-                 std::size_t count) {
-  Dataset data{{.content = content, .width = width},
-               {.values = Matrix<float>(count, width, 1.0F / static_cast<float>(width))}};
-  std::mt19937 random(1);
-  if (content == Content::features) {
-    for (float& value : data.rows.values.flat()) value = std::normal_distribution<float>()(random);
-  }
-  for (std::size_t i = 0; i < count; ++i) data.rows.labels.push_back(classes[i % classes.size()]);
-  data.rows.sources.assign(count, "north");
-  return data;
-}
-
-void use_predictor(const fs::path& path) {
-  const Predictor predictor = Predictor::load(path);
-  const Summary& summary = predictor.summary();
-  const Alpha& alpha = summary.options.alpha;
-  describe_method(summary);
-  describe_guarantee(summary, alpha);
-  describe_shortage(summary, alpha);
-  describe_cautions(summary, {});
-  describe_rows(summary);
-  for (const Remedy& way : summary.remedies) describe(way, summary);
-  Dataset batch = rows_for(summary.content, summary.width, summary.classes, 1);
-  if (!summary.sources.empty()) batch.rows.sources = {summary.sources.back().name};
-  predictor.in_support(batch.rows.values.row(0));
-  const Prediction prediction = predictor.predict(batch, {.smooth = !summary.options.confidence});
-  prediction.decision(0, prediction.set(0, {summary.rates(alpha)}));
-}
-
-void use_expert(const fs::path& path) {
-  const Expert expert = Expert::load(path);
-  const Dataset support =
-      rows_for(Content::features, expert.summary.width, expert.summary.classes, 12);
-  fit_ensemble(support, std::span(&expert, 1)).predict(support);
-}
-
-void use(const fs::path& path) {
-  if (path.extension() == ".model") return static_cast<void>(vit::read_model(path));
-  if (path.extension() == ".cset") return use_predictor(path);
-  if (path.extension() == ".expert") return use_expert(path);
-  const Dataset data = read_dataset(path);
-  check_shape(data.schema, data.rows);
-  check_values(data.schema, data.rows);
-  class_names(data.schema, data.rows);
-}
-
-void write_data_set(const fs::path& path) {
-  const Dataset data = rows_for(Content::features, 5, std::vector<std::string>{"a", "é"}, 6);
-  NpzWriter file(path, Output::features);
-  for (const char* name : {"features", "augmented_features"}) file.append(name, data.rows.values);
-  for (const char* name : {"ids", "group", "source", "slides", "augmented_ids"})
-    file.append(name, data.rows.labels);
-  for (const char* name : {"labels", "tile_side"})
-    file.append(name, std::vector<std::int32_t>{0, 1, 0, 1, 0, 1});
-  file.append("coords", Matrix<std::int32_t>(6, 2));
-  file.append("classes", std::vector<std::string>{"a", "b"});
-  file.append("prototypes", Matrix<float>(2, 5, 1));
-  file.add_scalar("logit_scale", 100);
-  file.append("provenance", {R"({"columns": [], "extractor": "", "tiling": null})"});
-  file.commit();
-}
-
-std::string bytes_of(const fs::path& path) {
-  return (std::stringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
-}
-
-void change_file(const fs::path& path, Mutator& mutator) {
-  std::string bytes = bytes_of(path);
-  mutator.change_bytes(bytes);
-  std::ofstream(path, std::ios::binary) << bytes;
-}
-
-struct Kind {
-  std::string extension;
-  std::vector<Archive> samples = {};
+struct Tally {
   std::size_t tried = 0;
   std::size_t accepted = 0;
 };
 
-/// A model's folder, with its safetensors file as a header and a body.
-Archive model_sample(const fs::path& folder) {
-  vit::TinyVit().write(folder);
-  const std::string tensors = bytes_of(folder / "model.safetensors");
-  std::uint64_t length = 0;
-  tensors.copy(reinterpret_cast<char*>(&length), sizeof length);
-  return {{"config.json", bytes_of(folder / "config.json")},
-          {"preprocessor_config.json", bytes_of(folder / "preprocessor_config.json")},
-          {"header", tensors.substr(sizeof length, length)},
-          {"body", tensors.substr(sizeof length + length)}};
-}
-
-void write_damaged_model(Archive parts, std::size_t changes, Mutator& mutator,
-                         const fs::path& folder) {
-  for (std::size_t i = 0; i < changes; ++i)
-    mutator.change_json(
-        parts[std::array{"config.json", "preprocessor_config.json", "header"}[mutator.below(3)]]);
-  fs::create_directories(folder);
-  for (const char* name : {"config.json", "preprocessor_config.json"})
-    vit::write_file(folder / name, parts[name]);
-  const std::uint64_t length = parts["header"].size();
-  vit::write_file(folder / "model.safetensors",
-                  std::string(reinterpret_cast<const char*>(&length), sizeof length) +
-                      parts["header"] + parts["body"]);
-  if (changes == 0) change_file(folder / "model.safetensors", mutator);
-}
-
-void write_damaged(const Kind& kind, Mutator& mutator, const fs::path& path) {
-  Archive archive = kind.samples[mutator.below(kind.samples.size())];
-  const std::size_t changes = mutator.below(4);
-  if (kind.extension == ".model") return write_damaged_model(archive, changes, mutator, path);
-  if (kind.extension == ".npy") {
-    for (std::size_t i = 0; i <= changes; ++i) mutator.change_array(archive["features.npy"]);
-    std::ofstream(path, std::ios::binary) << archive["features.npy"];
-    return;
-  }
-  for (std::size_t i = 0; i < changes; ++i) mutator.change_member(archive);
-  reseal(archive);
-  write_archive(archive, path);
-  if (changes == 0) change_file(path, mutator);
-}
-
-std::vector<Kind> load_samples(const fs::path& folder) {
-  write_data_set(folder / "sample.npz");
-  const Archive data = read_archive(folder / "sample.npz");
-  std::vector<Kind> kinds{{".npy", {data}},
-                          {".npz", {data}},
-                          {".cset"},
-                          {".expert"},
-                          {".model", {model_sample(folder / "sample")}}};
-  std::vector<fs::path> files(
-      fs::recursive_directory_iterator(fs::path(COVERSET_SOURCE_DIR) / "tests/fixtures"), {});
-  std::ranges::sort(files);
-  const Dataset support =
-      rows_for(Content::features, 5, std::vector<std::string>{"a", "b", "c"}, 20);
-  for (FitOptions options : std::vector<FitOptions>{{}, {.max_error = 0.9}}) {
-    options.outcomes = {{"ill", {"a", "b"}}};
-    fit(support, options).save(files.emplace_back(folder / fmt::format("{}.cset", files.size())));
-  }
-  Dataset films = support;
-  films.rows.labels[0] = "a|b?|c";
-  fit(films, {}).save(files.emplace_back(folder / "findings.cset"));
-  for (const fs::path& file : files) {
-    if (file.extension() != ".cset" && file.extension() != ".expert") continue;
-    Archive archive = read_archive(file);
-    const Archive original = archive;
-    reseal(archive);
-    if (archive != original)
-      throw std::logic_error("the forged checksum is wrong for " + file.string());
-    kinds[file.extension() == ".cset" ? 2 : 3].samples.push_back(archive);
-  }
-  return kinds;
-}
-
-int run(std::uint64_t runs, std::uint64_t first_seed) {
+int run(const fs::path& samples, std::uint64_t runs, std::uint64_t first_seed) {
   const ThreadLimit one(1);
   const fs::path folder = fs::temp_directory_path() / fmt::format("coverset-fuzz-{}", ::getpid());
   fs::create_directories(folder);
   fmt::print(stderr, "After a crash, the input is in {}, named by its seed.\n", folder.string());
-  std::vector<Kind> kinds = load_samples(folder);
+  std::vector<Kind> turns;
+  for (const auto& kinds : {saved_kinds(folder), document_kinds(samples), request_kinds()}) {
+    for (const Kind& kind : kinds) turns.insert(turns.end(), kind.share, kind);
+  }
+  std::map<std::string, Tally> tallies;
   for (std::uint64_t seed = first_seed; seed < first_seed + runs; ++seed) {
     Mutator mutator(seed);
-    Kind& kind = kinds[std::array{0, 1, 2, 2, 2, 3, 4}[seed % 7]];
+    const Kind& kind = turns[seed % turns.size()];
     const fs::path path = folder / (std::to_string(seed) + kind.extension);
-    write_damaged(kind, mutator, path);
-    ::alarm(20);  // A hang is a failure too.
+    kind.write_damaged(mutator, path);
+    ::alarm(60);  // A hang is a failure too.
     try {
-      ++kind.tried;
-      use(path);
-      ++kind.accepted;
+      ++tallies[kind.extension].tried;
+      kind.use(path);
+      ++tallies[kind.extension].accepted;
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer.
     }
     fs::remove_all(path);
   }
   fs::remove_all(folder);
-  for (const Kind& kind : kinds)
-    fmt::print("{}: {} damaged files, of which {} loaded and were used\n", kind.extension,
-               kind.tried, kind.accepted);
-  // If none loaded, the damage never got past the first checks.
-  return std::ranges::any_of(kinds, [](const Kind& x) { return x.tried >= 100 && x.accepted == 0; })
-             ? 1
-             : 0;
+  bool stopped_early = false;
+  for (const auto& [extension, tally] : tallies) {
+    fmt::print("{}: {} damaged files, of which {} loaded and were used\n", extension, tally.tried,
+               tally.accepted);
+    // If none loaded, the damage never got past the first checks.
+    stopped_early |= tally.tried >= 100 && tally.accepted == 0;
+  }
+  return stopped_early ? 1 : 0;
 }
 
 }  // namespace
 }  // namespace coverset::fuzz
 
 int main(int count, char** words) try {
-  return count == 3 ? coverset::fuzz::run(std::stoull(words[1]), std::stoull(words[2])) : 2;
+  return count == 4 ? coverset::fuzz::run(words[1], std::stoull(words[2]), std::stoull(words[3]))
+                    : 2;
 } catch (const std::exception& error) {
   static_cast<void>(std::fputs(error.what(), stderr));
   return 1;

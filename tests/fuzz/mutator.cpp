@@ -131,6 +131,48 @@ void Mutator::change_json(std::string& text) {
   text = json.dump();
 }
 
+void Mutator::change_markup(std::string& text) {
+  constexpr std::string_view digits = "0123456789";
+  const std::size_t from = below(text.size());
+  // From the next of some signs, up to the one of the others that follows it.
+  const auto replace = [&](std::string_view firsts, std::size_t end_offset, std::string_view ends,
+                           const std::string& with) {
+    const std::size_t start = text.find_first_of(firsts, from);
+    const std::size_t end = start == text.npos ? start : text.find_first_of(ends, start + 1);
+    end == text.npos ? change_bytes(text)
+                     : static_cast<void>(text.replace(start, end + end_offset - start, with));
+  };
+  const std::size_t tag = std::min(text.find('<', below(text.size())), text.size());
+  switch (below(5)) {
+    case 0:
+      return replace(digits, 0, "\"<,] ", std::to_string(awkward_size()));
+    case 1:
+      return replace(digits, 0, "\"<,] ", one_of({"-1", "1e999", "", "NaN", "0.5", "XFDXFDXFD1"}));
+    case 2:
+      return replace("\"", 0, "\"",
+                     one_of({"\"", "\"s", "\"d", "\"e", "\"&#0;", "\"../..", "\"_x"}));
+    case 3:
+      return replace("<", 1, ">", text.substr(tag, below(2) * (text.find('>', tag) + 1 - tag)));
+    default:
+      change_bytes(text);
+  }
+}
+
+void Mutator::change_tiff(std::string& bytes) {
+  // The first directory has a count, and then entries: a tag, a type, a count and a value.
+  constexpr std::size_t entry = 12;
+  std::uint32_t directory = 0;
+  std::uint16_t count = 0;
+  if (bytes.size() >= 8) std::memcpy(&directory, &bytes[4], sizeof directory);
+  if (directory + 2ULL <= bytes.size()) std::memcpy(&count, &bytes[directory], sizeof count);
+  const std::size_t at = directory + 2 + entry * below(count);
+  if (at + entry > bytes.size() || below(3) == 0) return change_bytes(bytes);
+  const std::size_t field = one_of({0, 2, 4, 8, 8, 8});
+  const auto value =
+      one_of<std::uint64_t>({awkward_size(), below(9), 16 * below(20), 256 + below(90)});
+  std::memcpy(&bytes[at + field], &value, field < 4 ? 2 : 4);
+}
+
 void Mutator::change_member(Archive& archive) {
   auto member = std::next(archive.begin(), static_cast<std::ptrdiff_t>(below(archive.size())));
   const auto json =

@@ -19,6 +19,10 @@ class Mutator {
   void change_array(std::string& npy);
   void change_json(std::string& text);
   void change_member(Archive& archive);
+  /// Of text with numbers, quotes and tags, such as XML.
+  void change_markup(std::string& text);
+  /// Of a little-endian TIFF.
+  void change_tiff(std::string& bytes);
 
  private:
   template <class T>

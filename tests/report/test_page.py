@@ -35,7 +35,7 @@ def test_an_upload_gets_its_answer_and_names_stay_text(browser, image):
     run("predict", "model.cset", image, "--explain", "labelled", "-o", "expected.json")
     [expected] = json.loads(Path("expected.json").read_text())["rows"]
     with Server("model.cset", "--explain", "labelled") as server:
-        browser.open(server.url, 360)
+        browser.open(server.link, 360)
         shown(browser, "#files")[0].send_keys(str(image))
         assert shown(browser, ".decision")[0].text == expected["decision"] == SCRIPT
         assert [x.text for x in shown(browser, ".label")] == expected["set"]
@@ -49,6 +49,7 @@ def test_an_upload_gets_its_answer_and_names_stay_text(browser, image):
         assert browser.run(COLLISIONS) == []
         assert browser.messages == []
         assert all(url.startswith((server.url, "blob:", "data:")) for url in browser.urls())
+        assert browser.driver.current_url == server.url != server.link
 
         Path("damaged.png").write_bytes(b"no image")
         shown(browser, "#files")[0].send_keys(os.path.abspath("damaged.png"))
