@@ -15,7 +15,7 @@ WITH_PYTHON = -DCOVERSET_PYTHON=ON -DPython_EXECUTABLE="$(ENV)/bin/python"
 DATA = $(wildcard ../shared/data/*/siglip.npz)
 CPP_FILES = $(shell find include src cli serve python examples tests bench -name '*.cpp' -o -name '*.h')
 
-.PHONY: build build-demo cuda exporter demo demo-features test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
+.PHONY: build build-demo build-sanitized cuda exporter demo demo-features test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
 	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-patients bench-decisions bench-bags-and-findings \
 	bench-grades bench-smaller-sets bench-server bench-interfaces \
@@ -74,17 +74,27 @@ test-report: build .conda-browser/.ready
 test-peers: build .conda-peers/.torchcp
 	PYTHONPATH=bench:bench/peers .conda-peers/bin/python -m pytest tests/peers
 
+# A sanitizer's finding must not look like a refusal, whose status is 1.
+test-sanitized fuzz: export ASAN_OPTIONS = exitcode=70
+test-sanitized fuzz: export UBSAN_OPTIONS = exitcode=70:print_stacktrace=1
+SANITIZED_TESTS = tables real_tables hub_tables workbooks forms images odd_images dicom dicom_rendering \
+	slide_files slides native native_layouts serve serve_limits serve_requests
+
+build-sanitized: build-sanitized/build.ninja
+	@$(IN_ENV) cmake --build build-sanitized --target all tests fuzz
+
 # The longest simulations are left out, since they repeat a few paths thousands of times.
 test-sanitized: export GTEST_FILTER = -Valid.*:*.IsRare*:*.*Cover*:Prevalence.Intervals*
-test-sanitized: build-sanitized/build.ninja
-	@$(IN_ENV) cmake --build build-sanitized --target core_tests
+test-sanitized: build-sanitized
 	printf '0\n1\n' | xargs -P 2 -I {} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={} \
 		build-sanitized/bin/core_tests --gtest_brief=1
+	build-sanitized/bin/data_tests --gtest_brief=1
+	COVERSET_BUILD=build-sanitized $(PYTHON) -m pytest -n 2 $(SANITIZED_TESTS:%=tests/cli/test_%.py)
 
-fuzz: build-sanitized/build.ninja
-	@$(IN_ENV) cmake --build build-sanitized --target fuzz
-	ASAN_OPTIONS=max_allocation_size_mb=1000 \
-		build-sanitized/bin/fuzz $(or $(RUNS),100000) $(or $(SEED),0)
+fuzz: build-sanitized
+	PYTHONPATH=tests $(PYTHON) tests/fuzz/write_samples.py build-sanitized/samples
+	ASAN_OPTIONS=$$ASAN_OPTIONS:max_allocation_size_mb=1000 \
+		build-sanitized/bin/fuzz build-sanitized/samples $(or $(RUNS),100000) $(or $(SEED),0)
 
 lint: build/build.ninja .conda-lint/.ready
 	@$(IN_ENV) cmake --build build --target build.ninja

@@ -22,11 +22,6 @@ REQUESTS = 100_000
 CLIENTS = 8
 
 
-def megabytes(server: Server) -> float:
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(status.split("VmRSS:")[1].split()[0]) / 1024
-
-
 def send_all(server: Server, requests: list[bytes], count: int, clients: int) -> float:
     """Seconds. Bare sockets in one thread leave most of the two cores to the server."""
     waiting = selectors.DefaultSelector()
@@ -78,11 +73,11 @@ def from_features(folder: Path) -> None:
     for options in ((), ("--log", folder / "log.jsonl")):
         with Server(folder / "features.cset", *options) as server:
             send_all(server, requests, 10_000, CLIENTS)
-            wait, before = send_all(server, requests, 5000, 1) / 5000, megabytes(server)
+            wait, before = send_all(server, requests, 5000, 1) / 5000, server.megabytes()
             rate = REQUESTS / send_all(server, requests, REQUESTS, CLIENTS)
             print(
                 f"{'with' if options else 'without'} a log: {wait * 1e3:.3f} ms a request,",
-                f"{rate:.0f} a second; {before:.0f} MB, and {megabytes(server):.0f} MB at the end",
+                f"{rate:.0f} a second; {before:.0f} MB, and {server.megabytes():.0f} MB at the end",
             )
     log = (folder / "log.jsonl").read_text().splitlines(keepends=True)
     with (folder / "long.jsonl").open("w") as file:

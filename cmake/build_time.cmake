@@ -9,6 +9,10 @@ foreach(target coverset_core coverset_report coverset_formats coverset_images co
     target_compile_definitions(${target} PRIVATE HWY_COMPILE_ONLY_STATIC)
     target_compile_options(${target} PRIVATE -O0 -pipe)
   endif()
+  # The other targets run too little in the tests to repay it.
+  if(COVERSET_SANITIZE AND target MATCHES "^(coverset_core|core_tests)$")
+    target_compile_options(${target} PRIVATE -O1)
+  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${COVERSET_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})

@@ -185,12 +185,12 @@ void add_refusals(httplib::Server& http, const Guard& guard, const Speller& spel
   });
   http.set_error_handler([](const Request&, Response& response) {
     if (!response.body.empty()) return;
-    set_error(response, response.status,
-              response.status == 404
-                  ? "there is no such path. /openapi.json lists them"
-                  : fmt::format("the request is not valid HTTP, came too slowly, or has headers "
-                                "past the limit of {} bytes",
-                                most_heading_bytes));
+    if (response.status == 404)
+      return set_error(response, 404, "there is no such path. /openapi.json lists them");
+    set_error(response, 400,
+              fmt::format("the request is not valid HTTP, came too slowly, or has headers past "
+                          "the limit of {} bytes",
+                          most_heading_bytes));
   });
 }
 

@@ -78,11 +78,11 @@ ssize_t write(int descriptor, const void* bytes, size_t size) {
   return written;
 }
 
-FILE* fopen64(const char* path, const char* mode) {
+FILE* fopen(const char* path, const char* mode) {
   const std::string_view name = path;
   const bool is_replaced =
       is("limited") && (name == "/proc/self/cgroup" || name == "/proc/self/mountinfo");
-  return REAL(fopen64)(is_replaced ? path + name.rfind('/') + 1 : path, mode);
+  return REAL(fopen)(is_replaced ? path + name.rfind('/') + 1 : path, mode);
 }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

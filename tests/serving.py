@@ -63,7 +63,10 @@ class Server:
 
     def __exit__(self, *_):
         self.process.terminate()
-        self.printed = "".join(self.process.communicate(timeout=60))
+        try:
+            self.printed = "".join(self.process.communicate(timeout=60))
+        finally:
+            self.process.kill()
         assert self.process.returncode == 0, self.printed
 
     def connect(self):

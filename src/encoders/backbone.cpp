@@ -43,7 +43,7 @@ class Native final : public Backbone {
     if (name.layers != Layers::own) own.identity.parts = {own.widths};
     if (about.cache_failure)
       own.warnings = {"the encoder's weights must be packed again on each run, which is slow: " +
-                      why_no_cache().value_or(*about.cache_failure)};
+                      prepare_cache_folder().value_or(*about.cache_failure)};
     return own;
   }
 
@@ -66,7 +66,7 @@ std::unique_ptr<Backbone> open_folder(const fs::path& folder, const EncoderName&
   check_links(folder);
   if (!fs::exists(folder / "config.json"))
     throw vit::NotNative(name.model + ": it has no config.json");
-  static_cast<void>(why_no_cache());
+  prepare_cache_folder();
   const vit::Transformer transformer(
       folder, {.hub_name = name.is_folder ? std::nullopt : std::optional(name.model),
                .precision = precision,
@@ -108,8 +108,7 @@ std::unique_ptr<Backbone> open_backbone(const std::string& name, const EncoderOp
   if (!parsed.is_folder && !parsed.is_hub_name()) {
     fail(
         "{}: there is no such encoder folder, and it is not a hub name like owner/model or "
-        "owner/model@commit. If the "
-        "folder moved, give its new place with ‹encoder›",
+        "owner/model@commit. If the folder moved, give its new place with ‹encoder›",
         name);
   }
   // The suffix may come from a predictor, whose user cannot just leave it out.

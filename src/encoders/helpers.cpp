@@ -51,7 +51,7 @@ fs::path cache_folder() {
   return users_cache() / "coverset";
 }
 
-std::optional<std::string> why_no_cache() {
+std::optional<std::string> prepare_cache_folder() {
   if (!has_cache_folder()) return no_cache;
   const fs::path folder = cache_folder();
   std::error_code failed;
@@ -64,7 +64,7 @@ std::optional<std::string> why_no_cache() {
 
 void run_helper(Helper helper, const std::string& model, const std::vector<Option>& options,
                 const std::string& purpose, HelperStreams streams) {
-  if (const auto cause = why_no_cache(); cause && helper == Helper::exporter)
+  if (const auto cause = prepare_cache_folder(); cause && helper == Helper::exporter)
     fail<Error>("{} needs a place for its result, and {}", purpose, *cause);
   const char* const program = helper == Helper::download ? "coverset-download" : "coverset-export";
   std::vector<std::string> arguments{find_helper(program), model};

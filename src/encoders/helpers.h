@@ -16,7 +16,7 @@ bool has_cache_folder();
 std::filesystem::path cache_folder();
 
 /// Creates that for its owner alone. Nothing if it can then be written, and otherwise what to do.
-std::optional<std::string> why_no_cache();
+std::optional<std::string> prepare_cache_folder();
 
 struct HelperStreams {
   Spool* input = nullptr;

@@ -43,7 +43,7 @@ fs::path download(const EncoderName& name) {
   run_helper(Helper::download, asked, {}, "downloading the encoder " + asked, {.output = &printed});
   std::string folder;
   std::getline(std::ifstream(fmt::format("/proc/self/fd/{}", printed.descriptor())), folder);
-  if (!why_no_cache()) keep_link(asked, folder);
+  if (const auto obstacle = prepare_cache_folder(); !obstacle) keep_link(asked, folder);
   return folder;
 }
 

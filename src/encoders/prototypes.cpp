@@ -41,7 +41,7 @@ fs::path stored_at(const ModelFacts& encoder, const std::string& text) {
 /// The exporter loads the source that a folder's encoder.json names, and checks its weights.
 fs::path folder_for_exporter(const ModelFacts& encoder) {
   if (!encoder.source) return encoder.path;
-  if (const auto cause = why_no_cache())
+  if (const auto cause = prepare_cache_folder())
     fail<Error>("embedding the prompts needs a place for its result, and {}", *cause);
   const std::string& source = *encoder.source;
   const fs::path folder =

@@ -1,5 +1,6 @@
 """A log holds whole runs of one predictor, and loses none."""
 
+import contextlib
 import json
 import os
 import signal
@@ -51,24 +52,27 @@ def test_a_run_whose_output_fails_logs_nothing():
         refused(*PREDICT, stdout=full, saying=["cannot write"])
 
 
-@pytest.mark.parametrize("output", [("-o", "later/sets.csv"), ("--report", "later/report.html")])
-def test_a_run_whose_file_cannot_be_put_in_place_logs_nothing(output):
+@pytest.mark.parametrize("blocked", ["sets.csv", "report.html"])
+def test_a_run_whose_file_cannot_be_put_in_place_logs_nothing(blocked):
     run(*PREDICT)
     before = LOG.read_bytes()
-    Path("later").mkdir()
-    with stalled(*output) as process:
-        Path(output[1]).mkdir()
-        process.send_signal(signal.SIGCONT)
+    with stalled("-o", "sets.csv", "--report", "report.html") as process:
+        Path(blocked).mkdir()
     assert process.returncode == 1
     assert LOG.read_bytes() == before
 
 
+@contextlib.contextmanager
 def stalled(*words):
-    """The command, stopped in the middle of a write to the log."""
+    """The command, stopped in the middle of a write to the log. It goes on after the block."""
     command = [BIN / "coverset", *PREDICT, *words]
-    process = subprocess.Popen(command, env=on_odd_machine("stalling"), stdout=subprocess.DEVNULL)
-    assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
-    return process
+    options = {"env": on_odd_machine("stalling"), "stdout": subprocess.DEVNULL}
+    with subprocess.Popen(command, **options) as process:
+        try:
+            assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+            yield process
+        finally:
+            process.send_signal(signal.SIGCONT)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
@@ -78,7 +82,6 @@ def test_a_signal_in_the_middle_of_a_write_loses_no_earlier_row(ending):
     with stalled("-o", "sets.csv") as process:
         assert len(before) < LOG.stat().st_size < 1.9 * len(before)
         process.send_signal(ending)
-        process.send_signal(signal.SIGCONT)
     assert process.returncode == -ending
     assert LOG.read_bytes().startswith(before)
     kept = logged_rows()

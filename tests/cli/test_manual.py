@@ -56,6 +56,8 @@ def with_coverset(example):
 def with_curl(example, server):
     """With the options of curl that the pages use."""
     _, *options, url = example.words
+    assert (options[:2] == ["-H", "@header.txt"]) == bool(server.credentials)
+    options = options[2:] if server.credentials else options
     assert set(options[::2]) == {"-F"}
     fields = [text.split("=") for text in options[1::2]]
     parts = [Path(value[1:]) if name == "image" else (name, value) for name, value in fields]

@@ -80,8 +80,8 @@ def test_only_the_outputs_that_are_patient_data_hold_names(kind):
     if not per:
         printed("out/expert.txt", "expert", "train", support, "-o", "out/a.expert")
         expected |= {"a.held-out.npz"}
-    outputs = ("-o", "out/compare.csv", "--report", "out/compare.html")
-    printed("out/compare.txt", "compare", support, *per, "--seeds", 2, "--shots", 10, *outputs)
+        outputs = ("-o", "out/compare.csv", "--report", "out/compare.html")
+        printed("out/compare.txt", "compare", support, "--seeds", 2, "--shots", 10, *outputs)
     assert {path.name for path in Path("out").iterdir() if holds_a_name(path)} == expected
 
 

@@ -64,7 +64,9 @@ def test_idle_clients_and_abandoned_uploads_keep_nobody_out(server, connect):
     server.ask("/health")
     assert not with_news(idle), "it answered only once the idle ones had timed out"
     server.images(Path("labelled/mel/0.png"))
+    patience = time.monotonic() + 60
     while server.metrics().get('coverset_requests_total{code="408"}') != 2:
+        assert time.monotonic() < patience, server.metrics()
         assert logged_ids() == ["0.png"]
         time.sleep(0.02)
     assert logged_ids() == ["0.png"]

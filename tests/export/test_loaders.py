@@ -1,6 +1,7 @@
 """open_clip, timm and recipes, each against the model's own preprocessing and PyTorch."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -12,9 +13,10 @@ import torch
 import torchvision
 import transformers
 from command_line import BIN, ROOT, refused, run
-from hub import serving
+from hub import COMMIT, serving
 from PIL import Image
 from safetensors.torch import save_file
+from samples import write_class_folders, write_model
 from seeded import seeded
 
 from coverset.export.folder import write_folder
@@ -240,6 +242,29 @@ def test_a_models_own_code_is_not_run():
     config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}
     Path("model/config.json").write_text(json.dumps(config))
     refused("model", "-o", "out", saying=["its own files", "--recipe"], input="y\n", **EXPORT)
+
+
+def test_a_known_type_hides_neither_own_code_nor_weights_that_it_would_drop():
+    own = write_model("own", auto_map={"AutoModel": "own.Model"})
+    refused(own, "-o", "out", saying=["its own files", "--recipe"], **EXPORT)
+    more = write_model("more", surplus={"embeddings.register_tokens": np.ones((1, 4, 24))})
+    refused(more, "-o", "out", saying=["register_tokens", "--recipe"], **EXPORT)
+
+
+def test_an_export_from_the_hub_keeps_its_commit(monkeypatch):
+    write_class_folders("labelled")
+    write_model("hub/lab/tiny")
+    with serving("hub", monkeypatch) as hub:
+        run("fit", "labelled", "--encoder", "lab/tiny:int8", "-o", "m.cset")
+        expected = run("predict", "m.cset", "images").stdout
+        Path("hub/lab/tiny").rename(f"hub/lab/tiny@{COMMIT}")
+        write_model("hub/lab/tiny", seed=1)
+        hub.main = "d" * 40
+        for folder in (os.environ["XDG_CACHE_HOME"], "hub-cache"):
+            shutil.rmtree(folder)
+        assert run("predict", "m.cset", "images").stdout == expected
+        run("lab/tiny", "-o", "latest", **EXPORT)
+    assert json.loads(Path("latest/encoder.json").read_text())["source"] == f"lab/tiny@{hub.main}"
 
 
 def test_a_gated_models_error_says_how_to_get_access(monkeypatch):
