@@ -10,11 +10,14 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from socket import socket
 
 import numpy as np
-from serving import Server
+from PIL import Image
+from samples import write_class_folders, write_encoder
+from serving import Server, head, reply_to, upload
 
 import coverset
 
@@ -66,8 +69,7 @@ def from_features(folder: Path) -> None:
     model = coverset.ConformalClassifier().fit(rows[:280], labels[:280])
     model.save(folder / "features.cset")
     bodies = [json.dumps({"features": [row.tolist()]}).encode() for row in rows[280:]]
-    head = b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
-    requests = [head % len(body) + body for body in bodies]
+    requests = [head(len(body)) + body for body in bodies]
     alone = seconds(lambda: [model.predict_all(rows[i : i + 1]) for i in range(280, 1280)]) / 1000
     print(f"one row in Python: {alone * 1e3:.3f} ms")
     for options in ((), ("--log", folder / "log.jsonl")):
@@ -87,6 +89,48 @@ def from_features(folder: Path) -> None:
         )
     taken = seconds(lambda: coverset.monitor(model, folder / "long.jsonl"))
     print(f"monitor, a million rows: {taken:.1f} s")
+
+
+def under_strain(command: Path, folder: Path) -> None:
+    """The clients are this benchmark's own, and so is the server."""
+    model, log = folder / "tiny.cset", folder / "strain.jsonl"
+    labelled, encoder = write_class_folders(folder / "labelled"), write_encoder(folder / "encoder")
+    subprocess.run(
+        [command, "fit", labelled, "--encoder", encoder, "-o", model],
+        check=True,
+        capture_output=True,
+    )
+    Image.new("1", (9000, 9000)).save(folder / "huge.png")
+    image = labelled / "mel/0.png"
+    with Server(model, "--log", log, program=command) as server, ExitStack() as stack:
+        server.images(image)
+        before = server.megabytes()
+        for _ in range(100):
+            stack.enter_context(server.connect())
+        for _ in range(2):
+            with server.connect() as impatient:
+                impatient.sendall(upload(*[folder / "huge.png"] * 6))
+                time.sleep(0.1)  # So that the work has begun.
+        health = max(seconds(lambda: server.ask("/health")) for _ in range(20))
+        answer = seconds(lambda: server.images(image))
+        print(
+            f"100 idle clients and 2 abandoned uploads: /health within {health * 1e3:.1f} ms,",
+            f"an image in {answer * 1e3:.0f} ms; {before:.0f} MB before, and",
+            f"{server.megabytes('VmHWM'):.0f} MB at the peak",
+        )
+    print(f"rows logged beside the 2 that were wanted: {len(log.read_text().splitlines()) - 3}")
+
+    body = b'{"features": [[' + b"1," * 63_000_000 + b"1]]}"
+    with Server(model, program=command) as server, ThreadPoolExecutor(4) as pool:
+
+        def send(_: int) -> None:
+            with server.connect() as client, suppress(ConnectionError):
+                client.sendall(head(len(body)))
+                client.sendall(body)
+                reply_to(client)
+
+        list(pool.map(send, range(4)))
+        print(f"4 JSON bodies of 126 MB: {server.megabytes('VmHWM'):.0f} MB at the peak")
 
 
 def from_images(command: Path, images: list[Path], folder: Path) -> None:
@@ -112,6 +156,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as temporary:
         from_features(Path(temporary))
+        under_strain(Path(sys.argv[1]), Path(temporary))
         if len(sys.argv) > 2:
             from_images(
                 Path(sys.argv[1]),

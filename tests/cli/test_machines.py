@@ -73,10 +73,12 @@ def test_a_jobs_limit_of_memory_is_seen(own, top, name):
     Path("mountinfo").write_text(f"36 25 0:30 {top} {Path.cwd()}/tree rw shared:9 - {kind}\n")
     limit = Path("tree", name)
     limit.parent.mkdir(parents=True)
-    fit = ("fit", save("rows.npz", 1500), "-o", "model.cset")
-    for text, is_short in [("max", False), (str(2**63 - 4096), False), ("20000000", True)]:
-        limit.write_text(text + "\n")
-        assert ("memory" in run(*fit, env=on_odd_machine("limited")).stderr) == is_short
+    fit = ("fit", save("rows.npz", 1500), "--solver", "ridge", "-o", "model.cset")
+    for unlimited in ("max", 2**63 - 4096):
+        limit.write_text(f"{unlimited}\n")
+        run(*fit, env=on_odd_machine("limited"))
+    limit.write_text(f"{20 << 20}\n")
+    refused(*fit, saying=["rows.npz", "20 MB"], env=on_odd_machine("limited"))
 
 
 def test_a_native_model_runs_without_a_home():
