@@ -77,19 +77,23 @@ test-peers: build .conda-peers/.torchcp
 # A sanitizer's finding must not look like a refusal, whose status is 1.
 test-sanitized fuzz: export ASAN_OPTIONS = exitcode=70
 test-sanitized fuzz: export UBSAN_OPTIONS = exitcode=70:print_stacktrace=1
-SANITIZED_TESTS = tables real_tables hub_tables workbooks forms images odd_images dicom dicom_rendering \
-	slide_files slides native native_layouts serve serve_limits serve_requests
+test-sanitized fuzz: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/known_leaks.txt:print_suppressions=0
+READER_TESTS = tables real_tables hub_tables workbooks forms images odd_images dicom dicom_rendering \
+	slide_files slides native native_layouts
+SANITIZED_PYTEST = COVERSET_BUILD=build-sanitized $(PYTHON) -m pytest -n 2
 
 build-sanitized: build-sanitized/build.ninja
 	@$(IN_ENV) cmake --build build-sanitized --target all tests fuzz
 
 # The longest simulations are left out, since they repeat a few paths thousands of times.
-test-sanitized: export GTEST_FILTER = -Valid.*:*.IsRare*:*.*Cover*:Prevalence.Intervals*
+test-sanitized: export GTEST_FILTER = -Valid.*:*.IsRare*:*.*Cover*:Prevalence.Intervals*:SixSites.*:SmallSets.*
 test-sanitized: build-sanitized
 	printf '0\n1\n' | xargs -P 2 -I {} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={} \
 		build-sanitized/bin/core_tests --gtest_brief=1
 	build-sanitized/bin/data_tests --gtest_brief=1
-	COVERSET_BUILD=build-sanitized $(PYTHON) -m pytest -n 2 $(SANITIZED_TESTS:%=tests/cli/test_%.py)
+	$(SANITIZED_PYTEST) tests/cli/test_serve*.py
+	@# The search for leaks would double the time of these short runs.
+	ASAN_OPTIONS=$$ASAN_OPTIONS:detect_leaks=0 $(SANITIZED_PYTEST) $(READER_TESTS:%=tests/cli/test_%.py)
 
 fuzz: build-sanitized
 	PYTHONPATH=tests $(PYTHON) tests/fuzz/write_samples.py build-sanitized/samples

@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / os.environ.get("COVERSET_BUILD", "build") / "bin"
+IS_SANITIZED = BIN.parent.name == "build-sanitized"
 
 
 def run(*words, status=0, program=BIN / "coverset", **options):

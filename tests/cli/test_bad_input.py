@@ -136,7 +136,7 @@ def test_ridge_refuses_what_will_not_fit_in_memory():
     ("member", "change", "cause"),
     [
         ("predictor.json", lambda text: text.replace(b'"class"', b'"marginal"'), "altered"),
-        ("predictor.json", lambda text: text.replace(b'version": 3', b'version": 4'), "newer"),
+        ("predictor.json", lambda text: text.replace(b'version": 4', b'version": 5'), "newer"),
         ("predictor.json", lambda text: text[:-20], "damaged"),
         ("predictor.json", lambda text: b"[" * 1_000_000, "damaged"),
         ("labels.npy", lambda array: array[:-4] + bytes(4), "altered"),

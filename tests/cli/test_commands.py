@@ -198,7 +198,7 @@ def test_inspect_reports_the_options_and_the_likely_coverage():
 def test_numpy_opens_a_predictor(fitted):
     assert np.load("model.cset")["features"].shape == (60, 20)
     with zipfile.ZipFile("model.cset") as file:
-        assert json.load(io.BytesIO(file.read("predictor.json")))["format_version"] == 3
+        assert json.load(io.BytesIO(file.read("predictor.json")))["format_version"] == 4
 
 
 @pytest.mark.parametrize(

@@ -210,7 +210,7 @@ def test_a_bad_request_names_its_cause_and_what_would_work(words, saying, status
     save("logits.npz", features=None, prototypes=None, logits=arrays()["features"][:, :3])
     save("other.npz", 30, 1, classes=np.array(["bcc", "mel", "scc"]))
     save("nan.npz", features=np.full((60, 20), np.nan))
-    Path("runs.csv").write_text("method,shots,alpha,score,guarantee,seed\n")
+    Path("runs.csv").write_text(HEADER + "guaranteed,data,source\n")
     refused("compare", *words.split(), "-o", "runs.csv", saying=saying, status=status)
 
 

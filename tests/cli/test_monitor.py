@@ -154,7 +154,7 @@ def test_a_failed_run_logs_nothing():
     def full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (LOG.stat().st_size + 1000,) * 2)
 
-    refused(*day(2), saying=["log.jsonl", "cannot write"], preexec_fn=full_disk)
+    refused(*day(2), "-o", "sets.csv", saying=["log.jsonl", "cannot write"], preexec_fn=full_disk)
 
 
 def test_other_files_are_refused_and_left_alone():

@@ -10,7 +10,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from command_line import refused, run
+from command_line import IS_SANITIZED, refused, run
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from samples import p_values, table
@@ -39,6 +39,8 @@ def rewrite(name, change):
 
 
 def capped():
+    if IS_SANITIZED:  # ASan reserves terabytes, and is slow.
+        return
     resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
     resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
@@ -47,7 +49,7 @@ def test_gzip():
     ROWS.to_csv("t.tsv.gz", sep="\t", index=False)
     assert_as_csv("t.tsv.gz")
     Path("cut.csv.gz").write_bytes(Path("t.tsv.gz").read_bytes()[:-200])
-    refused("fit", "cut.csv.gz", "-o", "x.cset", saying=["cut.csv.gz", "cannot be read"])
+    refused("fit", "cut.csv.gz", "-o", "x.cset", saying=["cut.csv.gz", "truncated"])
     Path("bomb.csv.gz").write_bytes(gzip.compress(bytes(2**25), 9) * 400)
     refused("fit", "bomb.csv.gz", "-o", "x.cset", saying=["limit"], preexec_fn=capped)
 
