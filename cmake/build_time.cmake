@@ -13,6 +13,11 @@ foreach(target coverset_core coverset_report coverset_formats coverset_images co
   if(COVERSET_SANITIZE AND target MATCHES "^(coverset_core|core_tests)$")
     target_compile_options(${target} PRIVATE -O1)
   endif()
+  # Only in this build, since clang-tidy reads the other's commands and cannot use GCC's headers.
+  if(COVERSET_SANITIZE AND target MATCHES "^(coverset_(core|formats|images)|core_tests)$")
+    target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <map> <random>
+      <ranges> <fmt/format.h> $<$<STREQUAL:${target},core_tests>:<gmock/gmock.h$<ANGLE-R>>)
+  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${COVERSET_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})

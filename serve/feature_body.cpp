@@ -203,19 +203,25 @@ void FeatureBody::parse(std::string_view bytes, bool more) {
 void FeatureBody::add(std::string_view bytes) {
   // PowerShell and .NET write a byte order mark.
   constexpr std::string_view mark = "\xEF\xBB\xBF";
-  while (read_ == mark_bytes_ && read_ < mark.size() && bytes.starts_with(mark[read_])) {
+  while (read_ + held_back_.size() == mark_bytes_ && read_ < mark.size() && bytes.starts_with(mark[read_])) {
     bytes.remove_prefix(1);
     mark_bytes_ = ++read_;
   }
-  if (!bytes.empty()) parse(bytes, true);
+  // Boost doubles a buffer each time that a number comes in two parts, and never shrinks it.
+  const std::size_t whole = bytes.find_last_not_of("0123456789+-.eE") + 1;
+  if (whole > 0) {
+    parse(held_back_ += bytes.substr(0, whole), true);
+    held_back_.clear();
+  }
+  held_back_ += bytes.substr(whole);
 }
 
 std::size_t FeatureBody::memory() const {
-  return std::max(read_, parser_->handler().value_bytes());
+  return std::max(read_ + held_back_.size(), parser_->handler().value_bytes());
 }
 
 Dataset FeatureBody::finish() {
-  parse("", false);
+  parse(held_back_, false);
   return parser_->handler().finish();
 }
 

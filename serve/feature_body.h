@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "coverset/summary.h"
@@ -26,6 +27,7 @@ class FeatureBody {
   void parse(std::string_view bytes, bool more);
 
   std::unique_ptr<Parser> parser_;
+  std::string held_back_;  ///< What may be the start of a number.
   std::size_t read_ = 0;
   std::size_t mark_bytes_ = 0;
 };

@@ -13,11 +13,6 @@ endfunction()
 
 coverset_tests(core coverset::core
   helpers base data grouping kernels solvers conformal decide monitor evaluation fitting store studies)
-if(COVERSET_SANITIZE)
-  # Only here, since clang-tidy reads the other build's commands and cannot use GCC's headers.
-  set(headers <algorithm> <filesystem> <functional> <map> <ranges> <fmt/format.h>)
-  target_precompile_headers(core_tests PRIVATE ${headers} <random> <gmock/gmock.h>)
-endif()
 # The example is built against an installed coverset by `make test-packages`. Here it is linted.
 add_executable(example_sets ${PROJECT_SOURCE_DIR}/examples/sets.cpp)
 target_link_libraries(example_sets PRIVATE coverset::core)

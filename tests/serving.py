@@ -10,6 +10,7 @@ from pathlib import Path
 from command_line import BIN
 
 BOUNDARY = "a-boundary-that-no-file-holds"
+PATIENCE = 300  # Seconds, for a sanitized server on a busy machine.
 
 
 def form(*parts):
@@ -64,16 +65,16 @@ class Server:
     def __exit__(self, *_):
         self.process.terminate()
         try:
-            self.printed = "".join(self.process.communicate(timeout=60))
+            self.printed = "".join(self.process.communicate(timeout=PATIENCE))
         finally:
             self.process.kill()
         assert self.process.returncode == 0, self.printed
 
     def connect(self):
-        return socket.create_connection(("127.0.0.1", self.port), timeout=60)
+        return socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE)
 
     def ask(self, path, body=None, headers=(), status=200):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
         connection.request(
             "GET" if body is None else "POST", path, body, self.credentials | dict(headers)
         )

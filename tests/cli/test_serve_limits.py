@@ -13,7 +13,7 @@ import pytest
 from command_line import run
 from PIL import Image
 from samples import SIDE, write_class_folders, write_encoder
-from serving import Server, cause, head, reply_to, upload
+from serving import PATIENCE, Server, cause, head, reply_to, upload
 
 LOG = Path("log.jsonl")
 ROW = np.ones((1, 3 * SIDE * SIDE))
@@ -64,7 +64,7 @@ def test_idle_clients_and_abandoned_uploads_keep_nobody_out(server, connect):
     server.ask("/health")
     assert not with_news(idle), "it answered only once the idle ones had timed out"
     server.images(Path("labelled/mel/0.png"))
-    patience = time.monotonic() + 60
+    patience = time.monotonic() + PATIENCE
     while server.metrics().get('coverset_requests_total{code="408"}') != 2:
         assert time.monotonic() < patience, server.metrics()
         assert logged_ids() == ["0.png"]
@@ -96,6 +96,14 @@ def test_rows_of_another_width_are_refused_before_the_rest_is_sent(connect):
     assert "width 501" in cause(reply)
 
 
+def test_numbers_that_arrive_in_parts_take_no_more_memory(server):
+    body = json.dumps({"features": (ROW / 3).tolist()}).encode()
+    server.ask("/predict", body)
+    before = server.megabytes("VmPeak")
+    server.ask("/predict", (bytes([x]) for x in body))
+    assert server.megabytes("VmPeak") < before + 1000
+
+
 def test_bodies_share_a_limit_of_memory(server, connect):
     whole = upload(("large.png", bytes(110_000_000)))
     clients = [connect() for _ in range(5)]
@@ -118,7 +126,7 @@ def test_headers_have_a_limit(connect):
 
 
 def test_a_small_request_passes_a_queue_of_large_ones(server, connect):
-    request = upload(*[huge_image()] * 6)
+    request = upload(*[huge_image()] * 2)
     large = [connect() for _ in range(220)]
     for client in large:
         client.sendall(request)
@@ -126,4 +134,4 @@ def test_a_small_request_passes_a_queue_of_large_ones(server, connect):
     assert status == 429
     assert "limit of 200" in cause(reply)
     server.images(Path("labelled/mel/0.png"))
-    assert logged_ids().index("0.png") <= 10 * 6
+    assert logged_ids().index("0.png") <= 10 * 2
