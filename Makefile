@@ -97,7 +97,8 @@ test-sanitized: build-sanitized
 
 fuzz: build-sanitized
 	PYTHONPATH=tests $(PYTHON) tests/fuzz/write_samples.py build-sanitized/samples
-	ASAN_OPTIONS=$$ASAN_OPTIONS:max_allocation_size_mb=1000 \
+	@# A library may try a huge malloc and go on without it. A huge `new` still fails the run.
+	ASAN_OPTIONS=$$ASAN_OPTIONS:max_allocation_size_mb=1000:allocator_may_return_null=1 \
 		build-sanitized/bin/fuzz build-sanitized/samples $(or $(RUNS),100000) $(or $(SEED),0)
 
 lint: build/build.ninja .conda-lint/.ready

@@ -12,9 +12,9 @@ folder = Path(sys.argv[1])
 folder.mkdir(parents=True, exist_ok=True)
 rows = table(4).iloc[:, :6]
 rows["group"] = [datetime.date(2020, 1, 2), True, 17, "two  spaces"]
-for extension in ("xlsx", "ods"):
-    rows.to_excel(folder / f"plain.{extension}", index=False)
-    with pd.ExcelWriter(folder / f"two-sheets.{extension}") as workbook:
+for extension, engine in (("xlsx", "openpyxl"), ("ods", "odf")):
+    rows.to_excel(folder / f"plain.{extension}", engine=engine, index=False)
+    with pd.ExcelWriter(folder / f"two-sheets.{extension}", engine) as workbook:
         pd.DataFrame({"note": ["=1+1", "x"]}).to_excel(workbook, sheet_name="notes", index=False)
         rows.to_excel(workbook, sheet_name="rows", index=False, startrow=2, startcol=1)
 
