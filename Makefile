@@ -18,7 +18,7 @@ CPP_FILES = $(shell find include src cli serve python examples tests bench -name
 .PHONY: build build-demo build-sanitized cuda exporter demo demo-features test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
 	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-patients bench-decisions bench-bags-and-findings \
-	bench-grades bench-smaller-sets bench-server bench-interfaces \
+	bench-evidence bench-grades bench-smaller-sets bench-server bench-interfaces \
 	wheel conda-package test-packages layout-features stubs clean
 
 build: build/build.ninja
@@ -167,6 +167,9 @@ bench-decisions: build .conda-mapie/.ready
 
 bench-bags-and-findings: build .conda-mapie/.ready
 	.conda-mapie/bin/python bench/bags_and_findings.py $(COVERSET) ../shared/data build
+
+bench-evidence: build
+	$(PYTHON) bench/evidence.py $(COVERSET) ../shared/data
 
 bench-grades: build
 	$(PYTHON) bench/grades.py

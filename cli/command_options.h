@@ -47,6 +47,12 @@ inline CLI::Option* add_report(const Section& section, Arguments& to) {
                        "Also write a report with plots, as one .html file.");
 }
 
+inline void add_outcome(const Section& section, Arguments& to) {
+  section.repeated("--outcome", "NAME=CLASS,...", to.outcomes,
+                   "Join classes that call for the same action, as in cancer=bcc,mel. It can be "
+                   "repeated. The classes left over form `other`.");
+}
+
 inline void add_json(const Section& section, Arguments& to) {
   section.flag("--json", to.json, "Print JSON, for other programs to read.");
 }

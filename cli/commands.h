@@ -27,6 +27,7 @@ struct Arguments {
   std::vector<std::string> outcomes;
   Data reading;  ///< All but its input.
   DeployOptions deploy;
+  Evidence evidence;
   FitOptions fit;
   std::vector<std::filesystem::path> compared;
   std::vector<std::filesystem::path> tests;

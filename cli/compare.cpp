@@ -9,6 +9,8 @@ namespace coverset::cli {
 void run_compare(const Arguments& arguments, const Listener& listener) {
   CompareOptions options = arguments.compare;
   options.seed = arguments.seed;
+  for (const std::string& text : arguments.outcomes)
+    options.outcomes.push_back(OutcomeOption::parse(text));
   if (!arguments.reading.read.labels.empty() &&
       arguments.compared.size() + arguments.tests.size() > 1)
     throw OptionError(

@@ -42,10 +42,6 @@ std::string heading(const TaskSummary& task) {
                                       task.classes.size(), task.groups, test));
 }
 
-bool has_mean(const CompareOptions& options, std::span<const Report> reports) {
-  return reports.size() > 1 && options.protocol != Protocol::ce_vits;
-}
-
 std::string legend(const Comparison& comparison, std::span<const Report> reports) {
   const CompareOptions& options = comparison.options();
   std::vector<TextRow> methods;
@@ -80,7 +76,7 @@ std::string legend(const Comparison& comparison, std::span<const Report> reports
     text += paragraph(fmt::format(
         "SHORT: coverage{} is too far below 1 - alpha to be explained by sampling variation{}.",
         by_class ? ", overall or of a class," : "",
-        has_mean(options, reports) ? "; in the mean, on some data set" : ""));
+        has_mean(options, comparison.tasks()) ? "; in the mean, on some data set" : ""));
   }
   text += paragraph(spelled(plain_sets_note, as_flag));
   if (const auto caveat = describe_balance(options)) text += paragraph(spelled(*caveat, as_flag));
@@ -139,11 +135,18 @@ std::string comparison_text(const Comparison& comparison, std::span<const Report
                             : practitioner_text(report, options);
   };
   std::string text;
-  for (std::size_t t = 0; const TaskSummary& task : comparison.tasks()) {
+  const std::vector<TaskSummary> tasks = comparison.tasks();
+  for (std::size_t t = 0; const TaskSummary& task : tasks) {
     if (t > 0) text += '\n';
     text += heading(task) + block(reports[t++], task);
   }
-  if (has_mean(options, reports)) {
+  for (std::size_t t = 0; t < tasks.size(); ++t) {
+    if (const auto earlier = tasks[t].paired_with)
+      text += fmt::format("\n== Paired difference: {} less {} ==\n{}{}", tasks[t].origin,
+                          tasks[*earlier].origin, table_text(difference_rows(reports[t]), 2),
+                          paragraph(describe_pairing(tasks[t])));
+  }
+  if (has_mean(options, tasks)) {
     text +=
         fmt::format("\n== Mean of {} data sets ==\n", reports.size()) + block(mean_of(reports), {});
   }

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 
 #include "summary_text.h"
 
@@ -60,22 +59,6 @@ class Bar {
 };
 
 }  // namespace
-
-std::string quoted_for_shell(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::strchr("_+-.,:/=", c) != nullptr;
-  };
-  if (std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  return quoted + '\'';
-}
-
-std::string as_flag(const Option& option) {
-  std::string flag = "--" + option.name;
-  std::ranges::replace(flag, '_', '-');
-  return option.value.empty() ? flag : flag + ' ' + quoted_for_shell(option.value);
-}
 
 void report_error(std::string_view text) noexcept { print_line("error: ", text); }
 

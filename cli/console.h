@@ -11,11 +11,6 @@
 // Everything that goes to standard error.
 namespace coverset::cli {
 
-std::string quoted_for_shell(const std::string& word);
-
-/// As a flag, with its value quoted for a shell.
-std::string as_flag(const Option& option);
-
 void report_error(std::string_view text) noexcept;
 void report_progress(std::string_view text);
 

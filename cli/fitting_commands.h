@@ -21,8 +21,9 @@ inline CLI::App& add_split(CLI::App& parent, Arguments& to) {
                "The parts, and each one's share of the patients. [support=0.5,test=0.5]");
   common.count(
       "--sample", to.split.sample,
-      "Draw this many rows to label, and write to-label.csv. [200, if the input has no labels]", 1,
-      limits::rows);
+      "Draw whole patients with about this many rows, and write to-label.csv. [200, if the input "
+      "has no labels]",
+      1, limits::rows);
   add_group_by(common, to);
   add_source(more, to);
   add_slide_choice(more, to.reading.images);
@@ -75,9 +76,7 @@ inline CLI::App& add_fit(CLI::App& parent, Arguments& to) {
   common.choice<Guarantee>("--guarantee", to.fit.guarantee,
                            "Whether the miss rate holds for each class, only over all rows "
                            "(marginal), for each source, or for each class at each source.");
-  common.repeated("--outcome", "NAME=CLASS,...", to.outcomes,
-                  "Join classes that call for the same action, as in cancer=bcc,mel. It can be "
-                  "repeated. The classes left over form `other`.");
+  add_outcome(common, to);
   common.choice<Per>("--per", to.fit.per, "Give one answer for each patient (group) or slide.",
                      "one for each row");
   more.list("--ordered", "CLASS", to.fit.ordered,
@@ -94,6 +93,9 @@ inline CLI::App& add_fit(CLI::App& parent, Arguments& to) {
                        "How --per turns the rows of a patient or slide into one.");
   more.flag("--all-findings", to.fit.all_findings,
             "Apply the miss rate to all of an image's findings at once, and not to each.");
+  more.repeated("--as-one", "OUTCOME", to.fit.as_one,
+                "Calibrate this outcome's classes together, so that the miss rate holds only for "
+                "their mix. With --all-findings, `findings` does that for the findings.");
   more.value("--suspects", "FILE", to.suspects,
              "Write a .csv of the rows whose label seems wrong.");
   add_source(more, to);
@@ -132,6 +134,7 @@ inline CLI::App& add_compare(CLI::App& parent, Arguments& to) {
       parent, "compare", "Compare methods and numbers of labels over repeated random draws.",
       "  coverset compare features.npz\n"
       "  coverset compare features.npz --methods ridge,logistic-cross --shots 10,20 -o runs.csv\n"
+      "  coverset compare siglip.npz dinov2.npz --methods ridge\n"
       "  coverset compare train.npz --test test.npz --protocol fca");
   const auto& [app, common, more] = parser;
   CompareOptions& options = to.compare;
@@ -152,6 +155,7 @@ inline CLI::App& add_compare(CLI::App& parent, Arguments& to) {
   add_group_by(common, to);
   more.choice<Protocol>("--protocol", options.protocol, "Repeat the experiments of a paper.",
                         "none");
+  add_outcome(more, to);
   more.repeated("--test", "FILE", to.tests,
                 "Test on these rows in every draw. Give it once for each data set.");
   const auto store_scores = [&options](const std::vector<std::string>& names) {

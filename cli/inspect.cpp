@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "console.h"
+#include "coverset/error.h"
 #include "expert_text.h"
 #include "summary_text.h"
 
@@ -12,10 +13,13 @@ std::string as_text(const Summary& summary) {
   TextRow ranges{"likely coverage"};
   for (std::size_t c = 0; c < summary.named_classes().size(); ++c) {
     const Interval range = likely_coverage(summary, c, alphas[c]);
-    ranges.push_back(fmt::format("{:.1f}% to {:.1f}%", 100 * range.low, 100 * range.high));
+    ranges.push_back(fmt::format("{}{:.1f}% to {:.1f}%",
+                                 summary.outcomes.is_as_one(c) ? "as one, " : "", 100 * range.low,
+                                 100 * range.high));
   }
   const bool by_class = is_by_class(summary.options.guarantee);
   std::string text = summary_text(summary, by_class ? ranges : TextRow{});
+  text += paragraph(fmt::format("Limits: {}", fmt::join(describe_limits(summary), " ")));
   text += paragraph(
       fmt::format("Likely coverage: the guarantee is an average, and your support set may be "
                   "luckier or less lucky than that. For 9 support sets in 10, coverage is {}.",
@@ -40,12 +44,17 @@ std::string as_text(const Summary& summary) {
 
 void run_inspect(const Arguments& arguments, const Listener& listener) {
   if (Expert::is_file(arguments.predictor)) {
+    if (!arguments.report.empty())
+      throw OptionError("an expert promises nothing, so it has no model card. Give a predictor");
     const ExpertSummary expert = Expert::load(arguments.predictor).summary;
     fmt::print("{}", arguments.json ? json_of(expert) : expert_text(expert));
     return;
   }
   const Summary summary = Predictor::load(arguments.predictor).summary();
   for (const Notice& notice : workflow::weaknesses(summary)) listener.notice(notice);
+  if (!arguments.report.empty())
+    write_report(model_card_html(summary, arguments.evidence.intended_use, as_flag),
+                 arguments.report);
   fmt::print("{}", arguments.json ? json_of(summary, as_flag) : as_text(summary));
 }
 

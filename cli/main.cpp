@@ -38,7 +38,7 @@ int main(int count, char** words) {
     return parse(count, words, run);
   } catch (const coverset::Error& error) {
     const coverset::Notice notice = error.notice();
-    report_error(coverset::spelled(notice.text, as_flag));
+    report_error(coverset::spelled(notice.text, coverset::as_flag));
     if (notice.code == "bad-option") return bad_usage;
   } catch (const std::filesystem::filesystem_error& error) {
     report_error(coverset::plain_error(error).what());

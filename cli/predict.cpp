@@ -38,6 +38,7 @@ Deployment deploy(const Arguments& arguments, const Listener& listener) {
   const Predictor predictor = Predictor::load(arguments.predictor);
   DeployOptions options = arguments.deploy;
   options.seed = arguments.seed;
+  options.independent_groups = arguments.independent_groups;
   options.spell = as_flag;
   options.origin = arguments.predictor;
   if (!arguments.alpha.empty())
@@ -63,10 +64,9 @@ void run_predict(const Arguments& arguments, const Listener& listener) {
 void run_evaluate(const Arguments& arguments, const Listener& listener) {
   const Deployment deployed = deploy(arguments, listener);
   const auto [shift, evaluation, html, decisions, account] = deployed.evaluate(
-      arguments.data_at(arguments.data),
-      arguments.independent_groups ? GroupNames::independent : GroupNames::shared,
-      reporting(arguments), listener,
-      arguments.prevalence.empty() ? Prevalence() : parse_prevalence(arguments.prevalence));
+      arguments.data_at(arguments.data), GroupNames::shared, reporting(arguments), listener,
+      arguments.prevalence.empty() ? Prevalence() : parse_prevalence(arguments.prevalence),
+      arguments.evidence);
   if (!arguments.report.empty()) write_report(html, arguments.report);
   if (!arguments.json && !arguments.quiet) fmt::print("{}", account_text(account));
   fmt::print("{}",

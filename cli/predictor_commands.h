@@ -20,8 +20,16 @@ inline void add_log(const Section& section, Arguments& to) {
   section.value("--log", "FILE", to.deploy.log, "Append the answers to this file, for `monitor`.");
 }
 
+inline void add_intended_use(const Section& section, Arguments& to) {
+  section
+      .value("--intended-use", "TEXT", to.evidence.intended_use,
+             "What the predictor is for, and for whom, for the model card in the --report.")
+      ->needs("--report");
+}
+
 inline void add_set_options(const Section& section, Arguments& to) {
   add_source(section, to);
+  add_independent_groups(section, to, "the support set");
   section.flag("--plain-sets", to.deploy.plain_sets,
                "Give exactly the labels whose p-value is above alpha. By default a set also holds "
                "the predicted label.");
@@ -77,18 +85,21 @@ inline CLI::App& add_evaluate(CLI::App& parent, Arguments& to) {
   const Parser parser(parent, "evaluate",
                       "Measure coverage and set size on labelled images that `fit` has not seen.",
                       "  coverset evaluate cells.cset held-out/ --report report.html\n"
-                      "  coverset evaluate cells.cset test.npz --alpha 0.05 --json");
+                      "  coverset evaluate cells.cset test.csv --by sex --by age --json");
   const auto& [app, common, more] = parser;
   parser.predictor(to);
   parser.path("LABELLED", to.data, fmt::format("The test rows: {}", data_forms));
   add_report(common, to);
   add_json(common, to);
   add_alpha(common, to);
+  common.repeated("--by", "COLUMN", to.evidence.by,
+                  "Also give every figure for each value of this column, such as sex or age. It "
+                  "can be repeated. Numbers are put in bands.");
+  add_intended_use(more, to);
   more.value("--prevalence", "CLASS=SHARE,...", to.prevalence,
              "Work out the decisions' figures for a population with this mix of classes or "
              "outcomes. [the mix in LABELLED]");
   add_explain(more, to)->needs("--report");
-  add_independent_groups(more, to, "the support set");
   add_file_options(parser, to);
   return parser.finish(to);
 }
@@ -97,9 +108,11 @@ inline CLI::App& add_inspect(CLI::App& parent, Arguments& to) {
   const Parser parser(parent, "inspect",
                       "Show what a predictor was fitted on, and what it guarantees.",
                       "  coverset inspect cells.cset\n"
-                      "  coverset inspect cells.cset --json");
+                      "  coverset inspect cells.cset --report card.html");
   parser.path("FILE", to.predictor, "A predictor or an expert.");
   add_json(parser.common, to);
+  parser.common.value("--report", "FILE", to.report, "Also write a model card, as one .html file.");
+  add_intended_use(parser.common, to);
   return parser.finish(to);
 }
 

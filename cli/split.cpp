@@ -47,13 +47,14 @@ void run_split(const Arguments& arguments, const Listener& listener) {
                fmt::join(files, ", "), parts_table(split));
     return;
   }
-  fmt::print("{}Then: coverset split {} -o {}\n",
-             paragraph(fmt::format(
-                 "Drew {} of {} rows at random, from {} groups. Fill in the `label` column of {}. "
-                 "Label the hard cases too: leaving them out would break the guarantee.",
-                 split.parts[0].rows.size(), split.rows.labels.size(), split.parts[0].groups,
-                 files.back())),
-             fmt::join(files, " --labels "), printable(arguments.output));
+  fmt::print(
+      "{}Then: coverset split {} -o {}\n",
+      paragraph(fmt::format("Drew {} of {} rows, which are all those of {} random groups. Fill in "
+                            "the `label` column of {}. "
+                            "Label the hard cases too: leaving them out would break the guarantee.",
+                            split.parts[0].rows.size(), split.rows.labels.size(),
+                            split.parts[0].groups, files.back())),
+      fmt::join(files, " --labels "), printable(arguments.output));
 }
 
 }  // namespace coverset::cli

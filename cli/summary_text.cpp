@@ -78,6 +78,12 @@ std::string outcomes_text(const Summary& summary) {
   return paragraph(fmt::format("Outcomes: {}", fmt::join(outcomes, "; ")));
 }
 
+std::string promise_text(const Summary& summary) {
+  std::string text = guarantee_text(summary, summary.options.alpha);
+  for (const std::string& cost : describe_costs(summary)) text += paragraph(cost);
+  return text;
+}
+
 }  // namespace
 
 std::string table_text(const std::vector<TextRow>& rows, std::size_t left_columns) {
@@ -116,10 +122,7 @@ std::string paragraph(const std::string& text) {
 }
 
 std::string guarantee_text(const Summary& summary, const Alpha& alpha) {
-  std::string text = paragraph("Guarantee: " + describe_guarantee(summary, alpha));
-  if (const auto bound = describe_acceptance(summary))
-    text += paragraph("Answers: " + spelled(*bound, as_flag));
-  return text;
+  return paragraph("Guarantee: " + describe_guarantee(summary, alpha));
 }
 
 std::string account_text(const Account& account) {
@@ -133,7 +136,7 @@ std::string fit_text(const Summary& summary, const std::string& path) {
       paragraph(fmt::format("Fitted {} on {}.", printable(path), support_text(summary)));
   text += method_text(summary);
   if (!summary.outcomes.empty()) text += outcomes_text(summary);
-  text += guarantee_text(summary, summary.options.alpha) + size_text(summary);
+  text += promise_text(summary) + size_text(summary);
   // How repeated groups are calibrated calls for no action, so that note is left to `inspect`.
   Summary brief = summary;
   brief.thinned_bins = brief.jackknifed_bins = 0;
@@ -185,7 +188,7 @@ std::string summary_text(const Summary& summary, const TextRow& extra) {
     text += fmt::format("Zero-shot accuracy: {:.1f}% (from the prompts alone)\n",
                         100 * *summary.zero_shot_accuracy);
   }
-  return text + size_text(summary) + guarantee_text(summary, summary.options.alpha);
+  return text + size_text(summary) + promise_text(summary);
 }
 
 }  // namespace coverset::cli

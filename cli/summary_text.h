@@ -19,10 +19,10 @@ std::string printable(std::string text);
 /// Broken at spaces, to fit a terminal.
 std::string paragraph(const std::string& text);
 
-/// The few lines that follow a fit: what it made, what that guarantees, and what to run next.
 /// What was read, and then a blank line.
 std::string account_text(const Account& account);
 
+/// The few lines that follow a fit: what it made, what that guarantees, and what to run next.
 std::string fit_text(const Summary& summary, const std::string& path);
 
 /// `extra`, if not empty, is one more column of the table of classes, with its heading first.

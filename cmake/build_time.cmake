@@ -10,7 +10,7 @@ foreach(target coverset_core coverset_report coverset_formats coverset_images co
     target_compile_options(${target} PRIVATE -O0 -pipe)
   endif()
   # The other targets run too little in the tests to repay it.
-  if(COVERSET_SANITIZE AND target MATCHES "^(coverset_core|core_tests)$")
+  if(COVERSET_SANITIZE AND target MATCHES "^(coverset_(core|images)|core_tests)$")
     target_compile_options(${target} PRIVATE -O1)
   endif()
   # Only in this build, since clang-tidy reads the other's commands and cannot use GCC's headers.

@@ -203,7 +203,8 @@ void FeatureBody::parse(std::string_view bytes, bool more) {
 void FeatureBody::add(std::string_view bytes) {
   // PowerShell and .NET write a byte order mark.
   constexpr std::string_view mark = "\xEF\xBB\xBF";
-  while (read_ + held_back_.size() == mark_bytes_ && read_ < mark.size() && bytes.starts_with(mark[read_])) {
+  while (read_ + held_back_.size() == mark_bytes_ && read_ < mark.size() &&
+         bytes.starts_with(mark[read_])) {
     bytes.remove_prefix(1);
     mark_bytes_ = ++read_;
   }

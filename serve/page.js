@@ -6,6 +6,8 @@ const FLAGS = {
   "empty": "No label fits this image well.",
   "never-empty": "No label fits this image well.",
   "incomplete": "Some of these images gave nothing to judge, so the answer is from the others.",
+  "returning": "This patient is among the labelled ones, and the guarantee is only for new patients.",
+  "small-bag": "There are fewer images than nearly every labelled case had, so the guarantee may not hold.",
   "new-source": "The predictor was not calibrated on this source, so there is no guarantee.",
 };
 
@@ -129,7 +131,8 @@ async function start() {
   byId("status").textContent = about.takes_images
     ? ""
     : `This predictor takes no images. Programs can send its ${about.content} to /predict.`;
-  byId("guarantee").textContent = about.guarantee;
+  byId("guarantee").textContent = [about.guarantee, ...about.costs].join(" ");
+  byId("limits").textContent = about.limits.join(" ");
   byId("cautions").replaceChildren(...about.cautions.map((text) => element("li", "", text)));
   byId("source-line").hidden = about.sources.length < 2;
   // No source is chosen for the user, since a wrong one would void the guarantee unseen.

@@ -81,11 +81,11 @@ Service::Service(Deployment deployed, Data reading, const Listener& listener)
     if (reading_.given.source.empty()) sources.push_back(source.name);
   }
   using Json = nlohmann::ordered_json;
-  const auto bound = describe_acceptance(summary);
   about_ = Json{{"classes", summary.labels()},
                 {"findings", !summary.findings.empty()},
-                {"guarantee", describe_guarantee(summary, deployed_.alpha()) +
-                                  (bound ? ' ' + spelled(*bound, deployed_.options().spell) : "")},
+                {"guarantee", describe_guarantee(summary, deployed_.alpha())},
+                {"costs", describe_costs(summary)},
+                {"limits", describe_limits(summary)},
                 {"cautions", cautions},
                 {"sources", sources},
                 {"per", summary.options.per ? Json(name_of(*summary.options.per)) : Json()},

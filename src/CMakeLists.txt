@@ -42,6 +42,7 @@ target_link_libraries(coverset_core PRIVATE
 
 coverset_library(report report)
 target_link_libraries(coverset_report PUBLIC coverset::core)
+target_compile_definitions(coverset_report PRIVATE COVERSET_VERSION="${PROJECT_VERSION}")
 if(COVERSET_CORE_ONLY)
   return()
 endif()

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "coverset/predictor.h"
@@ -84,6 +85,22 @@ class MixMonitor {
 };
 
 std::string describe(const Mix& mix);
+
+/// The promise is for patients and bags of the sizes that the support's had. This watches for
+/// others, in bounded memory.
+class SizeMonitor {
+ public:
+  explicit SizeMonitor(Predictor predictor) : predictor_(std::move(predictor)) {}
+
+  void add(const Rows& rows);
+  /// A sentence on each kind of size that differs by more than chance.
+  std::vector<std::string> warnings() const;
+
+ private:
+  Predictor predictor_;
+  std::unordered_map<std::size_t, std::size_t> group_rows_;  // By a hash of the group.
+  SizeCounts bags_;
+};
 
 /// Coverage that is below its promise by more than the luck of the support and of the test rows.
 struct Shortfall {

@@ -14,6 +14,9 @@ namespace coverset {
 /// The problem of a bag that has no rows.
 inline constexpr std::string_view no_tissue = "no tissue was found on it";
 
+/// What a bag has in a column in which its rows differ.
+inline constexpr std::string_view several_values = "(several)";
+
 struct BagReading {
   /// A bag must have one label, or grades or findings to combine. Otherwise its labels are joined.
   bool labelled = true;

@@ -41,8 +41,9 @@ struct CompareOptions {
   bool ignore_groups = false;
   double visual_weight = 1;  ///< For the methods that use `ss-text`.
   bool smooth = false;
-  std::size_t seeds = 20;  ///< The number of draws.
-  std::uint64_t seed = 0;  ///< The first draw's. The others count up from it.
+  std::size_t seeds = 20;                    ///< The number of draws.
+  std::uint64_t seed = 0;                    ///< The first draw's. The others count up from it.
+  std::vector<OutcomeOption> outcomes = {};  ///< See FitOptions.
 
   /// Throws OptionError.
   void validate() const;
@@ -145,6 +146,20 @@ struct Profile {
   std::vector<double> coverage_by_size;  ///< NaN for a size that no set has.
 };
 
+/// One setting's figures on a task, less those on an earlier task of the same images.
+struct Difference {
+  /// With a 95% interval, which is NaN for one draw.
+  struct Estimate {
+    double value = 0;
+    double low = 0;
+    double high = 0;
+  };
+
+  Setting setting;
+  Estimate size;
+  Estimate balanced_accuracy;
+};
+
 struct Report {
   std::vector<Result> results;
   // For the fca protocol.
@@ -152,6 +167,7 @@ struct Report {
   std::optional<SetContents> contents = {};
   // For the ce-vits protocol.
   std::vector<Profile> profiles = {};
+  std::vector<Difference> differences = {};  ///< See TaskSummary::paired_with.
 };
 
 /// Each task weighs the same. It has no `contents`, and falls short if any task does. Not for the
@@ -171,7 +187,19 @@ struct TaskSummary {
   // For the ce-vits protocol.
   std::vector<std::string> sources = {};
   std::size_t copies = 0;
+  /// An earlier task that has the same images. The two then get the same draws.
+  std::optional<std::size_t> paired_with = {};
 };
+
+/// A report's differences as text, under a row of headings. The first two columns are names.
+std::vector<std::vector<std::string>> difference_rows(const Report& report);
+
+/// What the intervals of that task's differences allow for.
+std::string describe_pairing(const TaskSummary& task);
+
+/// Whether a mean over these tasks says anything, as it does for several that differ in their
+/// images.
+bool has_mean(const CompareOptions& options, std::span<const TaskSummary> tasks);
 
 class Study;
 

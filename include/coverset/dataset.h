@@ -106,6 +106,7 @@ struct Schema {
   /// Its labels are findings, even if each row has exactly one. See `are_findings`.
   bool findings = false;
   Account account = {};
+  std::vector<std::string> subgroup_columns = {};  ///< Those that could divide its rows.
 };
 
 /// A square of a slide, in pixels of the slide's full resolution.
@@ -157,6 +158,7 @@ struct Rows {
   std::vector<NamedColumn> others = {};     ///< A table's other columns, if a job keeps them.
   /// For bags: one of its slides has no tissue, or one of its files is missing.
   std::vector<bool> incomplete = {};
+  std::vector<std::size_t> bag_sizes = {};  ///< For bags: how many rows each was pooled from.
 
   std::size_t size() const { return values.rows(); }
   bool readable(std::size_t row) const { return problems.empty() || problems[row].empty(); }

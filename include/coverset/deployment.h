@@ -26,6 +26,13 @@ struct DeployOptions {
   std::string origin = "the predictor";  ///< Names it in messages.
   /// `answer` and `run` append their rows to this file, for `workflow::monitor`.
   std::filesystem::path log = {};
+  bool independent_groups = false;  ///< See PredictOptions.
+};
+
+/// What an evaluation gives for a paper or a review board.
+struct Evidence {
+  std::vector<std::string> by = {};  ///< Columns, for each of whose values it has every figure.
+  std::string intended_use = {};     ///< For the report's model card.
 };
 
 struct Answers {
@@ -91,7 +98,7 @@ class Deployment {
 
   RunResult evaluate(const Data& labelled, GroupNames names = GroupNames::shared,
                      Reporting reporting = Reporting::none, const Listener& listener = {},
-                     const Prevalence& prevalence = {}) const;
+                     const Prevalence& prevalence = {}, const Evidence& evidence = {}) const;
   std::string json(const Evaluation& evaluation) const;
 
   // `answer` in three steps, for a cluster. The second may run in any process, and logs nothing.

@@ -29,6 +29,11 @@ inline constexpr std::size_t landmark_ridge_rows = 1'000'000;
 inline constexpr std::size_t rows = 10'000'000;
 inline constexpr std::size_t support_rows_by_classes = 100'000'000;
 
+/// Values of a column that divides an evaluation, unless they are numbers.
+inline constexpr std::size_t subgroups = 200;
+/// Past so many rows x labels, an evaluation has no AUROC.
+inline constexpr std::size_t auroc_scores = 100'000'000;
+
 inline constexpr std::size_t pixels = 100'000'000;
 /// Of a slide, at its full resolution.
 inline constexpr std::size_t slide_side = 1'000'000;

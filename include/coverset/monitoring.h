@@ -74,6 +74,7 @@ struct Monitoring {
   std::vector<Coverage> by_class = {};
   std::vector<double> alpha = {};  ///< For each class.
   std::vector<Shortfall> shortfalls = {};
+  UnknownLabels unknown = {};
 
   Period total() const;
   bool alarm() const { return shift || !shortfalls.empty() || (mix && mix->alarm); }
@@ -91,8 +92,7 @@ class LogMonitor {
 
   /// Takes the rows in the order in which they were answered.
   void add(const LoggedRow& row);
-  /// Takes a row that was added, with its true label, in any order. Throws InputError, which starts
-  /// with `origin`, for a label that the predictor does not have.
+  /// Takes a row that was added, with its true label, in any order.
   void add_label(const LoggedRow& row, const std::string& origin);
 
   /// Call it once, last. `alpha` has the miss rate of each class.

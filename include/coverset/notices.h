@@ -46,6 +46,10 @@ struct Option {
 
 using Speller = std::function<std::string(const Option&)>;
 
+std::string quoted_for_shell(const std::string& word);
+/// As the command takes it, with its value quoted for a shell.
+std::string as_flag(const Option& option);
+
 /// The text with each marked option as `spell` gives it. With no speller, it is left as it is.
 std::string spelled(std::string_view text, const Speller& spell);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -133,12 +134,21 @@ struct OutcomeOption {
 struct Outcomes {
   std::vector<std::string> names = {};
   std::vector<std::int32_t> of_class = {};
+  /// Under FitOptions::as_one, also for findings: for each class, the first of those that are
+  /// calibrated with it.
+  std::vector<std::int32_t> first_as_one = {};
 
   bool empty() const { return names.empty(); }
   /// The label that answers for class c.
   std::int32_t of(std::size_t c) const {
     return empty() ? static_cast<std::int32_t>(c) : of_class[c];
   }
+  /// The class that stands for c in calibration.
+  std::int32_t ranked_as(std::size_t c) const {
+    return first_as_one.empty() ? static_cast<std::int32_t>(c) : first_as_one[c];
+  }
+  /// Whether c is calibrated together with another class.
+  bool is_as_one(std::size_t c) const { return std::ranges::count(first_as_one, ranked_as(c)) > 1; }
 };
 
 /// Shares of a population, by class or by outcome.
@@ -203,7 +213,11 @@ struct FitOptions {
   /// For `max_error`: the support is a random sample, even if its classes are equally many. A
   /// predictor's file does not keep it.
   bool random_sample = false;
+  /// Outcomes whose classes are calibrated together, so that the rate holds only for their mix.
+  /// With `all_findings`, "findings" ranks one score for all of an image's.
+  std::vector<std::string> as_one = {};
 
+  bool joins_findings() const { return all_findings && !as_one.empty(); }
   std::optional<double> chosen_confidence() const {
     constexpr double usual = 0.9;
     return max_error ? confidence.value_or(usual) : confidence;
@@ -221,6 +235,8 @@ struct PredictOptions {
   /// If above 0, only sets at this alpha or a larger one are wanted. P-values that are not above it
   /// are then given as 0, which lets their labels be skipped. The others are unchanged.
   double least_alpha = 0;
+  /// A group that has the name of one of the support's is another patient, and is not flagged.
+  bool independent_groups = false;
 };
 
 }  // namespace coverset

@@ -42,9 +42,9 @@ struct Prediction {
   /// The decision for a row on which every finding is ruled out.
   static constexpr std::int32_t no_finding = -2;
 
-  static constexpr auto every_flag =
-      std::to_array<std::string_view>({"empty", "never-empty", "incomplete", "new-source",
-                                       "unfamiliar", "unreadable", "no-tissue"});
+  static constexpr auto every_flag = std::to_array<std::string_view>(
+      {"empty", "never-empty", "incomplete", "new-source", "returning", "small-bag", "unfamiliar",
+       "unreadable", "no-tissue"});
 
   Matrix<double> p_values;      ///< Rows x labels.
   Matrix<float> probabilities;  ///< Rows x labels. These carry no guarantee.
@@ -74,6 +74,9 @@ struct Prediction {
   /// Of the unreadable rows, the slides that have no tissue. It may be empty.
   std::vector<bool> bare = {};
   std::vector<bool> incomplete = {};  ///< As in Rows.
+  /// The rows whose group is one of the support's. It may be empty, and so may the next.
+  std::vector<bool> returning = {};
+  std::vector<bool> small_bag = {};  ///< The bags that are smaller than 95% of the support's.
 
   std::size_t size() const { return best.size(); }
   /// Rows x classes: the p-values that are compared with alpha.
@@ -83,10 +86,12 @@ struct Prediction {
   }
   bool is_new_source(std::size_t row) const { return !new_source.empty() && new_source[row]; }
   bool is_incomplete(std::size_t row) const { return !incomplete.empty() && incomplete[row]; }
+  bool is_returning(std::size_t row) const { return !returning.empty() && returning[row]; }
+  bool is_small_bag(std::size_t row) const { return !small_bag.empty() && small_bag[row]; }
   /// Whether the row goes to review whatever its set.
   bool is_in_doubt(std::size_t row) const {
     return best[row] == unreadable || is_unfamiliar(row) || is_new_source(row) ||
-           is_incomplete(row);
+           is_incomplete(row) || is_returning(row) || is_small_bag(row);
   }
   bool is_unfamiliar(std::size_t row) const { return familiarity[row] <= unfamiliar_level + 1e-9; }
 

@@ -52,6 +52,9 @@ class Predictor {
   /// For bare rows, taken to be of the support's kind and encoder. Features are not copied.
   Prediction predict(MatrixView<float> batch, const PredictOptions& options = {},
                      std::span<const std::string> sources = {}) const;
+  /// Flags what only the rows' details show: a group of the support's, and a small bag. The other
+  /// forms of `predict` do that themselves.
+  void flag(const Rows& details, const PredictOptions& options, Prediction& prediction) const;
 
   /// Predicts a whole source in bounded memory. `sink` gets the batches one at a time, in order.
   using Sink = std::function<void(const Rows&, const Prediction&)>;

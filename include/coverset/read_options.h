@@ -125,7 +125,8 @@ struct Given {
   Matrix<float> prototypes = {};
   double logit_scale = 100;
   std::vector<std::string> label_columns = {};
-  std::vector<std::string> ids = {};  ///< An entry for each row, like the first four.
+  std::vector<std::string> ids = {};      ///< An entry for each row, like the first four.
+  std::vector<NamedColumn> columns = {};  ///< For the subgroups of an evaluation.
 };
 
 }  // namespace coverset

@@ -35,6 +35,9 @@ struct ReportOptions {
   /// Pictures of the new rows and of the support set's, for the rows that come with explanations.
   Thumbnailer new_pictures = {};
   Thumbnailer support_pictures = {};
+  // For the model card.
+  std::string intended_use = {};
+  std::vector<Option> evaluated_with = {};  ///< Beyond those above.
 };
 
 struct RunCounts;
@@ -61,6 +64,10 @@ class RunReport {
   ReportOptions options_;
   std::shared_ptr<RunCounts> counts_;
 };
+
+/// What a predictor is, promises and was fitted on. It holds no patient data.
+std::string model_card_html(const Summary& summary, const std::string& intended_use = {},
+                            const Speller& spell = {});
 
 std::string comparison_html(const Comparison& comparison, std::span<const Report> reports,
                             const Speller& spell = {});

@@ -25,7 +25,8 @@ struct SplitOptions {
   static constexpr std::string_view sample_name = "to-label";
 
   std::vector<SplitPart> parts = {};  ///< If empty: `support` and `test`, with half each.
-  /// Draws so many rows to label, in place of parts. That is the default for unlabelled input.
+  /// Draws whole groups with about so many rows to label, in place of parts. That is the default
+  /// for unlabelled input.
   std::optional<std::size_t> sample = {};
   std::uint64_t seed = 0;
 

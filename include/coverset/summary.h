@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,7 +56,8 @@ struct Remedy {
     alpha,
     smooth,
     per_class,
-    per_source
+    per_source,
+    other_as_one
   };
   Change change = Change::more_labels;
   double size = 0;
@@ -71,7 +73,16 @@ struct Acceptance {
   std::size_t passed = 0;
   std::size_t wrong = 0;               ///< Of those that pass.
   std::vector<std::size_t> predicted;  ///< For each label, how many of `rows` were given it.
+  /// For each class, its share of `rows`, and how many of those pass with a wrong answer. Empty in
+  /// a predictor of version 0.5.
+  std::vector<std::size_t> class_rows = {};
+  std::vector<std::size_t> class_wrong = {};
+  /// No threshold met the bound with room to spare, so finding one may itself have been luck.
+  bool barely_met = false;
 };
+
+/// For each number of rows, how many groups or bags have that many.
+using SizeCounts = std::map<std::size_t, std::size_t>;
 
 /// What a predictor was fitted on. Accuracies are means over the classes that have rows.
 struct Summary {
@@ -112,6 +123,9 @@ struct Summary {
   /// Under full conformal with repeated groups: how many of the guarantee's bins take each rule.
   std::size_t thinned_bins = 0;
   std::size_t jackknifed_bins = 0;
+  std::size_t halved_bins = 0;
+  /// A bin is halved in place of the jackknife+ if that leaves it so many groups. 0 is never.
+  std::size_t least_halved = 0;
 
   Outcomes outcomes;
   /// Rows that would have calibrated, but for `confidence`, which takes one from each group.
@@ -119,6 +133,13 @@ struct Summary {
   std::optional<Acceptance> acceptance;
   /// If the labels are findings. `classes` then has these, and after them each one's absence.
   std::vector<std::string> findings;
+
+  // A predictor of version 0.5 has none of these.
+  SizeCounts group_sizes;
+  SizeCounts bag_sizes;
+  /// With findings as one: each finding's coverage in the calibration rows, as a mean over groups.
+  std::vector<double> finding_coverages;
+  bool many_suspects = false;  ///< More than its own probabilities would give among right labels.
 
   /// With more memory, the procedure would have been full. A predictor's file does not keep it.
   bool split_for_memory = false;
@@ -134,7 +155,8 @@ struct Summary {
   /// The rate of each class.
   std::vector<double> rates(const Alpha& alpha) const {
     std::vector<double> all = alpha.resolve(classes, outcomes);
-    for (std::size_t k = 0; options.all_findings && k < findings.size(); ++k)
+    for (std::size_t k = 0; options.all_findings && options.as_one.empty() && k < findings.size();
+         ++k)
       all[k] /= static_cast<double>(findings.size());
     return all;
   }
@@ -143,10 +165,17 @@ struct Summary {
 /// The method in a few words, such as "ridge, full conformal, randomised APS".
 std::string describe_method(const Summary& summary);
 
-/// What is guaranteed at `alpha`, and on what condition.
+/// What is promised at `alpha`, for whom, and what that means for decisions, in two sentences.
 std::string describe_guarantee(const Summary& summary, const Alpha& alpha);
 
-/// Under FitOptions::max_error: what is promised of the answers or, if there are none, why.
+/// What that promise leaves out, a sentence each.
+std::vector<std::string> describe_limits(const Summary& summary);
+
+/// What belongs beside it: the threshold of FitOptions::max_error, and how each class fares that
+/// has no promise of its own.
+std::vector<std::string> describe_costs(const Summary& summary);
+
+/// Under FitOptions::max_error: which rows are answered or, if none is, why.
 std::optional<std::string> describe_acceptance(const Summary& summary);
 
 /// Which labels can never be ruled out at `alpha`, and the numbers that would mend that.
@@ -167,6 +196,13 @@ std::vector<std::string> describe_cautions(const Summary& summary, const Predict
 
 /// For that many rows with Prediction::new_source.
 std::string describe_new_sources(const Summary& summary, std::size_t rows);
+
+/// The same for Prediction::returning and Prediction::small_bag.
+std::string describe_returning(std::size_t rows);
+std::string describe_small_bags(const Summary& summary, std::size_t bags);
+
+/// What gets one answer, in the plural: "images", "slides" or "patients".
+std::string_view answered_units(const Summary& summary);
 
 std::string describe_no_familiarity(const Summary& summary);
 

@@ -24,6 +24,7 @@ void bind_options(nb::module_& module) {
       .named("per", &FitOptions::per)
       .named("pool", &FitOptions::pool)
       .plain("all_findings", &FitOptions::all_findings)
+      .plain("as_one", &FitOptions::as_one)
       .named("solver", &FitOptions::solver)
       .named("procedure", &FitOptions::procedure)
       .named("score", &FitOptions::score)
@@ -56,6 +57,7 @@ void bind_options(nb::module_& module) {
       .plain("ignore_groups", &CompareOptions::ignore_groups)
       .plain("visual_weight", &CompareOptions::visual_weight)
       .plain("smooth", &CompareOptions::smooth)
+      .plain("outcomes", &CompareOptions::outcomes)
       .plain("seeds", &CompareOptions::seeds)
       .plain("seed", &CompareOptions::seed);
   Fields<SplitPart>(module, "SplitPart")
@@ -178,7 +180,8 @@ void bind_rows(nb::module_& module) {
       .plain("paths", &Rows::paths)
       .plain("copy_of", &Rows::copy_of)
       .plain("slide_ids", &Rows::slide_ids)
-      .plain("incomplete", &Rows::incomplete);
+      .plain("incomplete", &Rows::incomplete)
+      .plain("bag_sizes", &Rows::bag_sizes);
   module.def("findings_texts", [](const Values& marks, const Texts& names) {
     return findings_texts({marks.data(), marks.shape(0), marks.shape(1)}, names, "y");
   });
@@ -219,6 +222,7 @@ void bind_input(nb::module_& module) {
       .plain("sources", &Given::sources)
       .plain("slide_ids", &Given::slide_ids)
       .plain("ids", &Given::ids)
+      .plain("subgroups", &Given::columns)
       .plain("finding_names", &Given::label_columns)
       .plain("source", &Given::source)
       .plain("classes", &Given::classes)
@@ -284,6 +288,8 @@ void bind_results(nb::module_& module) {
       .plain("best", &Prediction::best)
       .plain("familiarity", &Prediction::familiarity)
       .plain("new_source", &Prediction::new_source)
+      .plain("returning", &Prediction::returning)
+      .plain("small_bag", &Prediction::small_bag)
       .plain("unfamiliar_level", &Prediction::unfamiliar_level)
       .def_prop_ro("p_values", [](Prediction& self) { return array_of(self.p_values); })
       .def_prop_ro("probabilities", [](Prediction& self) { return array_of(self.probabilities); });

@@ -20,6 +20,7 @@ nb::dict record_of(const Setting& setting) {
 
 nb::dict record_of(const Run& run) {
   nb::dict record = record_of(run.setting);
+  record["data"] = run.task;
   record["seed"] = run.seed;
   for (const auto& [name, value] : {std::pair("balanced_accuracy", run.balanced_accuracy),
                                     {"coverage", run.coverage},
@@ -42,6 +43,18 @@ nb::dict record_of(const Result& result) {
   return record;
 }
 
+nb::dict record_of(const Difference& difference) {
+  nb::dict record = record_of(difference.setting);
+  for (const auto& [name, own] :
+       {std::pair<std::string, Difference::Estimate>("size", difference.size),
+        {"balanced_accuracy", difference.balanced_accuracy}}) {
+    record[name.c_str()] = own.value;
+    record[(name + "_low").c_str()] = own.low;
+    record[(name + "_high").c_str()] = own.high;
+  }
+  return record;
+}
+
 template <class Items>
 nb::list records_of(const Items& items) {
   nb::list records;
@@ -52,18 +65,19 @@ nb::list records_of(const Items& items) {
 }  // namespace
 
 void bind_studies(nb::module_& module) {
-  module.def("compare", [](Call& call, const Data& data, const std::vector<Data>& tests,
-                           const CompareOptions& options) {
+  module.def("compare", [](Call& call, const std::vector<Data>& data,
+                           const std::vector<Data>& tests, const CompareOptions& options) {
     std::vector<Run> runs;
     std::vector<Report> reports;
     const std::string html = call.run([&](const Listener& listener) {
-      const Comparison comparison =
-          workflow::compare(std::span(&data, 1), tests, options, listener);
+      const Comparison comparison = workflow::compare(data, tests, options, listener);
       reports = comparison.run(
           [&](std::span<const Run> some) { runs.insert(runs.end(), some.begin(), some.end()); });
       return comparison_html(comparison, reports, as_keyword);
     });
-    return std::tuple(records_of(runs), records_of(reports[0].results), html);
+    nb::list results;
+    for (const Report& report : reports) results.append(records_of(report.results));
+    return std::tuple(records_of(runs), results, records_of(reports.back().differences), html);
   });
 }
 

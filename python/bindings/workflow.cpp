@@ -38,12 +38,18 @@ void bind_summary(nb::module_& module) {
       .def_prop_ro(
           "pixel_rules",
           [](const Summary& self) { return self.encoder.value_or(EncoderIdentity{}).pixel_rules; })
+      .def_prop_ro("statement",
+                   [](const Summary& self) { return describe_guarantee(self, self.options.alpha); })
+      .def("card",
+           [](const Summary& self, const std::string& intended_use) {
+             return model_card_html(self, intended_use, as_keyword);
+           })
       .def("__repr__", [](const Summary& self) {
         Texts lines = describe_rows(self);
         lines.insert(lines.begin(), fmt::format("{}, on {} rows in {} groups.",
                                                 describe_method(self), self.rows, self.groups));
         lines.push_back(describe_guarantee(self, self.options.alpha));
-        if (const auto bound = describe_acceptance(self)) lines.push_back(*bound);
+        std::ranges::move(describe_costs(self), std::back_inserter(lines));
         return spelled(fmt::to_string(fmt::join(lines, "\n")), as_keyword);
       });
 }
@@ -91,9 +97,11 @@ void bind_deployment(nb::module_& module) {
   nb::class_<Deployment>(module, "Deployment")
       .def("__init__",
            [](Deployment* self, const Predictor& predictor, const Alpha& alpha, bool plain_sets,
-              bool never_empty, bool smooth, std::uint64_t seed, const fs::path& log) {
-             new (self) Deployment(predictor, {alpha, plain_sets, never_empty, smooth, seed, false,
-                                               false, as_keyword, "the predictor", log});
+              bool never_empty, bool smooth, std::uint64_t seed, const fs::path& log,
+              bool independent_groups) {
+             new (self)
+                 Deployment(predictor, {alpha, plain_sets, never_empty, smooth, seed, false, false,
+                                        as_keyword, "the predictor", log, independent_groups});
            })
       .def("explained_by", &call_with<&Deployment::explained_by>)
       .def("answer", &call_with<&Deployment::answer>)
@@ -105,13 +113,12 @@ void bind_deployment(nb::module_& module) {
                  [&](const Listener& listener) { return self.conclude(pieces, listener); });
            })
       .def("evaluate",
-           [](const Deployment& self, Call& call, const Data& data, bool independent_groups,
-              const Prevalence& prevalence) {
-             const GroupNames names =
-                 independent_groups ? GroupNames::independent : GroupNames::shared;
+           [](const Deployment& self, Call& call, const Data& data, const Prevalence& prevalence,
+              const Texts& by, const std::string& intended_use) {
              const auto [shift, evaluation, html, decisions, account] =
                  call.run([&](const Listener& listener) {
-                   return self.evaluate(data, names, Reporting::figures, listener, prevalence);
+                   return self.evaluate(data, GroupNames::shared, Reporting::figures, listener,
+                                        prevalence, {by, intended_use});
                  });
              return std::tuple(self.json(evaluation), shift, html, account);
            })

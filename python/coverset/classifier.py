@@ -33,7 +33,6 @@ class ConformalClassifier(ConformalEstimator):
     precision: str | None = None
     prompts: PathLike | None = None
     device: str = "cpu"
-    all_findings: bool = False
 
     def __init__(
         self,
@@ -52,6 +51,7 @@ class ConformalClassifier(ConformalEstimator):
         per: str | None = None,
         pool: str = "mean",
         all_findings: bool = False,
+        as_one: Any = None,
         content: str = "features",
         encoder: Encoders | None = None,
         views: int | None = None,
@@ -86,6 +86,7 @@ class ConformalClassifier(ConformalEstimator):
         self.per = per
         self.pool = pool
         self.all_findings = all_findings
+        self.as_one = as_one
         self.content = content
         self.encoder = encoder
         self.views = views
@@ -175,7 +176,6 @@ class ConformalClassifier(ConformalEstimator):
             procedure=self.procedure,
             visual_weight=self.visual_weight,
             combine=self.combine,
-            all_findings=self.all_findings,
             independent_groups=self.independent_groups,
             ignore_groups=options.pop("ignore_groups", None),
         )
@@ -208,6 +208,7 @@ def load(path: PathLike) -> ConformalClassifier:
         per=options.per,
         pool=options.pool,
         all_findings=options.all_findings,
+        as_one=options.as_one or None,
         content=summary.content,
         visual_weight=options.visual_weight,
         combine=options.combine,

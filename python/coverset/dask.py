@@ -46,6 +46,7 @@ def predict(
     *,
     groups: Any = None,
     sources: Any = None,
+    independent_groups: bool = False,
     **options: Any,
 ) -> Any:
     """For a Dask array, or whatever `predict_all` takes.
@@ -53,18 +54,24 @@ def predict(
     It returns the DataFrame of `Prediction.to_frame`. With `output`, it writes that new folder of
     Parquet files, and returns a Dask DataFrame of it.
     """
-    deployed = predictor._deployed()
+    deployed = predictor._deployed(independent_groups=independent_groups)
     # One node of the graph, so that a worker fetches it once, and again only if it is lost.
     shared = dask.delayed(copy.copy(predictor), name=f"predictor-{uuid.uuid4()}", traverse=False)
     tasks: list[tuple[Any, ...]]
     # Other options, and a table's columns, are read for the whole and not block by block.
     by_block = is_bare(data) and not has_text(data) and options.keys() <= {"classes", "content"}
     if by_block and not predictor.summary_.options.per:
-        tasks = [(_predict_block, shared, options, *x) for x in _blocks(data, groups, sources)]
+        tasks = [
+            (_predict_block, shared, independent_groups, options, *x)
+            for x in _blocks(data, groups, sources)
+        ]
     else:
         with Warned(0) as call:
             whole = predictor._new_data(data, None, groups, sources, **options)
-            tasks = [(_predict_piece, shared, piece) for piece in deployed.divide(call, whole)]
+            tasks = [
+                (_predict_piece, shared, independent_groups, piece)
+                for piece in deployed.divide(call, whole)
+            ]
     pieces = _run(tasks, output)
     with Warned(1) as call:
         deployed.conclude(call, [piece.for_alarms for piece in pieces])
@@ -150,9 +157,13 @@ def _perform(place: Path | None, work: Callable[..., Piece], *arguments: Any) ->
 
 
 def _predict_piece(
-    call: _native.Call, predictor: ConformalEstimator, piece: _native.Data, first: int = 0
+    call: _native.Call,
+    predictor: ConformalEstimator,
+    independent_groups: bool,
+    piece: _native.Data,
+    first: int = 0,
 ) -> Piece:
-    deployed = predictor._deployed()
+    deployed = predictor._deployed(independent_groups=independent_groups)
     answers = deployed.answer_piece(call, piece)
     answers.rows.first += first
     return Piece(pd.DataFrame(deployed.columns(answers)), call.notices, answers.for_alarms())
@@ -161,6 +172,7 @@ def _predict_piece(
 def _predict_block(
     call: _native.Call,
     predictor: ConformalEstimator,
+    independent_groups: bool,
     options: dict[str, Any],
     rows: Any,
     first: int,
@@ -168,7 +180,7 @@ def _predict_block(
 ) -> Piece:
     try:
         data = predictor._new_data(rows, None, *columns, **options)
-        return _predict_piece(call, predictor, data, first)
+        return _predict_piece(call, predictor, independent_groups, data, first)
     except _native.InputError as error:
         raise _native.InputError(f"in the rows from {first} on: {error}") from None
 

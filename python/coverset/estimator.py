@@ -26,7 +26,7 @@ from coverset.options import (
     threads_of,
 )
 from coverset.pickling import loaded_from, saved_bytes
-from coverset.results import Prediction
+from coverset.results import Page, Prediction
 from coverset.routing import refuse_dropped_groups, refuse_scoring_of_classes
 
 
@@ -59,6 +59,8 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     pool: str = "mean"
     plain_sets: bool = False
     independent_groups: bool = False
+    all_findings: bool = False
+    as_one: Any = None
 
     # Under scikit-learn's metadata routing, these arrive without being asked for.
     __metadata_request__fit: ClassVar = {"groups": True, "sources": True}
@@ -88,6 +90,8 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             count=self.count,
             ordered=[name_of(x) for x in as_list(self.ordered) or ()],
             outcomes=outcomes_of(self.outcome),
+            all_findings=self.all_findings,
+            as_one=[name_of(x) for x in as_list(self.as_one) or ()],
             confidence=self.confidence,
             max_error=self.max_error,
             random_sample=self.random_sample,
@@ -131,7 +135,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
 
     @property
     def suspects_(self) -> pd.DataFrame:
-        """Rows of the last `fit` whose label seems wrong. Check each against its image."""
+        """Rows of the last `fit` whose label seems wrong. Check them against the records."""
         rows = [
             (x.row, *self.classes_[[x.label, x.likelier]], x.probability, x.likelier_probability)
             for x in self.predictor_.suspects
@@ -139,8 +143,15 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         names = ["row", "label", "likelier_label", "probability", "likelier_probability"]
         return pd.DataFrame(rows, columns=names)
 
+    def model_card(self, intended_use: str = "") -> Page:
+        """What it is, promises and was fitted on. It holds no patient data."""
+        return Page(self.summary_.card(intended_use))
+
     def _deployed(
-        self, alpha: AlphaLike | None = None, log: PathLike | None = None
+        self,
+        alpha: AlphaLike | None = None,
+        log: PathLike | None = None,
+        independent_groups: bool = False,
     ) -> _native.Deployment:
         """The predictor with today's parameters, which need no new fit. The last one is kept."""
         predictor = self.predictor_
@@ -150,6 +161,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             bool(self.smooth),
             self.random_state or 0,
             "" if log is None else os.path.abspath(log),
+            bool(independent_groups),
         )
         key = repr((alpha, self.alpha, how))
         if (deployed := self._last.get(key)) is None:
@@ -178,6 +190,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         sources: Any = None,
         explain: Any = None,
         log: PathLike | None = None,
+        independent_groups: bool = False,
         **options: Any,
     ) -> Prediction:
         """Sets, p-values and flags together. It converts to a DataFrame, and shows as a report.
@@ -186,7 +199,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         `explain` is the support set, as a path, a Dataset or (X, y), and fills `similar`. `log` is
         a file to which the answers are appended, for `coverset.monitor`.
         """
-        deployed = self._deployed(alpha, log)
+        deployed = self._deployed(alpha, log, independent_groups)
         with Warned(threads_of(self.n_jobs)) as call:
             deployed = self._explained(deployed, call, explain)
             data = self._new_data(X, None, groups, sources, **options)

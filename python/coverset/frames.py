@@ -1,5 +1,6 @@
 """A DataFrame, as the named columns that the library reads as it would a file's."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from coverset import _native
 from coverset.data import floats_of
-from coverset.options import filled, name_of
+from coverset.options import as_list, filled, name_of
 
 EXACT_IN_FLOAT32 = 2**24
 
@@ -54,6 +55,16 @@ def label_table_of(frame: pd.DataFrame) -> list[_native.NamedColumn]:
         if index.name or "id" not in frame.columns:
             columns.append(filled(index, name=index.name or "id"))
     return columns
+
+
+def subgroups_of(by: Any) -> tuple[list[str], list[_native.NamedColumn]]:
+    """The names of the columns, and the columns themselves if those are what is given."""
+    if isinstance(by, pd.Series):
+        by = {by.name or "subgroup": by}
+    if isinstance(by, Mapping | pd.DataFrame):
+        columns = [_named(name, pd.Series(list(cells))) for name, cells in by.items()]
+        return [column.name for column in columns], columns
+    return [name_of(name) for name in as_list(by) or ()], []
 
 
 def _as_numbers(name: Any, cells: "pd.Series[Any]") -> pd.DataFrame | None:

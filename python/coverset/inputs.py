@@ -70,6 +70,7 @@ def _input_of(X: Any) -> Any:
 
 _EMPTY = _native.Data()
 _INTERNAL = {"input", "given", "read", "images", "view", "is_piece", "keep_encoder", "label_table"}
+_INTERNAL |= {"subgroups"}
 READING_KEYWORDS = [
     *sorted(set(fields_of(_EMPTY, _EMPTY.read, _EMPTY.images, _EMPTY.given)) - _INTERNAL),
     "encoder",

@@ -29,6 +29,11 @@ class Reported:
         return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:45rem;border:0"></iframe>'
 
 
+class Page(Reported):
+    def __init__(self, page: str) -> None:
+        self._html = page
+
+
 class Prediction(Reported):
     """Matrices are rows x classes, in the order of `classes`."""
 

@@ -10,14 +10,17 @@ import pandas as pd
 from coverset import _native
 from coverset.account import Account
 from coverset.estimator import ConformalEstimator, labels_named
+from coverset.frames import subgroups_of
 from coverset.inputs import READING_KEYWORDS, data_of
 from coverset.messages import Warned
 from coverset.options import (
     AlphaLike,
+    OutcomeLike,
     as_list,
     check_keywords,
     fields_of,
     filled,
+    outcomes_of,
     prevalence_of,
     take_own,
     threads_of,
@@ -29,9 +32,13 @@ def with_ends(figures: dict[str, Any]) -> dict[str, float]:
     """Each interval as two numbers."""
     flat = {}
     for name, value in figures.items():
-        if isinstance(value, list):
+        if isinstance(value, dict):
+            continue
+        if name.endswith("_interval"):
             stem = name.removesuffix("_interval")
-            flat[f"{stem}_low"], flat[f"{stem}_high"] = value
+            flat[f"{stem}_low"], flat[f"{stem}_high"] = (
+                math.nan if end is None else end for end in value or (None, None)
+            )
         else:
             flat[name] = math.nan if value is None else value
     return flat
@@ -61,18 +68,42 @@ class Evaluation(Reported):
         self.support_rows_left_out: int = figures["support_rows_left_out"]
         self.near_copies_left_out: int = figures["near_copies_left_out"]
         self.support_group_rows_left_out: int = figures["support_group_rows_left_out"]
+        self.statement: str = figures["statement"]
+        self.auroc: float | None = figures["auroc"]
+        self.auroc_interval: tuple[float, float] = tuple(figures["auroc_interval"])
+        self.unknown_label_rows: int = figures["unknown_label_rows"]
+        self.unknown_label_answered_rate: float | None = figures["unknown_label_answered_rate"]
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Rows by their true label and their decision, which may be "review"."""
+        counts = pd.DataFrame.from_dict(self._figures.get("confusion") or {}, orient="index")
+        return counts.fillna(0).astype(int).rename_axis(index="label", columns="decision")
+
+    @property
+    def subgroups(self) -> dict[str, dict[str, Any]]:
+        """For each column of `by` and each of its values, the figures as the JSON has them."""
+        return dict(self._figures.get("subgroups", {}))
 
     def __repr__(self) -> str:
         return f"<coverset.Evaluation: coverage {self.coverage:.3f}, size {self.size:.2f}>"
 
     def to_frame(self, by: str = "class") -> pd.DataFrame:
         """Coverage, its 95% interval and the mean set size, by "class", "source" or "size".
-        By "outcome" or "finding", it has their sensitivity and the like."""
-        if by not in (kinds := ("class", "source", "size", "outcome", "finding")):
+        By "outcome" or "finding", it has their sensitivity and the like, and by "subgroup" the
+        overall figures of each."""
+        if by not in (kinds := ("class", "source", "size", "outcome", "finding", "subgroup")):
             nearest = _native.suggestion(str(by), kinds)
             raise _native.OptionError(
                 f"by is {by!r}; it must be one of {', '.join(kinds)}.{nearest}"
             )
+        if by == "subgroup":
+            places = [(name, value) for name, own in self.subgroups.items() for value in own]
+            figures = [with_ends(self.subgroups[name][value]) for name, value in places]
+            frame = pd.DataFrame(
+                figures, pd.MultiIndex.from_tuples(places, names=["column", "value"])
+            )
+            return frame.drop(columns=["prevalence", "confusion"], errors="ignore")
         parts = self._figures.get(f"by_{by}", {})
         if by in ("outcome", "finding"):
             return pd.DataFrame(map(with_ends, parts.values()), pd.Index(parts, name=by))
@@ -96,16 +127,23 @@ def evaluate(
     independent_groups: bool = False,
     prevalence: str | Mapping[Any, float] | None = None,
     explain: Any = None,
+    by: Any = None,
+    intended_use: str = "",
     **options: Any,
 ) -> Evaluation:
     """Coverage, set size and decisions on labelled rows. Those that are in the support set, or
-    share a group with it, are left out."""
-    deployed = predictor._deployed(alpha)
+    share a group with it, are left out.
+
+    `by` names columns of X or of `labels`, or is a DataFrame or dict of such columns. Each of their
+    values gets every figure.
+    """
+    deployed = predictor._deployed(alpha, None, independent_groups)
     with Warned(threads_of(predictor.n_jobs)) as call:
         deployed = predictor._explained(deployed, call, explain)
         y = predictor._with_finding_names(y)
         data = predictor._new_data(X, y, groups, sources, **options)
-        measured = deployed.evaluate(call, data, independent_groups, prevalence_of(prevalence))
+        names, data.given.subgroups = subgroups_of(by)
+        measured = deployed.evaluate(call, data, prevalence_of(prevalence), names, intended_use)
         return Evaluation(
             *measured,
             labels_named(
@@ -115,8 +153,13 @@ def evaluate(
 
 
 class Comparison(Reported):
-    def __init__(self, runs: list[Any], results: list[Any], html: str) -> None:
-        self._runs, self._results, self._html = runs, results, html
+    def __init__(
+        self, runs: list[Any], results: list[list[Any]], differences: list[Any], html: str
+    ) -> None:
+        self._runs, self._html = runs, html
+        self._results = [x | {"data": k} for k, own in enumerate(results) for x in own]
+        self.differences = pd.DataFrame(differences)
+        """With `against`: its figures less those of X, with their 95% intervals."""
 
     def __repr__(self) -> str:
         return repr(self.to_frame())
@@ -133,6 +176,8 @@ def compare(
     groups: Any = None,
     sources: Any = None,
     test: Any = None,
+    against: Any = None,
+    outcome: OutcomeLike | None = None,
     methods: Any = None,
     shots: Any = None,
     alpha: Any = None,
@@ -140,7 +185,8 @@ def compare(
     n_jobs: int | None = None,
     **options: Any,
 ) -> Comparison:
-    """Methods over repeated draws. `test` is a Dataset or a path.
+    """Methods over repeated draws. `test` is a Dataset or a path. `against` has other features of
+    the same images, and is read as X is.
 
     The other options are the command's, such as `seeds=50` or `protocol="fca"`.
     """
@@ -149,7 +195,15 @@ def compare(
     how = take_own(_native.CompareOptions(), options)
     check_keywords(options, READING_KEYWORDS + fields_of(how))
     filled(how, **{key: as_list(value) for key, value in lists.items()})
-    data = data_of(X, y, groups, sources, **options)
+    how.outcomes = outcomes_of(outcome)
+    if against is not None and test is not None:
+        raise _native.OptionError(
+            "`test` has the features of X alone, so leave out it or `against`"
+        )
+    data = [data_of(x, y, groups, sources, **options) for x in (X, against) if x is not None]
     tests = [] if test is None else [data_of(test, **options)]
     with Warned(threads_of(n_jobs)) as call:
-        return Comparison(*_native.compare(call, data, tests, how))
+        comparison = Comparison(*_native.compare(call, data, tests, how))
+    if against is not None and comparison.differences.empty:
+        raise _native.InputError("`against` does not have the ids, labels and groups of X")
+    return comparison

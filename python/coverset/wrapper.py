@@ -41,6 +41,8 @@ class ConformalWrapper(ConformalEstimator):
         random_sample: bool = False,
         per: str | None = None,
         pool: str = "mean",
+        all_findings: bool = False,
+        as_one: Any = None,
         randomised: bool = True,
         smooth: bool = False,
         plain_sets: bool = False,
@@ -60,6 +62,8 @@ class ConformalWrapper(ConformalEstimator):
         self.random_sample = random_sample
         self.per = per
         self.pool = pool
+        self.all_findings = all_findings
+        self.as_one = as_one
         self.randomised = randomised
         self.smooth = smooth
         self.plain_sets = plain_sets

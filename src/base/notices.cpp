@@ -1,11 +1,29 @@
 #include "coverset/notices.h"
 
 #include <algorithm>
+#include <cctype>
+#include <cstring>
 #include <iterator>
 
 #include "base/fail.h"
 
 namespace coverset {
+
+std::string quoted_for_shell(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::strchr("_+-.,:/=", c) != nullptr;
+  };
+  if (std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  return quoted + '\'';
+}
+
+std::string as_flag(const Option& option) {
+  std::string flag = "--" + option.name;
+  std::ranges::replace(flag, '_', '-');
+  return option.value.empty() ? flag : flag + ' ' + quoted_for_shell(option.value);
+}
 
 std::string marked_message(fmt::string_view message, fmt::format_args args) {
   std::string marked;

@@ -71,7 +71,7 @@ std::unique_ptr<ComponentCounter> ComponentCounter::of(const Component& componen
       whole.jackknife(sweep...);
     });
   }
-  if (component.dropped.empty() && !component.finding)
+  if (component.dropped.empty() && component.unranked.empty() && !component.finding)
     return on_whole_fit(kept, [&model](auto&... sweep) { model.sweep(sweep...); });
 
   const Subproblem problem =
@@ -83,7 +83,8 @@ std::unique_ptr<ComponentCounter> ComponentCounter::of(const Component& componen
   if (!whole || !component.drops_few_of(all.labels.size()))
     return std::make_unique<OnOwnFit>(std::move(kept), saved, problem);
   std::erase_if(kept, [&](std::size_t i) {
-    return !std::ranges::binary_search(component.bins, bins.of(all.labels[i], all.source(i)));
+    return !std::ranges::binary_search(component.bins, bins.of(all.labels[i], all.source(i))) ||
+           std::ranges::binary_search(component.unranked, i);
   });
   return on_whole_fit(kept, [thinned = whole->without(component.dropped, kept, problem)](
                                 auto&... sweep) { thinned->sweep(sweep...); });

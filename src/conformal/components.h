@@ -28,22 +28,34 @@ struct Component {
   std::vector<std::size_t> dropped = {};  ///< Sorted. The rows that its fit does without.
   /// If it answers for one finding. Its bins are then of two classes: presence and absence.
   std::optional<std::size_t> finding = {};
+  /// Sorted. If its bin is halved: the rows of the groups that only train.
+  std::vector<std::size_t> unranked = {};
 
   /// For `ridge`: whether its fit is better derived from the whole one than made anew.
-  bool drops_few_of(std::size_t rows) const { return 2 * dropped.size() <= rows; }
+  bool drops_few_of(std::size_t rows) const {
+    return 2 * dropped.size() <= rows || !unranked.empty();
+  }
 };
 
 /// What counts once. A solver that cannot leave a group out thins whatever the options ask.
 Count counted_by(const FitOptions& options);
 
 /// For each bin, whether it takes the strict jackknife+. The options must be resolved.
+/// Summary::least_halved says what the last argument is.
 std::vector<bool> strictly_jackknifed(const RankedRows& rows, std::size_t classes,
-                                      const FitOptions& options);
+                                      const FitOptions& options, std::size_t least_halved);
+
+/// That number for a new predictor, whose least miss rate is `alpha`.
+std::size_t least_halved_for(double alpha);
+
+/// How many of a bin's groups are ranked, if it is halved.
+constexpr std::size_t ranked_half(std::size_t groups) { return (groups + 1) / 2; }
 
 /// Of a full conformal predictor. With one row a group there is one component, which drops nothing,
 /// or one for each finding, which drops the rows on which that is uncertain.
 std::vector<Component> components_of(const RankedRows& rows, MatrixView<float> features,
-                                     std::size_t classes, const FitOptions& options);
+                                     std::size_t classes, const FitOptions& options,
+                                     std::size_t least_halved = 0);
 
 /// About how much memory they take, beside the fit on all rows.
 std::size_t bytes_for(std::span<const Component> components, MatrixView<float> features,

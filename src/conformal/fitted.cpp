@@ -8,6 +8,22 @@
 #include "data/own_features.h"
 
 namespace coverset {
+namespace {
+
+void count_halved(const RankedRows& rows, std::size_t bin, Summary& summary) {
+  ++summary.halved_bins;
+  const Reference reference(rows, summary.classes.size(), summary.options.guarantee, Count::groups);
+  const std::size_t ranked = ranked_half(reference.sizes[bin]);
+  for (std::size_t c = 0; c < summary.classes.size(); ++c) {
+    for (std::int32_t s = 0; s == 0 || s < std::ssize(summary.sources); ++s) {
+      if (reference.bins.of(summary.outcomes.ranked_as(c), s) != bin) continue;
+      summary.by_class[c].ranked = std::min(summary.by_class[c].ranked, ranked);
+      if (!summary.sources.empty()) summary.sources[s].ranked[c] = ranked;
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<std::string> source_names(const Summary& summary) {
   std::vector<std::string> names(summary.sources.size());
@@ -58,7 +74,7 @@ void score_logits(const Summary& summary, std::span<const double> logits, double
 
 std::vector<Component> components_of(const Saved& saved) {
   return components_of(saved.ranked, saved.training.features, saved.summary.classes.size(),
-                       saved.summary.options);
+                       saved.summary.options, saved.summary.least_halved);
 }
 
 void seal(Saved& saved, std::span<const double> scores) {
@@ -72,9 +88,9 @@ void seal(Saved& saved, std::span<const double> scores) {
                                     own_novelty ? own_novelty(saved.training) : saved.novelty);
   std::ranges::sort(saved.novelty);
   if (full) return;
-  saved.calibration = PooledScores::of(
-      scores,
-      {saved.ranked.by_class(), saved.summary.classes.size(), options.guarantee, options.count});
+  saved.calibration =
+      PooledScores::of(scores, {saved.ranked.by_class(options.joins_findings()),
+                                saved.summary.classes.size(), options.guarantee, options.count});
   saved.ranked = {};
 }
 
@@ -84,8 +100,11 @@ void count_rules(Saved& saved) {
   for (const Component& component : components_of(saved)) {
     if (component.rule == Component::Rule::strict_jackknife)
       summary.jackknifed_bins += component.bins.size();
-    if (!component.dropped.empty() && summary.groups < summary.rows)
+    if (!component.unranked.empty()) {
+      count_halved(saved.ranked, component.bins[0], summary);
+    } else if (!component.dropped.empty() && summary.groups < summary.rows) {
       summary.thinned_bins += component.bins.size();
+    }
   }
 }
 

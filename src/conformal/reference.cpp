@@ -27,11 +27,11 @@ RankedRows RankedRows::for_finding(std::size_t k) const {
   return two;
 }
 
-RankedRows RankedRows::by_class() const {
+RankedRows RankedRows::by_class(bool joint) const {
   if (marks.cols() == 0) return *this;
   RankedRows all{{}, {}, {}, source_count};
   for (std::size_t i = 0; i < labels.size(); ++i) {
-    for_classes_in(marks.row(i), [&](std::size_t c) {
+    for_ranked_classes_in(marks.row(i), joint, [&](std::size_t c) {
       all.labels.push_back(static_cast<std::int32_t>(c));
       all.groups.push_back(groups[i]);
       if (!sources.empty()) all.sources.push_back(sources[i]);

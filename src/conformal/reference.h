@@ -23,7 +23,8 @@ struct RankedRows {
   /// With the label 0 where that finding is present, and otherwise 1.
   RankedRows for_finding(std::size_t k) const;
   /// A row of findings once for each that is not uncertain, with its class. Other rows as they are.
-  RankedRows by_class() const;
+  /// See `for_ranked_classes_in`.
+  RankedRows by_class(bool joint = false) const;
 };
 
 /// A guarantee sorts rows into bins. A new row's label is ranked within the one that it falls

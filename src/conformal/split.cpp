@@ -39,9 +39,10 @@ class Split final : public Engine {
           options.smooth ? random_uniform(rows.row(t), options.seed, Purpose::smoothing) : 1;
       for (std::size_t c = 0; double& p : out.by_class().row(first + t)) {
         const auto [score, sensitivity] = scores[summary_.outcomes.of(c)];
-        const Rank rank = scores_.rank(c, batch.source(t), score, tolerance * sensitivity);
+        const std::size_t ranked_as = summary_.outcomes.ranked_as(c);
+        const Rank rank = scores_.rank(ranked_as, batch.source(t), score, tolerance * sensitivity);
         if (confident_) {
-          p = confident_->of(bins_.of(c, batch.source(t)), rank);
+          p = confident_->of(bins_.of(ranked_as, batch.source(t)), rank);
         } else {
           p = options.smooth ? rank.smoothed_p_value(draw) : rank.p_value();
         }

@@ -45,6 +45,7 @@ struct Bag {
   bool incomplete = false;
   /// Where it first occurs, if its name is a placeholder.
   std::string placeholder_at = {};
+  std::vector<std::string> others = {};  ///< Its value in each of the rows' other columns.
 };
 
 class Pooler {
@@ -86,6 +87,7 @@ class Pooler {
         }
       }
       last = own;
+      add_others(rows, i, *bag);
       if (rows.readable(i)) {
         add_values(rows.values.row(i), scales[i], *bag);
       } else if (bag->problem.empty()) {
@@ -110,6 +112,7 @@ class Pooler {
     schema.bare_slides.clear();
     schema.missing_rows.clear();
     Rows& rows = pooled.rows;
+    for (const std::string& name : other_names_) rows.others.push_back({name});
     for (std::size_t b = 0; const Bag& bag : bags_) {
       rows.ids.push_back(bag.name);
       rows.groups.push_back(bag.group);
@@ -118,6 +121,9 @@ class Pooler {
       rows.problems.push_back(bag.rows == 0 && bag.problem.empty() ? std::string(no_tissue)
                                                                    : bag.problem);
       rows.incomplete.push_back(bag.incomplete && bag.rows > 0);
+      rows.bag_sizes.push_back(static_cast<std::size_t>(bag.rows));
+      for (std::size_t k = 0; k < rows.others.size(); ++k)
+        rows.others[k].cells.push_back(bag.others.empty() ? "" : bag.others[k]);
       write_values(bag, findings, rows.values.row(b++));
     }
     for (auto* const column : {&rows.groups, &rows.labels, &rows.sources, &rows.problems}) {
@@ -184,6 +190,17 @@ class Pooler {
     return bag;
   }
 
+  void add_others(const Rows& rows, std::size_t row, Bag& bag) {
+    bag.others.resize(rows.others.size());
+    for (std::size_t k = 0; const auto& [name, cells] : rows.others) {
+      if (k == other_names_.size()) other_names_.push_back(name);
+      std::string& own = bag.others[k++];
+      if (own == cells[row] || says_missing(cells[row])) continue;
+      own = own.empty() || group_key(own) == group_key(cells[row]) ? cells[row]
+                                                                   : std::string(several_values);
+    }
+  }
+
   void add_values(std::span<const float> row, double scale, Bag& bag) const {
     const bool mean = options_.pool == Pooling::mean;
     bag.values.resize(row.size(), mean ? 0 : -HUGE_VAL);
@@ -237,6 +254,7 @@ class Pooler {
   BagReading how_;
   NameIndex grades_{options_.ordered};
   std::vector<Bag> bags_;
+  std::vector<std::string> other_names_;
   std::unordered_map<std::string, std::size_t> places_;
 };
 

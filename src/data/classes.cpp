@@ -153,6 +153,16 @@ void check_has_labels(const Schema& schema, const Rows& rows) {
   }
 }
 
+void check_is_one_class(const Schema& schema, const Rows& rows, std::size_t row) {
+  const std::string& label = rows.labels[row];
+  if (trimmed(label).empty()) fail("{}: it has no label", locate(schema, rows, row));
+  if (lists_findings(rows.labels))
+    fail(
+        "{}: its label is {:?}, and this needs exactly one class for each row, not findings. "
+        "‹single_label› leaves out the rows with several or none",
+        locate(schema, rows, row), label);
+}
+
 std::vector<std::int32_t> label_indices(const Schema& schema, const Rows& rows,
                                         std::span<const std::string> classes) {
   check_has_labels(schema, rows);
@@ -162,14 +172,9 @@ std::vector<std::int32_t> label_indices(const Schema& schema, const Rows& rows,
   for (const std::string& label : rows.labels) {
     const auto found = index.find(label);
     if (!found) {
-      const std::string where = locate(schema, rows, indices.size());
-      if (trimmed(label).empty()) fail("{}: it has no label", where);
-      if (lists_findings(rows.labels))
-        fail(
-            "{}: its label is {:?}, and this needs exactly one class for each row, not findings. "
-            "‹single_label› leaves out the rows with several or none",
-            where, label);
-      fail("{}: unknown label {:?}; the classes are {}", where, label, listed_for(label, classes));
+      check_is_one_class(schema, rows, indices.size());
+      fail("{}: unknown label {:?}; the classes are {}", locate(schema, rows, indices.size()),
+           label, listed_for(label, classes));
     }
     indices.push_back(*found);
   }

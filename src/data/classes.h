@@ -36,6 +36,10 @@ std::vector<std::string> class_names(const Schema& schema, const Rows& rows);
 /// Throws InputError if the rows have none.
 void check_has_labels(const Schema& schema, const Rows& rows);
 
+/// For a row whose label is no known class. Throws InputError if it has none, or the rows have
+/// findings.
+void check_is_one_class(const Schema& schema, const Rows& rows, std::size_t row);
+
 /// Each label's index in `classes`, whatever its letter case. Throws InputError for a missing or
 /// unknown label.
 std::vector<std::int32_t> label_indices(const Schema& schema, const Rows& rows,

@@ -71,7 +71,8 @@ Dataset read_all(RowSource& source) {
 Rows select_details(const Rows& rows, std::span<const std::size_t> indices) {
   Rows chosen{.table_rows = pick(rows.table_rows, indices),
               .tiles = pick(rows.tiles, indices),
-              .incomplete = pick(rows.incomplete, indices)};
+              .incomplete = pick(rows.incomplete, indices),
+              .bag_sizes = pick(rows.bag_sizes, indices)};
   for (const auto column : text_columns) chosen.*column = pick(rows.*column, indices);
   for (const auto& [name, cells] : rows.others)
     chosen.others.push_back({name, pick(cells, indices)});
@@ -102,7 +103,8 @@ void check_shape(const Schema& schema, const Rows& rows) {
   for (const std::size_t size :
        {rows.labels.size(), rows.groups.size(), rows.sources.size(), rows.ids.size(),
         rows.problems.size(), rows.table_rows.size(), rows.tiles.size(), rows.paths.size(),
-        rows.copy_of.size(), rows.slide_ids.size(), rows.incomplete.size()}) {
+        rows.copy_of.size(), rows.slide_ids.size(), rows.incomplete.size(),
+        rows.bag_sizes.size()}) {
     if (size != 0 && size != rows.size()) {
       fail("{}: it has {} rows, and a column of {} entries", schema.origin, rows.size(), size);
     }

@@ -137,6 +137,14 @@ std::string_view single_label(std::string_view label) {
   return parts.size() == 1 && parts[0] != no_findings_text ? parts[0] : "";
 }
 
+std::string_view unknown_finding(std::string_view label, const NameIndex& findings) {
+  for (const std::string_view part : split_findings(label)) {
+    const std::string_view name = finding_in(part);
+    if (!findings.find(name) && !means_no_finding(name)) return name;
+  }
+  return {};
+}
+
 Matrix<float> marks_of(const Schema& schema, const Rows& rows,
                        std::span<const std::string> findings) {
   check_has_labels(schema, rows);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "coverset/dataset.h"
+#include "data/classes.h"
 
 // Several findings for one row, as `findings_text` writes them in its label.
 namespace coverset {
@@ -26,6 +28,15 @@ void for_classes_in(std::span<const float> marks, const Visit& visit) {
   for (std::size_t k = 0; k < marks.size(); ++k) {
     if (marks[k] != mark::uncertain) visit(marks[k] == mark::present ? k : marks.size() + k);
   }
+}
+
+/// The same, but if `joint`, class 0 stands once for all the findings that are present.
+template <class Visit>
+void for_ranked_classes_in(std::span<const float> marks, bool joint, const Visit& visit) {
+  if (joint && std::ranges::count(marks, mark::present) > 0) visit(std::size_t{0});
+  for_classes_in(marks, [&](std::size_t c) {
+    if (!joint || c >= marks.size()) visit(c);
+  });
 }
 
 /// A list of names as the text of a label with findings. It is empty if all the names are blank.
@@ -61,6 +72,9 @@ std::string joined_findings(std::string_view a, std::string_view b);
 
 /// The one class in a label, without any uncertain ones. Empty if it has none or several.
 std::string_view single_label(std::string_view label);
+
+/// The first of a label's findings that is not in the index, or nothing.
+std::string_view unknown_finding(std::string_view label, const NameIndex& findings);
 
 /// Rows x findings. A finding that the schema's own list lacks is uncertain throughout. Throws
 /// InputError for a missing label or an unknown finding.

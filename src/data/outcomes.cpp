@@ -53,6 +53,33 @@ void order_by_grade(const std::string& origin, std::span<const std::string> clas
   outcomes = std::move(graded);
 }
 
+void calibrate_as_one(const std::string& origin, std::span<const std::string> names,
+                      Outcomes& outcomes) {
+  const NameIndex index(outcomes.names);
+  for (std::int32_t c = 0; !names.empty() && c < std::ssize(outcomes.of_class); ++c)
+    outcomes.first_as_one.push_back(c);
+  for (const std::string& name : names) {
+    const auto outcome = index.find(name);
+    if (!outcome)
+      fail("{}: ‹as_one› names the unknown outcome {:?}; the outcomes are {}", origin, name,
+           listed_for(name, outcomes.names));
+    if (std::ranges::count(outcomes.of_class, *outcome) < 2)
+      fail("{}: the outcome {} has one class, so ‹as_one› would do nothing", origin, name);
+    const auto first = std::ranges::find(outcomes.of_class, *outcome) - outcomes.of_class.begin();
+    for (std::size_t c = 0; c < outcomes.of_class.size(); ++c) {
+      if (outcomes.of_class[c] == *outcome)
+        outcomes.first_as_one[c] = static_cast<std::int32_t>(first);
+    }
+  }
+}
+
+/// Each finding's absence keeps a calibration of its own.
+Outcomes findings_as_one(std::int32_t classes) {
+  Outcomes joined;
+  for (std::int32_t c = 0; c < classes; ++c) joined.first_as_one.push_back(2 * c < classes ? 0 : c);
+  return joined;
+}
+
 }  // namespace
 
 OutcomeOption OutcomeOption::parse(std::string_view text) {
@@ -86,6 +113,7 @@ void check_outcomes(std::span<const OutcomeOption> outcomes) {
 
 Outcomes find_outcomes(const std::string& origin, std::span<const std::string> classes,
                        const FitOptions& options) {
+  if (options.joins_findings()) return findings_as_one(static_cast<std::int32_t>(classes.size()));
   if (options.outcomes.empty()) return {};
   const NameIndex index(classes);
   Outcomes outcomes{{}, std::vector(classes.size(), unplaced)};
@@ -119,6 +147,7 @@ Outcomes find_outcomes(const std::string& origin, std::span<const std::string> c
     ++o;
   }
   if (!options.ordered.empty()) order_by_grade(origin, classes, outcomes);
+  calibrate_as_one(origin, options.as_one, outcomes);
   return outcomes;
 }
 

@@ -28,7 +28,10 @@ class OwnRankRemover {
     if (is_new)
       edge->second =
           p_value_of_rank(ruled_out_ranks(n, rates_[own], confidence) + 1, n, confidence);
-    if (double& p = prediction.by_class()(row, own); p <= edge->second) p = 0;
+    for (std::size_t c = 0; double& p : prediction.by_class().row(row)) {
+      if (summary_.outcomes.ranked_as(c++) == summary_.outcomes.ranked_as(own) && p <= edge->second)
+        p = 0;
+    }
     prediction.familiarity[row] -= 1 / static_cast<double>(summary_.ranked_rows + 1);
   }
 
@@ -51,14 +54,19 @@ Acceptance scan_thresholds(std::vector<Candidate> candidates, std::size_t rows, 
                static_cast<double>(candidates.size()));
   Acceptance last{.threshold = {}, .rows = rows, .predicted = {}};
   std::size_t wrong = 0;
+  double chance = 1;  // Of so few errors, if the rate were the bound.
   for (std::size_t passed = 1; passed <= candidates.size(); ++passed) {
     wrong += candidates[passed - 1].wrong ? 1 : 0;
     const double next = passed < candidates.size() ? candidates[passed].probability : 0;
     if (static_cast<double>(passed) < start || next == candidates[passed - 1].probability) continue;
     // More rows with no more errors can only lower the bound.
-    const bool meets = (last.threshold && wrong == last.wrong) ||
-                       binomial_cdf(static_cast<double>(wrong), static_cast<double>(passed),
-                                    max_error) <= 1 - confidence;
+    const bool is_known = last.threshold && wrong == last.wrong;
+    if (!is_known || last.barely_met) {
+      chance = binomial_cdf(static_cast<double>(wrong), static_cast<double>(passed), max_error);
+      last.barely_met =
+          (!last.threshold || last.barely_met) && chance > std::pow(1 - confidence, 2);
+    }
+    const bool meets = chance <= 1 - confidence;
     if (!meets && last.threshold) break;
     last.passed = passed;
     last.wrong = wrong;
@@ -72,11 +80,12 @@ Acceptance calibrate_acceptance(const Predictor& predictor, const Rows& rows,
                                 std::span<const std::int32_t> classes, const Schema& schema) {
   const Summary& summary = predictor.summary();
   const SetRule rule{summary.rates(summary.options.alpha)};
-  Prediction prediction = predictor.predict(schema, rows);
+  Prediction prediction = predictor.predict(schema, rows, {.independent_groups = true});
   prediction.threshold = 0;
   OwnRankRemover remover(fitted_of(predictor), rule.alpha);
   std::vector<std::size_t> predicted(summary.labels().size());
   std::vector<Candidate> candidates;
+  std::vector<std::size_t> wrong_rows;
   LabelSet set;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::int32_t best = prediction.best[i];
@@ -85,13 +94,20 @@ Acceptance calibrate_acceptance(const Predictor& predictor, const Rows& rows,
     const bool wrong = best != summary.outcomes.of(classes[i]);
     if (!wrong) remover.apply(rows, i, classes[i], prediction);
     prediction.list_set(i, rule, set);
-    if (prediction.decision(i, set) != Prediction::review)
-      candidates.push_back({prediction.probabilities(i, best), wrong});
+    if (prediction.decision(i, set) == Prediction::review) continue;
+    candidates.push_back({prediction.probabilities(i, best), wrong});
+    if (wrong) wrong_rows.push_back(i);
   }
   Acceptance acceptance =
       scan_thresholds(std::move(candidates), rows.size(), summary.options.max_error.value_or(0),
                       summary.options.confidence.value_or(0));
   acceptance.predicted = std::move(predicted);
+  acceptance.class_rows = acceptance.class_wrong = std::vector<std::size_t>(summary.classes.size());
+  for (const std::int32_t c : classes) ++acceptance.class_rows[c];
+  for (const std::size_t i : wrong_rows) {
+    if (prediction.probabilities(i, prediction.best[i]) > acceptance.threshold.value_or(HUGE_VAL))
+      ++acceptance.class_wrong[classes[i]];
+  }
   return acceptance;
 }
 

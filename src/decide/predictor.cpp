@@ -96,8 +96,32 @@ void flag_new_sources(const Summary& summary, std::span<const std::int32_t> sour
   }
 }
 
-void finish_row(Prediction& prediction, std::size_t row) {
+void flag_returning(const Predictor& predictor, const Rows& rows, Prediction& prediction) {
+  bool is_returning = false;
+  for (std::size_t i = 0; i < rows.groups.size(); ++i) {
+    if (i == 0 || rows.groups[i] != rows.groups[i - 1])
+      is_returning = !group_of(rows, i).empty() && predictor.in_support_group(rows.groups[i]);
+    prediction.returning.push_back(is_returning);
+  }
+}
+
+void flag_small_bags(const SizeCounts& support, const Rows& rows, Prediction& prediction) {
+  std::size_t bags = 0;
+  for (const auto& [size, count] : support) bags += count;
+  std::size_t usual = 0;  // At least 95% of the support's bags have so many rows.
+  for (std::size_t smaller = 0; const auto& [size, count] : support) {
+    if (20 * smaller <= bags) usual = size;
+    smaller += count;
+  }
+  for (const std::size_t size : rows.bag_sizes)
+    prediction.small_bag.push_back(size > 0 && size < usual);
+}
+
+void finish_row(const Outcomes& outcomes, Prediction& prediction, std::size_t row) {
   const auto by_class = prediction.by_class().row(row);
+  // Classes that are calibrated as one share their outcome's score, unlike findings.
+  for (std::size_t c = 0; !outcomes.empty() && c < outcomes.first_as_one.size(); ++c)
+    by_class[c] = by_class[outcomes.first_as_one[c]];
   if (prediction.least_alpha > 0) {
     for (double& p : by_class) p = kept(p, prediction.least_alpha) ? p : 0;
   }
@@ -144,7 +168,8 @@ std::optional<Prediction> run(const Fitted& fitted, MatrixView<float> rows, Cont
     if (!sound) return;
     if (fitted.by_centre)
       fitted.by_centre->fill(chunk, std::span(prediction.familiarity).subspan(first));
-    for (std::size_t i = first; i < first + chunk.rows; ++i) finish_row(prediction, i);
+    for (std::size_t i = first; i < first + chunk.rows; ++i)
+      finish_row(summary.outcomes, prediction, i);
   });
   if (!sound) return std::nullopt;
   return prediction;
@@ -231,7 +256,7 @@ Prediction Predictor::predict(const Schema& schema, const Rows& rows,
          schema.origin);
   }
   flag_new_sources(summary(), sources, *prediction);
-  prediction->incomplete = rows.incomplete;
+  flag(rows, options, *prediction);
   for (std::size_t i = 0; i < rows.problems.size(); ++i) {
     if (rows.readable(i)) continue;
     keep_every_label(*prediction, i);
@@ -242,6 +267,13 @@ Prediction Predictor::predict(const Schema& schema, const Rows& rows,
     prediction->bare[i] = rows.problems[i] == no_tissue;
   }
   return std::move(*prediction);
+}
+
+void Predictor::flag(const Rows& details, const PredictOptions& options,
+                     Prediction& prediction) const {
+  prediction.incomplete = details.incomplete;
+  if (!options.independent_groups) flag_returning(*this, details, prediction);
+  flag_small_bags(summary().bag_sizes, details, prediction);
 }
 
 Prediction Predictor::predict(const Dataset& batch, const PredictOptions& options) const {

@@ -87,6 +87,8 @@ std::vector<std::string_view> Prediction::flags(std::size_t row, const LabelSet&
   std::vector<std::string_view> flags;
   if (is_incomplete(row)) flags.emplace_back("incomplete");
   if (is_new_source(row)) flags.emplace_back("new-source");
+  if (is_returning(row)) flags.emplace_back("returning");
+  if (is_small_bag(row)) flags.emplace_back("small-bag");
   if (set.ruled_all_out) flags.emplace_back(set.forced ? "never-empty" : "empty");
   if (is_unfamiliar(row)) flags.emplace_back("unfamiliar");
   return flags;

@@ -8,8 +8,13 @@
 
 namespace coverset {
 
+struct Suspects {
+  std::vector<Suspect> rows;
+  bool are_many = false;  ///< See Summary::many_suspects.
+};
+
 /// The most contradicted first. `rows` gives each held-out row's place in the support.
-std::vector<Suspect> find_suspects(const HeldOut& held, std::span<const std::int32_t> labels,
-                                   std::span<const std::size_t> rows);
+Suspects find_suspects(const HeldOut& held, std::span<const std::int32_t> labels,
+                       std::span<const std::size_t> rows);
 
 }  // namespace coverset

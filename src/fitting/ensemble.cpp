@@ -119,7 +119,7 @@ Predictor calibrate_ensemble(const Dataset& dataset, const Support& support,
   if (options.combine == Combine::site_aware) {
     ensemble.weighing_rows = roles.weighing.size();
     if (weigh_experts(pick(dataset.rows.values, roles.weighing),
-                      pick(support.labels, roles.weighing),
+                      pick(support.own_classes, roles.weighing),
                       pick(support.sources.of_row, roles.weighing), saved.training)) {
       ensemble.own_weight = weights(1, experts.size());
     }
@@ -180,7 +180,7 @@ Predictor train_ensemble(const Dataset& dataset, const FitOptions& options) {
   const Support support(dataset, options);
   const auto turns = group_turns(support, options);
   std::vector<ExpertRows> rows_by_expert(sources.names.size(),
-                                         {dataset, support.classes, support.labels});
+                                         {dataset, support.classes, support.own_classes});
   EnsembleRoles roles;
   for (const std::size_t i : support.order) {
     ExpertRows& expert_rows = rows_by_expert[sources.of_row[i]];

@@ -6,8 +6,10 @@
 
 #include "conformal/confidence.h"
 #include "coverset/prediction.h"
+#include "data/outcomes.h"
 #include "decide/grades.h"
 #include "scores/score.h"
+#include "wording/phrases.h"
 
 namespace coverset {
 namespace {
@@ -47,7 +49,7 @@ Rank rank_in(const CandidateRefits& trial, std::size_t label, std::size_t bin,
 }
 
 /// Change::alpha with the recorded alpha changes nothing.
-double mean_size(const LeftOutScores& left_out, const RankedRows& ranked, const Summary& summary,
+double mean_size(const LeftOutScores& left_out, RankedRows ranked, const Summary& summary,
                  Change change, double least_alpha = 0) {
   FitOptions options = summary.options;
   if (change == Change::marginal || change == Change::marginal_count_images) {
@@ -60,9 +62,15 @@ double mean_size(const LeftOutScores& left_out, const RankedRows& ranked, const 
     options.count = Count::images;
   }
   const std::vector<double> alphas = summary.rates(options.alpha);
-  const Outcomes& outcomes = summary.outcomes;
+  Outcomes outcomes = summary.outcomes;
+  if (change == Change::other_as_one) {
+    options.as_one.emplace_back(OutcomeOption::other);
+    outcomes = find_outcomes({}, summary.classes, options);
+    for (std::int32_t& label : ranked.labels) label = outcomes.ranked_as(label);
+  }
   const Reference reference(ranked, alphas.size(), options.guarantee, counted_by(options));
-  const std::vector<bool> doubled = strictly_jackknifed(ranked, alphas.size(), options);
+  const std::vector<bool> doubled =
+      strictly_jackknifed(ranked, alphas.size(), options, summary.least_halved);
   // With many more labels, a confidence costs nothing.
   RuledOutShares ruled_out(change == Change::more_labels ? std::nullopt : options.confidence);
   const auto rate_for = [&](std::size_t c, std::size_t bin) {
@@ -72,6 +80,7 @@ double mean_size(const LeftOutScores& left_out, const RankedRows& ranked, const 
   const auto size_of_set = [&](std::size_t row, const auto& rank_of) {
     std::ranges::fill(chances, 0);
     for (std::size_t c = 0; c < alphas.size(); ++c) {
+      if (std::cmp_not_equal(outcomes.ranked_as(c), c)) continue;
       const std::size_t bin = reference.bins.of(c, ranked.source(row));
       double& chance = chances[outcomes.of(c)];
       chance = std::max(chance, chance_kept(rank_of(c, bin), rate_for(c, bin), change));
@@ -141,6 +150,11 @@ void estimate_sizes(const LeftOutScores& left_out, const RankedRows& ranked, Sum
   const bool groups_repeat = summary.options.count == Count::groups && summary.groups_given &&
                              summary.groups < summary.rows && !summary.options.confidence;
   offer(Change::more_labels);
+  if (is_blocked_by_other(summary)) {
+    summary.remedies.push_back(
+        {Change::other_as_one, mean_size(left_out, ranked, summary, Change::other_as_one)});
+    return;
+  }
   if (!summary.options.confidence) offer(Change::smooth);
   offer(Change::alpha,
         std::min(std::max(least_useful_alpha(summary), 2 * summary.options.alpha.overall), 0.5));

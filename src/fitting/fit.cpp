@@ -65,25 +65,36 @@ void summarise_sources(const Support& support, const RankedRows& all, const Refe
   for (std::int32_t s = 0; const std::string& name : support.sources.names) {
     SourceSummary source{name, rows.size(0, s), groups.size(0, s), {}};
     for (std::size_t c = 0; c < classes; ++c) {
-      source.ranked.push_back(ranked.size(c, s));
-      summary.by_class[c].ranked = std::min(summary.by_class[c].ranked, ranked.size(c, s));
+      source.ranked.push_back(ranked.size(support.outcomes.ranked_as(c), s));
+      summary.by_class[c].ranked = std::min(summary.by_class[c].ranked, source.ranked.back());
     }
     summary.sources.push_back(std::move(source));
     ++s;
   }
 }
 
+void count_sizes(const Rows& rows, const Support& support, Summary& summary) {
+  for (const std::size_t size : pick(rows.bag_sizes, support.order)) ++summary.bag_sizes[size];
+  if (!summary.groups_given || summary.options.ignore_groups) return;
+  std::vector<std::size_t> sizes(support.groups.count);
+  for (const std::size_t i : support.order) ++sizes[support.groups.of_row[i]];
+  for (const std::size_t size : sizes) ++summary.group_sizes[size];
+}
+
 Summary summarise_rows(const Dataset& dataset, const Support& support, const Saved& saved,
                        const FitOptions& options) {
   const std::size_t classes = support.classes.size();
-  const RankedRows all = ranked_of(support, both_roles(support));
+  RankedRows all = ranked_of(support, both_roles(support));
+  all.labels = pick(support.own_classes, support.order);
   const RankedRows by_class = all.by_class();
   const Reference rows(by_class, classes, Guarantee::per_class, Count::images);
   const Reference groups(by_class, classes, Guarantee::per_class, Count::groups);
-  const Reference ranked(saved.ranked.by_class(), classes, options.guarantee, counted_by(options));
+  const Reference ranked(saved.ranked.by_class(options.joins_findings()), classes,
+                         options.guarantee, counted_by(options));
   Summary summary;
   for (std::size_t c = 0; c < classes; ++c) {
-    summary.by_class.push_back({rows.sizes[c], groups.sizes[c], ranked.size(c, 0)});
+    summary.by_class.push_back(
+        {rows.sizes[c], groups.sizes[c], ranked.size(support.outcomes.ranked_as(c), 0)});
   }
   if (all.source_count > 0) summarise_sources(support, all, ranked, summary);
   summary.options = options;
@@ -105,6 +116,8 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
   summary.crowded_rows = support.groups.crowded_rows;
   summary.stored_rows = saved.training.labels.size();
   summary.ranked_rows = saved.ranked.labels.size();
+  summary.least_halved = least_halved_for(std::ranges::min(summary.rates(options.alpha)));
+  count_sizes(dataset.rows, support, summary);
   return summary;
 }
 
@@ -194,7 +207,7 @@ Predictor finish(const Dataset& dataset, const Support& support, const Roles& ro
     if (fitted->saved.summary.options.max_error) {
       fitted->saved.summary.acceptance =
           calibrate_acceptance(Predictor(fitted), select(dataset.rows, roles.sampled),
-                               pick(support.labels, roles.sampled), dataset.schema);
+                               pick(support.own_classes, roles.sampled), dataset.schema);
     }
     return Predictor(fitted);
   };
@@ -214,7 +227,9 @@ Predictor finish(const Dataset& dataset, const Support& support, const Roles& ro
   const auto labels = labels_for(saved.ranked.labels, summary.outcomes);
   summary.left_out_accuracy =
       balanced_accuracy(left_out.held_out.best, labels, summary.labels().size());
-  saved.suspects = find_suspects(left_out.held_out, labels, roles.ranked);
+  auto [suspects, are_many] = find_suspects(left_out.held_out, labels, roles.ranked);
+  saved.suspects = std::move(suspects);
+  summary.many_suspects = are_many;
   summary.suspect_rows = saved.suspects.size();
   if (summary.has_prototypes)
     summary.zero_shot_accuracy = zero_shot_accuracy(dataset, support, saved);
@@ -309,13 +324,16 @@ Predictor fit_split(const Dataset& training, const Rows& calibration, FitOptions
     both.resize(training.rows.size() + calibration.size());
     return both;
   };
+  std::vector<std::size_t> bag_sizes = training.rows.bag_sizes;
+  std::ranges::copy(calibration.bag_sizes, std::back_inserter(bag_sizes));
   const Dataset all{training.schema,
                     {.values = stacked(training.rows.values, calibration.values),
                      .labels = joined(&Rows::labels),
                      .groups = joined(&Rows::groups),
                      .sources = joined(&Rows::sources),
                      .problems = joined(&Rows::problems),
-                     .copy_of = joined(&Rows::copy_of)}};
+                     .copy_of = joined(&Rows::copy_of),
+                     .bag_sizes = std::move(bag_sizes)}};
   options.procedure = Procedure::split;
   options = resolve_options(all.schema, 2 * training.rows.size(), options);
   if (!rule_for(options).trains) {

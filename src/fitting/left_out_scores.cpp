@@ -23,11 +23,18 @@ LeftOutScores::LeftOutScores(HeldOut held, const Matrix<float>& values,
   for (std::size_t i = 0; i < rows.size(); ++i) {
     draws.push_back(score_draw(values.row(rows[i]), options));
     score_logits(saved.summary, held_out.logits.row(i), draws[i], scores);
-    const auto add = [&](std::size_t c) {
-      own_scores.push_back(scores[saved.summary.outcomes.of(c)].value);
-    };
-    saved.ranked.marks.cols() == 0 ? add(saved.ranked.labels[i])
-                                   : for_classes_in(saved.ranked.marks.row(i), add);
+    if (saved.ranked.marks.cols() == 0) {
+      own_scores.push_back(scores[saved.summary.outcomes.of(saved.ranked.labels[i])].value);
+      continue;
+    }
+    const auto marks = saved.ranked.marks.row(i);
+    double joint = -HUGE_VAL;  // The score of its least likely finding.
+    for (std::size_t k = 0; k < marks.size(); ++k) {
+      if (marks[k] == mark::present) joint = std::max(joint, scores[k].value);
+    }
+    for_ranked_classes_in(marks, options.joins_findings(), [&](std::size_t c) {
+      own_scores.push_back(options.joins_findings() && c == 0 ? joint : scores[c].value);
+    });
   }
 }
 

@@ -57,6 +57,23 @@ void check_confidence(const FitOptions& options) {
     fail<OptionError>("‹{}› needs each group to count once; leave out ‹count=images›", asked);
 }
 
+void check_as_one(const FitOptions& options) {
+  if (options.as_one.empty()) return;
+  if (!is_by_class(options.guarantee))
+    fail<OptionError>("‹guarantee={}› already takes all classes as one. Leave out ‹as_one›",
+                      name_of(options.guarantee));
+  if (!options.all_findings && options.outcomes.empty())
+    fail<OptionError>(
+        "‹as_one› names an outcome, so it needs ‹outcome›. For findings, give ‹all_findings› "
+        "‹as_one=findings›");
+  if (!options.all_findings) return;
+  if (options.as_one.size() > 1 || folded(options.as_one[0]) != "findings")
+    fail<OptionError>("with ‹all_findings›, the only choice is ‹as_one=findings›");
+  if (options.procedure == Procedure::full)
+    fail<OptionError>(
+        "‹as_one=findings› is proved only for split conformal; leave out ‹procedure=full›");
+}
+
 }  // namespace
 
 Alpha Alpha::parse(std::string_view text, const Alpha& before) {
@@ -114,6 +131,12 @@ std::vector<double> Alpha::resolve(std::span<const std::string> classes,
       for (const std::size_t c : found) rates[c] = rate;
     }
   }
+  for (std::size_t c = 0; c < rates.size(); ++c) {
+    const std::size_t first = outcomes.ranked_as(c);
+    if (rates[c] != rates[first])
+      fail<OptionError>("alpha is {}, but {} and {} are calibrated as one, so they share one rate",
+                        text(), classes[first], classes[c]);
+  }
   return rates;
 }
 
@@ -121,6 +144,7 @@ void FitOptions::validate() const {
   alpha.validate(guarantee);
   check_outcomes(outcomes);
   check_confidence(*this);
+  check_as_one(*this);
   if (random_sample && !max_error)
     fail<OptionError>(
         "‹random_sample› only lets ‹max_error› take equal counts, so it needs ‹max_error›");

@@ -31,7 +31,7 @@ FitOptions resolve_options(const Schema& schema, std::size_t rows, FitOptions op
   options.validate();
   options.score = options.chosen_score();
   options.confidence = options.chosen_confidence();
-  if (options.confidence) options.procedure = Procedure::split;
+  if (options.confidence || options.joins_findings()) options.procedure = Procedure::split;
   if (schema.content != Content::features) {
     if (options.solver || options.procedure == Procedure::full) {
       fail(

@@ -134,9 +134,9 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
   const bool has_findings = are_findings(schema, rows);
   check_options_for_labels(schema, has_findings, options);
   classes = support_labels(schema, rows);
-  const NameIndex own_classes(classes);
+  const NameIndex labelled(classes);
   std::ranges::copy_if(more_classes, std::back_inserter(classes),
-                       [&](const auto& name) { return !own_classes.find(name); });
+                       [&](const auto& name) { return !labelled.find(name); });
   columns = grade_order(schema, classes, options);
   if (!columns.empty()) classes = pick(classes, columns);
   if (!has_findings) check_no_class_named_review(schema, classes);
@@ -171,6 +171,8 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
         schema.origin, groups.joined_rows > 0 ? " once duplicates are joined" : "");
   }
 
+  own_classes = labels;
+  for (std::int32_t& label : labels) label = outcomes.ranked_as(label);
   shuffle_groups(rows, order, options.seed, groups);
   std::vector<std::int32_t> group_class(groups.count, -1);
   for (const std::size_t i : order) {
@@ -256,8 +258,11 @@ std::vector<std::string> support_labels(const Schema& schema, const Rows& rows) 
 void check_classes(const Schema& schema, const Rows& rows, std::vector<std::string> classes,
                    const FitOptions& options) {
   check_options_for_labels(schema, are_findings(schema, rows), options);
-  if (are_findings(schema, rows))
-    return static_cast<void>(options.alpha.resolve(classes_of_findings(classes)));
+  if (are_findings(schema, rows)) {
+    classes = classes_of_findings(classes);
+    options.alpha.resolve(classes, find_outcomes(schema.origin, classes, options));
+    return;
+  }
   check_no_class_named_review(schema, classes);
   if (const auto order = grade_order(schema, classes, options); !order.empty())
     classes = pick(classes, order);

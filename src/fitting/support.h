@@ -35,7 +35,8 @@ struct Support {
   /// Where each stands among the prototypes or columns of the data. Empty unless they are graded.
   std::vector<std::size_t> columns;
   Outcomes outcomes;
-  std::vector<std::int32_t> labels;  ///< Each row's class.
+  std::vector<std::int32_t> own_classes;  ///< Of each row.
+  std::vector<std::int32_t> labels;       ///< The class that each row is ranked as.
   /// If the labels are findings: their names, and rows x findings. `labels` are then 0.
   std::vector<std::string> findings;
   Matrix<float> marks;

@@ -89,6 +89,7 @@ struct Needs {
   std::string_view group_by = {};  ///< Is used where it matches, for rows that name no group.
   const EncoderIdentity* encoder = nullptr;
   std::optional<Tiling> tiling = {};
+  std::span<const std::string> by = {};  ///< Columns that it wants, for subgroups.
 
   bool reads_labels() const { return labels != Labels::ignored; }
   bool one_class_each() const { return !classes.empty() && !findings; }

@@ -95,15 +95,4 @@ std::vector<std::size_t> deal_groups(const Rows& rows, const Members& groups,
   return part_of_group;
 }
 
-std::vector<std::size_t> first_rows_in_turn(const Members& groups, std::size_t count) {
-  std::vector<std::size_t> rows;
-  for (std::size_t turn = 0, before = -1; rows.size() < count && rows.size() != before; ++turn) {
-    before = rows.size();
-    for (const std::vector<std::size_t>& members : groups) {
-      if (turn < members.size() && rows.size() < count) rows.push_back(members[turn]);
-    }
-  }
-  return rows;
-}
-
 }  // namespace coverset

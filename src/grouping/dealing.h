@@ -21,7 +21,4 @@ Members shuffled_groups(const Rows& rows, std::span<const std::int32_t> group_of
 std::vector<std::size_t> deal_groups(const Rows& rows, const Members& groups,
                                      std::span<const double> shares, std::uint64_t seed);
 
-/// The first row of each group, then the second of each, and so on.
-std::vector<std::size_t> first_rows_in_turn(const Members& groups, std::size_t count);
-
 }  // namespace coverset

@@ -113,6 +113,13 @@ ColumnRoles find_roles(const Table& table, Side side, Asked& asked, const Given&
       roles.id = c;
   }
   for (const std::size_t c : roles.in_order()) roles.reserved.insert(c);
+  for (const std::string& name : needs.by) {
+    const auto column = column_named(table, name);
+    if (!column || !table.has_cells(*column)) continue;
+    roles.subgroups.push_back(*column);
+    roles.keep(*column);
+    if (!keys[*column].empty()) roles.reserved.insert(*column);
+  }
   return roles;
 }
 

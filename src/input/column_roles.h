@@ -23,11 +23,14 @@ struct ColumnRoles {
   bool group_is_narrow = false;           ///< It is a slide or a lesion, for want of a patient.
   bool patients_are_elsewhere = false;    ///< The other table of a join gives them.
   bool marks_are_guessed = false;
-  std::set<std::size_t> empty_marks = {};  ///< Guessed ones in which no cell has been read yet.
+  std::vector<std::size_t> subgroups = {};  ///< Those of Needs::by that the table has.
+  std::set<std::size_t> empty_marks = {};   ///< Guessed ones in which no cell has been read yet.
   /// Those, and any others with a usual name. None is a feature.
   std::set<std::size_t> reserved = {};
 
   bool has_labels() const { return label || !marks.empty(); }
+  /// Whether it has something to give to rows, apart from their groups.
+  bool describes_rows() const { return has_labels() || source || !subgroups.empty(); }
   void keep(std::size_t column);
   /// As `read_rows` reads them.
   std::vector<std::size_t> in_order() const;

@@ -112,7 +112,7 @@ class KeyFinder {
   void add_by_meaning() {
     const ColumnRoles& theirs = theirs_.roles;
     // A table that gives nothing but groups has no need of them.
-    const auto group = theirs.has_labels() || theirs.source ? theirs.group : std::nullopt;
+    const auto group = theirs.describes_rows() ? theirs.group : std::nullopt;
     if (group) {
       const bool alike = own_.roles.group_is_narrow == theirs.group_is_narrow;
       const bool named = own_.roles.group && !is_plain_group(own_, *own_.roles.group) &&

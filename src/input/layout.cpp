@@ -66,6 +66,21 @@ void keep_other_columns(Table& table, ColumnRoles& roles, std::span<const std::s
   }
 }
 
+/// Going by their first cells, for the message about a column that cannot divide the rows.
+void list_subgroup_columns(const Table& table, const ColumnRoles& roles,
+                           std::span<const std::size_t> values, Schema& schema) {
+  const std::set<std::size_t> unusable(values.begin(), values.end());
+  for (std::size_t c = 0; c < table.columns().size(); ++c) {
+    const Column& column = table.columns()[c];
+    if (unusable.contains(c) || c == roles.id || c == roles.path || c == roles.label ||
+        c == roles.group || column.name.empty() || !table.has_cells(c))
+      continue;
+    const std::set<std::string_view> distinct(column.sample.begin(), column.sample.end());
+    if (column.is_numeric() ? !is_like_an_id(column.name) : distinct.size() < column.sample.size())
+      schema.subgroup_columns.push_back(column.name);
+  }
+}
+
 void settle(Table& table, const ColumnRoles& roles, const Asked& asked, const Given& given,
             const Needs& needs, Schema& schema) {
   std::ranges::copy(table.warnings, std::back_inserter(schema.warnings));
@@ -93,9 +108,10 @@ void seek_second_labels(const Table& second, ColumnRoles& theirs, OwnLabels own,
   const auto [has_own, is_manifest, are_given] = own;
   const bool is_overruled = has_own && is_manifest && theirs.label;
   if (is_overruled) theirs.label.reset();
-  if (!are_given && !(has_own && (is_manifest || theirs.group || theirs.source)))
+  if (!are_given &&
+      !(has_own && (is_manifest || theirs.group || theirs.source || !theirs.subgroups.empty())))
     seek_labels(second, theirs, asked, needs, schema);
-  if (!theirs.has_labels() && !theirs.group && !theirs.source && needs.reads_labels())
+  if (!theirs.describes_rows() && !theirs.group && needs.reads_labels() && needs.by.empty())
     fail("{}: ‹labels› would do nothing, since {}. Name its label with ‹label_column›. It has: {}",
          second.origin(),
          has_own || are_given ? "the rows keep their own labels" : "it has no `label` column",
@@ -137,7 +153,8 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
   check_named_columns({own, second.get()}, asked, schema.origin);
   roles.patients_are_elsewhere = theirs.group && !theirs.group_is_narrow;
   theirs.patients_are_elsewhere = roles.group && !roles.group_is_narrow;
-  const bool is_list = second && second->columns().size() == 1 && !theirs.group && !theirs.source;
+  const bool is_list = second && second->columns().size() == 1 && !theirs.group && !theirs.source &&
+                       theirs.subgroups.empty();
   if (is_list && !relabels) theirs.label = 0;
   if (own && second && !all_values)
     reserve_keys({own, roles}, {second.get(), theirs}, asked, needs);
@@ -173,6 +190,7 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
       roles.empty_marks.clear();
     }
     if (needs.keeps_columns) keep_other_columns(*own, roles, values);
+    if (!needs.by.empty()) list_subgroup_columns(*own, roles, values, schema);
     settle(*own, roles, asked, given, needs, schema);
     if (roles.group) schema.account.patients_from = column_phrase(own->names()[*roles.group]);
     if (!relabels && !roles.has_labels() && needs.reads_labels() && asked->label_columns.empty() &&
@@ -182,6 +200,7 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
   groups_are_narrow = roles.group_is_narrow;
   if (second) {
     if (needs.keeps_columns) keep_other_columns(*second, theirs, {});
+    if (!needs.by.empty()) list_subgroup_columns(*second, theirs, {}, schema);
     settle(*second, theirs, asked, given, needs, schema);
     const bool own_win = theirs.group_is_narrow && !roles.group_is_narrow && !listing.keyless;
     if (theirs.group && !(own_win && roles.group)) groups_are_narrow = theirs.group_is_narrow;

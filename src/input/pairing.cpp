@@ -64,7 +64,7 @@ Pairing::Pairing(Table& table, ColumnRoles& roles, std::span<const JoinKey> keys
       own_key_names_(std::move(own_key_names)),
       their_key_names_(key_names({&table, roles})) {
   // Its groups are what it gives, if it gives nothing else.
-  if (roles.group && !roles.has_labels() && !roles.source)
+  if (roles.group && !roles.describes_rows())
     std::erase(their_key_names_, table.columns()[*roles.group].name);
   theirs_ = read_rows(table, roles, size_);
   for (const JoinKey& key : keys) {

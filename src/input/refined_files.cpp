@@ -69,7 +69,7 @@ ImageList refined_files(Listing&& listing, Refiner& refiner, Asked& asked, const
   if (std::ranges::all_of(rows.labels, &std::string::empty)) rows.labels.clear();
   if (listing.is_folder && !refiner.layout.relabels && rows.labels.empty() &&
       asked->label_columns.empty() &&
-      (!is_manifest || (needs.reads_labels() && !rows.groups.empty())))
+      (!is_manifest || (needs.reads_labels() && (!rows.groups.empty() || !needs.by.empty()))))
     label_by_folders(list, listing.root, needs);
   if (!lists_h5(list) || refiner.fits_given(list.paths.size()))
     refiner.add_given(list.schema, rows, list.paths.size(), list.paths.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "data/classes.h"
 #include "data/findings.h"
 #include "data/rows.h"
 #include "data/sources.h"
@@ -62,10 +63,11 @@ void Refiner::add_table(Table* table, Schema& schema, Rows& rows, std::size_t co
 }
 
 bool Refiner::fits_given(std::size_t size) const {
-  return std::ranges::all_of(given_columns, [&](const auto& column) {
-    const std::vector<std::string>& cells = given_.*std::get<0>(column);
-    return cells.empty() || cells.size() == size;
-  });
+  return (given_.columns.empty() || given_.columns[0].cells.size() == size) &&
+         std::ranges::all_of(given_columns, [&](const auto& column) {
+           const std::vector<std::string>& cells = given_.*std::get<0>(column);
+           return cells.empty() || cells.size() == size;
+         });
 }
 
 void Refiner::add_given(Schema& schema, Rows& rows, std::size_t count, std::size_t size) {
@@ -75,15 +77,18 @@ void Refiner::add_given(Schema& schema, Rows& rows, std::size_t count, std::size
     schema.account.labels_from = "the data";
   if (!rows.groups.empty() && schema.account.patients_from.empty())
     schema.account.patients_from = "the data";
-  for (const auto& [field, column, name] : given_columns) {
-    const std::span cells = given_.*field;
-    if (cells.empty()) continue;
+  const auto own_part = [&](std::span<const std::string> cells, std::string_view name) {
     if (cells.size() != size)
       fail("{}: it has {} rows, and {} {} are given; each row needs one", schema.origin, size,
            cells.size(), name);
     const auto own = cells.subspan(next_, count);
-    (rows.*column).assign(own.begin(), own.end());
+    return std::vector(own.begin(), own.end());
+  };
+  for (const auto& [field, column, name] : given_columns) {
+    if (!(given_.*field).empty()) rows.*column = own_part(given_.*field, name);
   }
+  for (const auto& [name, cells] : given_.columns)
+    rows.others.insert(rows.others.begin(), {name, own_part(cells, "values of " + name)});
 }
 
 void Refiner::take_surveys(std::span<const Survey> surveys) {
@@ -105,7 +110,10 @@ void Refiner::label(Schema& schema, Rows& rows, std::size_t count, std::size_t s
   if (layout.join)
     layout.join->add_to(schema, rows,
                         {next_, count, size, [&] { return evident_patients(rows, count); }});
-  if (!needs_.keeps_columns) rows.others.clear();
+  std::erase_if(rows.others, [&](const NamedColumn& column) {
+    return !needs_.keeps_columns &&
+           std::ranges::count(needs_.by, column_key(column.name), column_key) == 0;
+  });
   if (!given_.source.empty()) name_source(schema, rows, count, given_.source);
   if (!rows.labels.empty() && !schema.pooled && (needs_.reads_labels() || needs_.findings))
     lists_.rewrite(schema, rows, needs_);

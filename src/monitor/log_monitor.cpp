@@ -4,9 +4,8 @@
 #include <unordered_set>
 
 #include "base/beta.h"
-#include "base/fail.h"
+#include "base/text.h"
 #include "coverset/monitoring.h"
-#include "coverset/spelling.h"
 #include "data/findings.h"
 #include "monitor/shift_bets.h"
 #include "monitor/shortfall.h"
@@ -58,10 +57,11 @@ struct LogMonitor::State {
   explicit State(Predictor fitted)
       : predictor(std::move(fitted)),
         summary(predictor.summary()),
-        classes(summary.classes),
+        classes(summary.named_classes()),
         bets(predictor),
         predicted(predictor.classes().size()),
-        by_class(summary.classes.size()) {
+        by_class(summary.classes.size()),
+        by_ranked_class(by_class) {
     if (summary.findings.empty()) result.by_label.resize(predicted.size());
   }
 
@@ -133,7 +133,12 @@ struct LogMonitor::State {
   std::unordered_set<std::uint64_t> labelled;
   Tally overall;
   std::vector<Tally> by_class;
-  SourceTallies by_source;
+  std::vector<Tally> by_ranked_class;
+  struct Source {
+    Tally overall;
+    std::map<std::size_t, Tally> by_ranked_class;
+  };
+  std::map<std::string, Source> by_source;
 };
 
 LogMonitor::LogMonitor(const Predictor& predictor) : state_(std::make_shared<State>(predictor)) {}
@@ -166,30 +171,43 @@ void LogMonitor::add_label(const LoggedRow& row, const std::string& origin) {
   State& state = *state_;
   const Summary& summary = state.summary;
   if (row.in_support || !state.labelled.insert(row.key).second) return;
-  const Rows own{.labels = {row.label}, .sources = {row.source}, .ids = {row.id}};
-  RowResult all{true, false, row.set.size(), patient_of(row)};
-  const auto measure = [&](std::size_t c, std::int32_t label) {
-    RowResult result = all;
-    result.covered = std::ranges::count(row.set, label) > 0;
-    state.by_class[c].add(result);
-    state.by_source.add(own, 0, c, result);
-    all.covered = all.covered && result.covered;
-  };
-  if (!summary.findings.empty()) {
-    const Matrix<float> marks = marks_of({.origin = origin}, own, summary.findings);
+  const bool has_findings = !summary.findings.empty();
+  const auto own_class = state.classes.find(row.label);
+  const std::string unknown(has_findings ? unknown_finding(row.label, state.classes)
+                            : own_class  ? std::string_view()
+                                         : row.label);
+  if (!unknown.empty()) return state.result.unknown.add(unknown, !row.reviewed);
+  std::vector<std::size_t> classes;
+  if (has_findings) {
+    const Matrix<float> marks =
+        marks_of({.origin = origin}, {.labels = {row.label}, .ids = {row.id}}, summary.findings);
     for (std::size_t k = 0; k < marks.cols(); ++k) {
-      if (marks(0, k) == mark::present) measure(k, static_cast<std::int32_t>(k));
+      if (marks(0, k) == mark::present) classes.push_back(k);
     }
-  } else if (const auto c = state.classes.find(row.label)) {
-    measure(*c, summary.outcomes.of(*c));
-  } else {
-    fail("{}: the label of {} is {:?}, which is not one of the predictor's classes ({}).{}", origin,
-         row.id, row.label, listed(summary.classes), suggestion(row.label, summary.classes));
+  } else if (own_class) {
+    classes.push_back(*own_class);
   }
-  state.overall.add(all);
-  state.by_source.add(own, 0, {}, all);
+
+  const std::string patient = patient_of(row);
+  const auto count = [&](Tally& tally, bool hit) { tally.add(patient, hit, row.set.size()); };
+  bool covered = true;
+  std::map<std::size_t, bool> covered_as_ranked;
+  for (const std::size_t c : classes) {
+    const bool is_held = std::ranges::count(row.set, summary.outcomes.of(c)) > 0;
+    count(state.by_class[c], is_held);
+    covered &= is_held;
+    covered_as_ranked.try_emplace(summary.outcomes.ranked_as(c), true).first->second &= is_held;
+  }
+  const auto source = fitted_of(state.predictor).sources.find(row.source);
+  State::Source* const at = source ? &state.by_source[summary.sources[*source].name] : nullptr;
+  for (const auto [c, is_held] : covered_as_ranked) {
+    count(state.by_ranked_class[c], is_held);
+    if (at != nullptr) count(at->by_ranked_class[c], is_held);
+  }
+  count(state.overall, covered);
+  if (at != nullptr) count(at->overall, covered);
   ++state.period_of(row).labelled;
-  state.period_of(row).covered += all.covered ? 1 : 0;
+  state.period_of(row).covered += covered ? 1 : 0;
 }
 
 Monitoring LogMonitor::finish(std::vector<double> alpha) {
@@ -203,13 +221,17 @@ Monitoring LogMonitor::finish(std::vector<double> alpha) {
   if (const auto& calibrated = state.summary.acceptance; calibrated && !state.keys.empty())
     result.mix = lasting_mix(state.summary, *calibrated, state.predicted);
 
-  Evaluation measured;
-  measured.overall = result.coverage = state.overall.coverage();
-  for (const Tally& tally : state.by_class) measured.by_class.push_back(tally.coverage());
-  measured.by_source = state.by_source.coverages();
+  result.coverage = state.overall.coverage();
+  RankedCoverage measured{result.coverage, {}, {}};
+  for (const Tally& tally : state.by_class) result.by_class.push_back(tally.coverage());
+  for (const Tally& tally : state.by_ranked_class) measured.by_class.push_back(tally.coverage());
+  for (const auto& [name, source] : state.by_source) {
+    measured.by_source.push_back({name, source.overall.coverage(), {}});
+    for (const auto& [c, tally] : source.by_ranked_class)
+      measured.by_source.back().by_class[c] = tally.coverage();
+  }
   result.shortfalls =
       find_lasting_shortfalls(measured, state.summary, alpha, lasting_shortfall_level);
-  result.by_class = std::move(measured.by_class);
   result.alpha = std::move(alpha);
   return result;
 }

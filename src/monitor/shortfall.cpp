@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/vectors.h"
 #include "conformal/fitted.h"
+#include "wording/phrases.h"
 
 namespace coverset {
 namespace {
@@ -19,7 +20,7 @@ struct GuaranteedRows {
   std::size_t ranked;
 };
 
-std::vector<GuaranteedRows> guaranteed_rows(const Evaluation& result, const Summary& summary,
+std::vector<GuaranteedRows> guaranteed_rows(const RankedCoverage& result, const Summary& summary,
                                             std::span<const double> alphas) {
   const Guarantee guarantee = summary.options.guarantee;
   std::vector<GuaranteedRows> all;
@@ -27,7 +28,7 @@ std::vector<GuaranteedRows> guaranteed_rows(const Evaluation& result, const Summ
     all.push_back({"", "", result.overall, alphas[0], summary.by_class[0].ranked});
   for (std::size_t c = 0; guarantee == Guarantee::per_class && c < alphas.size(); ++c)
     all.push_back(
-        {summary.classes[c], "", result.by_class[c], alphas[c], summary.by_class[c].ranked});
+        {ranked_name(summary, c), "", result.by_class[c], alphas[c], summary.by_class[c].ranked});
   const NameIndex sources(source_names(summary));
   for (const auto& [name, overall, by_class] : result.by_source) {
     const auto source = is_by_source(guarantee) ? sources.find(name) : std::nullopt;
@@ -38,7 +39,7 @@ std::vector<GuaranteedRows> guaranteed_rows(const Evaluation& result, const Summ
       continue;
     }
     for (const auto& [c, part] : by_class)
-      all.push_back({summary.classes[c], name, part, alphas[c], ranked[c]});
+      all.push_back({ranked_name(summary, c), name, part, alphas[c], ranked[c]});
   }
   std::erase_if(all, [](const GuaranteedRows& one) { return one.measured.rows == 0; });
   return all;
@@ -51,7 +52,8 @@ Shortfall shortfall_of(std::span<const GuaranteedRows> bins, double coverage, do
 
 /// One support's miss rate varies about alpha, as a mean of n + 2 trials would, and the test
 /// groups' rate varies about that. The sum of the two is taken as a binomial of the same variance.
-void test(std::span<const GuaranteedRows> bins, double level, std::vector<Shortfall>& found) {
+void test(std::span<const GuaranteedRows> bins, double overlap, double level,
+          std::vector<Shortfall>& found) {
   double groups = 0;
   for (const GuaranteedRows& bin : bins) groups += static_cast<double>(bin.measured.groups);
   double alpha = 0;
@@ -63,6 +65,7 @@ void test(std::span<const GuaranteedRows> bins, double level, std::vector<Shortf
     missed += share * (1 - bin.measured.by_group);
     spread += share / groups + share * share / static_cast<double>(bin.ranked + 2);
   }
+  spread *= overlap;
   const double misses = missed / spread;
   if (missed > alpha && beta_cdf(alpha, misses, 1 / spread - misses + 1) < level)
     found.push_back(shortfall_of(bins, 1 - missed, 1 - alpha));
@@ -70,7 +73,7 @@ void test(std::span<const GuaranteedRows> bins, double level, std::vector<Shortf
 
 /// One support set's miss rate is Beta with n + 1 trials and a mean of alpha. The likelihood ratio
 /// of higher means to that one is a martingale, and depends on the counts alone.
-void test_at_every_look(std::span<const GuaranteedRows> bins, double level,
+void test_at_every_look(std::span<const GuaranteedRows> bins, double overlap, double level,
                         std::vector<Shortfall>& found) {
   constexpr std::array odds{1.5, 2.5, 5.0, 15.0};
   std::array<double, odds.size()> log_ratios{};
@@ -85,8 +88,9 @@ void test_at_every_look(std::span<const GuaranteedRows> bins, double level,
              log_beta(mean * trials, (1 - mean) * trials);
     };
     for (std::size_t k = 0; k < odds.size(); ++k) {
-      log_ratios[k] +=
-          log_chance(odds[k] * bin.alpha / (1 + (odds[k] - 1) * bin.alpha)) - log_chance(bin.alpha);
+      log_ratios[k] += (log_chance(odds[k] * bin.alpha / (1 + (odds[k] - 1) * bin.alpha)) -
+                        log_chance(bin.alpha)) /
+                       overlap;
     }
     groups += count;
     covered += hits;
@@ -96,30 +100,47 @@ void test_at_every_look(std::span<const GuaranteedRows> bins, double level,
     found.push_back(shortfall_of(bins, covered / groups, promised / groups));
 }
 
+/// In how many of the bins a group is, on average. Their misses may then come together.
+double overlap_of(std::span<const GuaranteedRows> bins, const RankedCoverage& result,
+                  const Summary& summary) {
+  double tested = 0;
+  double ranked = 0;
+  for (const GuaranteedRows& bin : bins) {
+    tested += static_cast<double>(bin.measured.groups);
+    ranked += static_cast<double>(bin.ranked);
+  }
+  return std::max({1.0, tested / static_cast<double>(result.overall.groups),
+                   ranked / static_cast<double>(summary.groups)});
+}
+
 template <class Test>
-std::vector<Shortfall> together_and_apart(std::span<const GuaranteedRows> bins, std::size_t sharers,
+std::vector<Shortfall> together_and_apart(const RankedCoverage& result, const Summary& summary,
+                                          std::span<const GuaranteedRows> bins, std::size_t sharers,
                                           double level, const Test& one_test) {
-  if (sharers > 1) level /= 2;
+  // Every patient is in a bin of each finding, so those say no more together than apart.
+  const bool also_together = summary.findings.empty() && sharers > 1;
+  if (also_together) level /= 2;
   std::vector<Shortfall> found;
-  if (bins.size() > 1) one_test(bins, level, found);
+  if (also_together && bins.size() > 1)
+    one_test(bins, overlap_of(bins, result, summary), level, found);
   for (const GuaranteedRows& bin : bins)
-    one_test({&bin, 1}, level / static_cast<double>(sharers), found);
+    one_test({&bin, 1}, 1, level / static_cast<double>(sharers), found);
   return found;
 }
 
 }  // namespace
 
-std::vector<Shortfall> find_shortfalls(const Evaluation& result, const Summary& summary,
+std::vector<Shortfall> find_shortfalls(const RankedCoverage& result, const Summary& summary,
                                        std::span<const double> alphas) {
   const std::vector<GuaranteedRows> bins = guaranteed_rows(result, summary, alphas);
-  return together_and_apart(bins, bins.size(), alarm_level, test);
+  return together_and_apart(result, summary, bins, bins.size(), alarm_level, test);
 }
 
-std::vector<Shortfall> find_lasting_shortfalls(const Evaluation& result, const Summary& summary,
+std::vector<Shortfall> find_lasting_shortfalls(const RankedCoverage& result, const Summary& summary,
                                                std::span<const double> alphas, double level) {
   // Bins that have no labels yet keep their share of the level.
-  return together_and_apart(guaranteed_rows(result, summary, alphas), bins_of(summary).count(),
-                            level, test_at_every_look);
+  return together_and_apart(result, summary, guaranteed_rows(result, summary, alphas),
+                            bins_of(summary).count(), level, test_at_every_look);
 }
 
 std::vector<std::string> classes_below_target(const Evaluation& result, const Summary& summary,
@@ -127,7 +148,9 @@ std::vector<std::string> classes_below_target(const Evaluation& result, const Su
   std::vector<std::string> names;
   if (!result.shortfalls.empty() || !is_by_class(summary.options.guarantee)) return names;
   for (std::size_t c = 0; c < result.by_class.size(); ++c) {
-    if (result.by_class[c].interval.high < 1 - alphas[c]) names.push_back(summary.classes[c]);
+    if (summary.outcomes.is_as_one(c) && !result.as_one.contains(c)) continue;
+    const Coverage& own = summary.outcomes.is_as_one(c) ? result.as_one.at(c) : result.by_class[c];
+    if (own.by_group_interval.high < 1 - alphas[c]) names.push_back(ranked_name(summary, c));
   }
   return names;
 }

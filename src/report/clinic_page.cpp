@@ -4,6 +4,7 @@
 
 #include "base/vectors.h"
 #include "report/clinic_promise.h"
+#include "report/rate_table.h"
 #include "report/xy_plot.h"
 #include "wording/phrases.h"
 
@@ -21,15 +22,6 @@ std::string missed_text(double share) {
 std::string range_text(const Rate& rate) {
   return fmt::format("95% interval {:.0f} to {:.0f}", std::floor(1000 * rate.interval.low + 1e-6),
                      std::ceil(1000 * rate.interval.high - 1e-6));
-}
-
-std::string rate_text(const Rate& rate) {
-  if (std::isnan(rate.value)) return "-";
-  // Only a rate of exactly 1 may show as 100%.
-  const double shown = rate.value < 1 ? std::min(rate.value, 0.999) : 1;
-  return fmt::format("{} ({:.0f} to {:.0f})", percent(shown),
-                     std::floor(100 * rate.interval.low + 1e-6),
-                     std::ceil(100 * rate.interval.high - 1e-6));
 }
 
 class ClinicPage {
@@ -62,6 +54,8 @@ class ClinicPage {
           missed_text(1 - clear.share), sought_, missed_text(clear.mistaken.value),
           clear.mistaken.value > 0 && of_1000(clear.mistaken.value) <= 1 ? "is" : "are",
           range_text(clear.mistaken));
+      if (const Rate ill = figures_.triage.value_or(Triage()).referred_ill; !std::isnan(ill.value))
+        text += fmt::format(" Of those referred, {} have {}.", percent(ill.value, 0), sought_);
       parts = {{{"cleared", blue}, cleared},
                {{"review", grey}, reviewed},
                {{"referred", vermilion}, referred}};
@@ -120,7 +114,7 @@ class ClinicPage {
   }
 
   Markup outcome_table() const {
-    constexpr std::size_t most = 8;
+    constexpr std::size_t most = 6;
     std::vector<std::size_t> shown = every_index(figures_.by_outcome.size());
     if (cleared_) std::erase(shown, *cleared_);
     const bool cut = shown.size() > most;
@@ -132,21 +126,21 @@ class ClinicPage {
       shown.resize(most);
     }
     if (shown.empty()) return {};
-    std::vector<std::vector<std::string>> rows{
-        {"", "Have it", "Missed", "Sensitivity", "Specificity", "PPV", "NPV"}};
+    RateTable table{"", "Have it", "Found", "In review", "Missed", "Answer is right"};
     for (const std::size_t o : shown) {
       const OutcomeFigures& one = figures_.by_outcome[o];
-      rows.push_back({run_.summary.labels()[o], missed_text(one.share),
-                      missed_text(one.share > 0 ? one.share * (1 - one.sensitivity.value) : 0),
-                      rate_text(one.sensitivity), rate_text(one.specificity),
-                      rate_text(one.positive_value), rate_text(one.negative_value)});
+      table.row(run_.summary.labels()[o], missed_text(one.share))
+          .rate(one.found)
+          .rate(one.reviewed)
+          .rate(one.sensitivity.complement())
+          .rate(one.answer_value);
     }
-    return table(rows, 1) +
+    return table.html() +
            markup(
-               "<p class=\"aside\">Counts are per 1,000. Brackets hold 95% intervals that count "
-               "each patient once. A case in review is neither missed nor cleared. PPV is the "
-               "share who have the diagnosis among those not cleared of it. NPV is the share who "
-               "lack it among those cleared.{}</p>\n",
+               "<p class=\"aside\">Of 1,000, so many have the diagnosis. They are given it as "
+               "their answer (found), go to review, or are given another (missed). The last "
+               "column is the share who have it among those given it. Under each share is its 95% "
+               "interval, which counts patients.{}</p>\n",
                cut ? " These are the diagnoses that were missed most." : "");
   }
 
@@ -206,8 +200,9 @@ Markup clinic_page(const Run& run, const Evaluation& result) {
       page.lead(), page.outcome_table(), section("What was promised", promise_in_plain_words(run)),
       section("What was measured, and on whom",
               measurement_in_plain_words(run, result) + page.verdict()),
-      columns(page.tradeoff() + markup("<div>{}</div>", section("When the promise stops holding",
-                                                                limits_in_plain_words(run)))));
+      columns(page.tradeoff() +
+              markup("<div>{}</div>",
+                     section("The limits of the promise", list(describe_limits(run.summary))))));
 }
 
 }  // namespace coverset::report

@@ -2,7 +2,7 @@
 
 #include "report/run_sections.h"
 
-// The clinician's page, in words: what was promised, on whom it was measured, and when it stops.
+// The clinician's page, in words: what was promised, and on whom it was measured.
 namespace coverset::report {
 
 /// A few names in a sentence, such as "a, b or c".
@@ -10,6 +10,5 @@ std::string in_words(std::span<const std::string> names, std::string_view conjun
 
 Markup promise_in_plain_words(const Run& run);
 Markup measurement_in_plain_words(const Run& run, const Evaluation& result);
-Markup limits_in_plain_words(const Run& run);
 
 }  // namespace coverset::report

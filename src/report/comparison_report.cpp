@@ -180,6 +180,18 @@ Markup task_section(const std::string& heading, const Report& report, const Comp
                               results_table(report, options.protocol != Protocol::ce_vits));
 }
 
+/// With its folder, since files of features often share a name.
+std::string name_of_task(const TaskSummary& task) {
+  const std::filesystem::path origin(task.origin);
+  return short_name((origin.parent_path().filename() / origin.filename()).string());
+}
+
+Markup differences_section(const TaskSummary& task, const TaskSummary& earlier,
+                           const Report& report) {
+  return section(fmt::format("{} less {}", name_of_task(task), name_of_task(earlier)),
+                 table(difference_rows(report), 2) + paragraph(describe_pairing(task)));
+}
+
 std::pair<Verdict, std::string> sentence_of(const CompareOptions& options,
                                             std::span<const Report> reports) {
   const double alpha = options.alphas[0];
@@ -224,15 +236,17 @@ std::string comparison_html(const Comparison& comparison, std::span<const Report
     body += warning(
         "groups were ignored. If images share patients or slides, these figures say nothing about "
         "new ones.");
-  if (reports.size() > 1 && options.protocol != Protocol::ce_vits)
+  const std::vector<TaskSummary> tasks = comparison.tasks();
+  for (std::size_t t = 0; t < tasks.size(); ++t) {
+    if (const auto earlier = tasks[t].paired_with)
+      body += differences_section(tasks[t], tasks[*earlier], reports[t]);
+  }
+  if (has_mean(options, tasks))
     body += task_section(fmt::format("The mean of {} data sets", reports.size()), mean_of(reports),
                          options, {});
-  for (std::size_t t = 0; const TaskSummary& task : comparison.tasks()) {
-    // With its folder, since files of features often share a name.
-    const std::filesystem::path origin(task.origin);
-    const std::string name = (origin.parent_path().filename() / origin.filename()).string();
+  for (std::size_t t = 0; const TaskSummary& task : tasks) {
     body += task_section(
-        fmt::format("{}: {} images of {} classes, in {} groups", short_name(name),
+        fmt::format("{}: {} images of {} classes, in {} groups", name_of_task(task),
                     count_text(task.rows), task.classes.size(), count_text(task.groups)),
         reports[t++], options, task.classes);
   }

@@ -1,77 +1,78 @@
 #include <algorithm>
 #include <numeric>
 
+#include "report/rate_table.h"
 #include "report/row_plots.h"
 #include "report/run_sections.h"
-#include "wording/phrases.h"
 
 namespace coverset::report {
 namespace {
 
-std::string with_interval(const Rate& rate) {
-  if (std::isnan(rate.value)) return "-";
-  return fmt::format("{} ({} to {})", percent(rate.value), percent(rate.interval.low),
-                     percent(rate.interval.high));
-}
-
 Markup measured_findings(const Run& run, const Evaluation& result) {
+  const bool joint = run.summary.options.joins_findings();
   std::vector<CoverageRow> kept;
-  std::vector<std::vector<std::string>> rows{
-      {"Finding", "Positives", "Sensitivity", "Specificity", "Called present, rightly", "Falsely"}};
-  for (std::size_t k = 0; const FindingFigures& one : result.by_finding) {
+  RateTable ruling_out{"Finding", "Have it", "Kept", "By patient", "Ruled out", "NPV", "AUROC"};
+  RateTable calling{"Finding", "Have it", "Rightly", "Falsely", "By patient", "PPV"};
+  for (std::size_t k = 0; k < result.by_finding.size(); ++k) {
+    const FindingFigures& one = result.by_finding[k];
     const std::string& name = run.summary.findings[k];
-    const double alpha = run.counts.rule.alpha[k++];
+    const Coverage& positives = result.by_class[k];
     if (one.positives > 0) {
-      kept.push_back({name, one.sensitivity.value, one.sensitivity.interval, 1 - alpha,
-                      "of " + count_text(one.positives),
+      kept.push_back({name, positives.by_group, positives.by_group_interval,
+                      1 - run.counts.rule.alpha[k], "of " + count_text(positives.groups),
                       std::ranges::count(result.shortfalls, name, &Shortfall::label) > 0});
     }
-    if (rows.size() > most_rows) continue;
-    rows.push_back({name, count_text(one.positives), with_interval(one.sensitivity),
-                    with_interval(one.specificity), with_interval(one.present),
-                    with_interval(one.falsely_present)});
+    if (k >= most_rows) continue;
+    ruling_out.row(name, count_text(one.positives))
+        .rate(one.sensitivity)
+        .rate(positives.rate_by_group())
+        .rate(one.specificity)
+        .rate(one.ruled_out_value)
+        .number(result.auroc_by_label.empty() ? Rate() : result.auroc_by_label[k]);
+    calling.row(name, count_text(one.positives))
+        .rate(one.present)
+        .rate(one.falsely_present)
+        .rate(result.by_class[result.by_finding.size() + k].rate_by_group().complement())
+        .rate(one.present_value);
   }
   return figure("Sensitivity",
-                "How often the set kept a finding that the image has. The line is the guaranteed "
-                "coverage.",
+                fmt::format("How often the set kept a finding, counting each patient once. {}",
+                            joint ? "Nothing is guaranteed for any one finding. The line is the "
+                                    "rate for all together."
+                                  : "The line is the guaranteed coverage."),
                 coverage_plot(kept)) +
-         figure(
-             "Each finding",
-             "Specificity is how often the set ruled out a finding that the image lacks. The last "
-             "two columns show how often the finding was called present in images that have it, "
-             "and in images that do not. Brackets hold 95% intervals that count each patient once.",
-             table(rows, 1)) +
-         (result.overall.groups < result.overall.rows
-              ? paragraph(
-                    "These figures count images. The guarantee is for one random image of a new "
-                    "patient, so they can differ from it where sicker patients have more images.")
-              : Markup());
+         figure("Ruling a finding out",
+                "Kept is the share of the images with it whose set held it (sensitivity), and by "
+                "patient is the figure that the promise is for. Ruled out is the share of the "
+                "images without it whose set did not (specificity). NPV is the share without it "
+                "among those ruled out. Under each figure is its 95% interval.",
+                ruling_out.html()) +
+         figure("Calling it present",
+                "It is called present rightly in that share of the images with it, and falsely in "
+                "that share of those without, which the promise bounds by patient. PPV is the "
+                "share with it among those called present.",
+                calling.html());
 }
 
 }  // namespace
 
 std::pair<Verdict, std::string> findings_sentence(const Run& run) {
-  const std::string promise = fmt::format(
-      "The sets are guaranteed to hold {} at least {} of the time{}",
-      run.summary.options.all_findings ? "all of an image's findings"
-                                       : "each finding that an image has",
-      coverage_text(run.options.alpha.overall),
-      run.options.alpha.by_class.empty() ? "" : " (some findings have their own miss rates)");
   if (run.evaluation && !run.evaluation->shortfalls.empty()) {
     return {Verdict::alarm,
-            fmt::format("{}; on {}, {} is short of its guarantee by more than sampling variation.",
-                        promise, rows_text(run), run.evaluation->shortfalls[0].what())};
+            fmt::format("On {}, {} is short of its guarantee by more than sampling variation.",
+                        rows_text(run), run.evaluation->shortfalls[0].what())};
   }
   if (run.shift && run.shift->alarm)
     return {Verdict::alarm,
-            fmt::format("{}; these {} are unlike the labelled ones, so the guarantee may not hold.",
-                        promise, rows_text(run))};
+            fmt::format("These {} are unlike the labelled ones, so the guarantee may not hold.",
+                        rows_text(run))};
   if (run.evaluation)
     return {Verdict::agrees,
-            fmt::format("{}; on {}, no finding is short of that by more than sampling variation.",
-                        promise, rows_text(run))};
-  return {Verdict::unknown, fmt::format("{}; without labels that could not be measured on {}.",
-                                        promise, rows_text(run))};
+            fmt::format("On {}, nothing is short of the guarantee by more than sampling variation.",
+                        rows_text(run))};
+  return {
+      Verdict::unknown,
+      fmt::format("Without labels, the guarantee could not be measured on {}.", rows_text(run))};
 }
 
 Markup findings_facts(const Run& run) {

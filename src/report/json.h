@@ -32,6 +32,11 @@ inline Json shortfalls_json(std::span<const Shortfall> shortfalls) {
   return list;
 }
 
+inline Json unknown_labels_json(const UnknownLabels& unknown) {
+  return {{"unknown_label_rows", unknown.rows},
+          {"unknown_label_answered_rate", unknown.answered_rate()}};
+}
+
 /// The keys that `inspect` and `evaluate` share.
 inline Json method_json(const Summary& summary, const Alpha& alpha) {
   return {{"method", describe_method(summary)},
@@ -39,6 +44,8 @@ inline Json method_json(const Summary& summary, const Alpha& alpha) {
           {"guarantee", name_of(summary.options.guarantee)},
           {"alpha", alpha.overall},
           {"statement", describe_guarantee(summary, alpha)},
+          {"costs", describe_costs(summary)},
+          {"limits", describe_limits(summary)},
           {"confidence", number_or_null(summary.options.confidence)},
           {"max_error", number_or_null(summary.options.max_error)}};
 }

@@ -30,6 +30,7 @@ std::string json_of(const Monitoring& result, const Summary& summary) {
   json["mix"] = report::mix_json(result.mix);
   json["labelled"] = result.coverage.rows;
   json["coverage"] = result.coverage.coverage;
+  json.update(report::unknown_labels_json(result.unknown));
   json["shortfalls"] = report::shortfalls_json(result.shortfalls);
   json["by_class"] = json["by_prediction"] = Json::object();
   for (std::size_t c = 0; c < result.by_class.size(); ++c) {

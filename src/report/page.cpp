@@ -40,6 +40,14 @@ table{border-collapse:collapse;font-size:.87rem;font-variant-numeric:tabular-num
 th,td{padding:.15rem .55rem;text-align:right;white-space:nowrap}
 th{border-bottom:1px solid #999}
 .text{text-align:left}
+.rates{margin:.4rem 0}
+.rates th{white-space:normal;vertical-align:bottom;max-width:7.5rem}
+.rates td{vertical-align:top;border-bottom:1px solid #e4e4e4}
+.rates .text{white-space:normal;overflow-wrap:anywhere;min-width:4.6rem;unicode-bidi:isolate}
+.rates small{display:block;color:#555;font-size:.88em}
+.card{margin-top:2.5rem;padding-top:.6rem;border-top:3px double #999;break-before:page}
+.card h1{font-size:1.3rem;color:inherit}
+pre{white-space:pre-wrap;font-size:.85rem;background:#f2f2f2;padding:.5rem}
 .heat td,.heat th{padding:.15rem .2rem;min-width:1.8rem;text-align:center;border:1px solid #fff}
 .heat .text{text-align:left;white-space:normal;overflow-wrap:anywhere;min-width:5rem;padding-right:.6rem}
 .examples{display:grid;grid-template-columns:repeat(auto-fill,minmax(8.5rem,1fr));gap:.8rem;font-size:.8rem}
@@ -64,6 +72,7 @@ footer{margin-top:2rem;padding-top:.6rem;border-top:1px solid #ccc}
 .row>span:first-child{text-align:left}
 .row svg{grid-area:2/1/3/3;width:calc(100% - 2rem);margin:0 1rem}
 .case{grid-template-columns:1fr}.case>div>.picture{width:9rem}
+.rates{font-size:.68rem}.rates th,.rates td{padding:.15rem .17rem}
 .verdict{font-size:1.05rem}}
 @page{margin:15mm}
 @media print{body{font-size:10pt;padding:0}figure{break-inside:avoid}
@@ -85,8 +94,8 @@ std::string page(std::string_view title, Verdict verdict, std::string_view sente
 <body>{5}<p class="verdict {2}">{3}</p>
 <h1>{0}</h1>
 {4}
-<footer>Made by coverset, which is research software, not a medical device. The guarantee is averaged
-over new images and over the support sets that you might have collected. It is not for any one image: a one-label set can be wrong.</footer>
+<footer>Made by coverset, which is research software, not a medical device. The guarantee is not for any one
+patient: a one-label set can be wrong.</footer>
 </body></html>
 )",
                 title, Markup{std::string(style)}, classes.at(static_cast<std::size_t>(verdict)),
@@ -132,6 +141,12 @@ Markup table(const std::vector<std::vector<std::string>>& rows, std::size_t text
     all += markup("<tr>{}</tr>\n", cells);
   }
   return markup("<div class=\"scroll\"><table>{}</table></div>\n", all);
+}
+
+Markup list(std::span<const std::string> items) {
+  Markup all;
+  for (const std::string& item : items) all += markup("<li>{}</li>", item);
+  return markup("<ul>{}</ul>\n", all);
 }
 
 Markup legend(std::span<const Key> keys) {

@@ -41,6 +41,8 @@ Markup facts(std::span<const Fact> items);
 /// The first row is the header.
 Markup table(const std::vector<std::vector<std::string>>& rows, std::size_t text_columns);
 
+Markup list(std::span<const std::string> items);
+
 struct Key {
   std::string name;
   std::string_view colour;

@@ -37,6 +37,7 @@ RunCounts::RunCounts(Predictor fitted, SetRule set_rule, std::span<const TileMap
       rule(std::move(set_rule)),
       bands(predictor.classes().size()),
       mix(predictor),
+      sizes(predictor),
       workload(predictor.summary()),
       by_band(predictor.classes().size(), bands.keys().size()),
       labels_held(by_band.rows()),
@@ -51,6 +52,7 @@ void RunCounts::add(const Rows& batch, const Prediction& prediction,
                     std::span<const std::int32_t> labels) {
   std::vector<double> unused(labels_held.size());
   mix.add(batch, prediction);
+  sizes.add(batch);
   LabelSet set;
   for (std::size_t i = 0; i < prediction.size(); ++i) {
     const std::int32_t best = prediction.best[i];
@@ -60,6 +62,8 @@ void RunCounts::add(const Rows& batch, const Prediction& prediction,
     ++rows;
     from_new_sources += prediction.is_new_source(i) ? 1 : 0;
     incomplete += prediction.is_incomplete(i) ? 1 : 0;
+    returning += prediction.is_returning(i) ? 1 : 0;
+    small_bags += prediction.is_small_bag(i) ? 1 : 0;
 
     const auto p_values = prediction.p_values.row(i);
     double* const held = together.empty() ? unused.data() : together.row(own).data();
@@ -72,6 +76,7 @@ void RunCounts::add(const Rows& batch, const Prediction& prediction,
       add_findings(prediction, i, set);
       continue;
     }
+    all_ruled_out += set.ruled_all_out ? 1 : 0;
     if (!labels.empty()) workload.add(prediction, i, labels[i], set, rule.plain);
     for (const std::int32_t c : set.labels) ++held[c];
     for (const double p : p_values) ++all_p_values[step_of(p)];

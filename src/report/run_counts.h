@@ -51,7 +51,11 @@ struct RunCounts {
   std::size_t from_new_sources = 0;
   std::size_t incomplete = 0;
   std::size_t reviewed = 0;
+  std::size_t returning = 0;
+  std::size_t small_bags = 0;
+  std::size_t all_ruled_out = 0;  ///< The rows that no label fits, or that have no finding left.
   MixMonitor mix;
+  SizeMonitor sizes;
   report::Workload workload;
 
   // By true label or, if that is not known, by predicted label.
@@ -75,7 +79,6 @@ struct RunCounts {
   // For findings, in place of the counts by label: the rows that keep each, and call it present.
   std::vector<std::size_t> kept_findings;
   std::vector<std::size_t> present_findings;
-  std::size_t all_ruled_out = 0;
 
  private:
   void add_findings(const Prediction& prediction, std::size_t row, const LabelSet& set);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "coverset/answers.h"
+#include "report/model_card.h"
 #include "report/run_sections.h"
 #include "wording/phrases.h"
 
@@ -10,22 +11,9 @@ namespace coverset {
 namespace report {
 namespace {
 
-std::string promise_of(const Run& run) {
-  constexpr auto scopes = std::to_array<std::string_view>(
-      {" for each class", "", " for each source", " for each class at each source"});
-  const FitOptions& fitted = run.summary.options;
-  const bool approximate = fitted.count == Count::images && groups_repeat(run.summary);
-  return fmt::format(
-      "hold the true label {} {} of the time{}{}", approximate ? "about" : "at least",
-      coverage_text(run.options.alpha.overall),
-      scopes.at(static_cast<std::size_t>(fitted.guarantee)),
-      run.options.alpha.by_class.empty() ? "" : " (some classes have their own miss rates)");
-}
-
 std::pair<Verdict, std::string> measured_sentence(const Run& run, const Evaluation& result) {
-  const std::string start =
-      fmt::format("The sets are guaranteed to {}; on {} they held it {} of the time",
-                  promise_of(run), rows_text(run), percent(result.overall.coverage));
+  const std::string start = fmt::format("On {}, the sets held the true label {} of the time",
+                                        rows_text(run), percent(result.overall.coverage));
   if (!result.shortfalls.empty()) {
     const Shortfall& first = result.shortfalls[0];
     const bool overall = first.label.empty() && first.source.empty();
@@ -42,7 +30,7 @@ std::pair<Verdict, std::string> measured_sentence(const Run& run, const Evaluati
   const bool differs = percent(result.overall.by_group) != percent(result.overall.coverage);
   std::string sentence =
       start +
-      (below && differs ? fmt::format(" ({} by group)", percent(result.overall.by_group)) : "");
+      (below && differs ? fmt::format(" ({} by patient)", percent(result.overall.by_group)) : "");
   if (run.shift && run.shift->alarm) {
     return {Verdict::alarm,
             fmt::format("{}, which {} the guarantee, {} the images are unlike the labelled ones.",
@@ -58,8 +46,7 @@ std::pair<Verdict, std::string> measured_sentence(const Run& run, const Evaluati
 
 std::pair<Verdict, std::string> unmeasured_sentence(const Run& run) {
   const std::string start =
-      fmt::format("The sets are guaranteed to {}. Without labels, that could not be measured on {}",
-                  promise_of(run), rows_text(run));
+      fmt::format("Without labels, the guarantee could not be measured on {}", rows_text(run));
   if (!run.shift) return {Verdict::unknown, start + "."};
   if (run.shift->alarm)
     return {Verdict::alarm,
@@ -88,7 +75,7 @@ Markup headline_facts(const Run& run) {
                    std::accumulate(found.labels_held.begin(), found.labels_held.end(), 0.0) / rows),
        fmt::format("of {} labels in a set", count_text(run.summary.labels().size()))});
   all.push_back({share_in_band(1), "hold one label"});
-  all.push_back({share_in_band(0), "are empty"});
+  all.push_back({percent(static_cast<double>(found.all_ruled_out) / rows, 0), "fit no label"});
   all.push_back({percent(static_cast<double>(found.reviewed) / rows, 0), "go to review"});
   if (run.evaluation)
     all.push_back({percent(run.evaluation->balanced_accuracy, 0), "balanced accuracy"});
@@ -115,6 +102,11 @@ Markup warnings(const Run& run) {
         "{} images are not from a calibrated source, so their sets {}.", count_text(count),
         is_by_source(run.summary.options.guarantee) ? "hold every label" : "have no guarantee"));
   }
+  if (run.counts.returning > 0)
+    all += warning(spelled(describe_returning(run.counts.returning), run.options.spell) + '.');
+  if (run.counts.small_bags > 0)
+    all += warning(describe_small_bags(run.summary, run.counts.small_bags) + '.');
+  for (const std::string& text : run.counts.sizes.warnings()) all += warning(text + '.');
   if (run.counts.incomplete > 0)
     all +=
         warning(fmt::format("{} answers are incomplete, since a file is missing or a slide has no "
@@ -134,39 +126,38 @@ Markup warnings(const Run& run) {
 
 Markup method_section(const Run& run) {
   const Summary& summary = run.summary;
+  if (run.evaluation) {
+    return markup("<section class=\"card\"><h1>Model card</h1>\n{}{}</section>\n",
+                  section("Summary", promise_paragraphs(summary, run.options.alpha)),
+                  card_sections(summary, run.options, run.evaluation));
+  }
   std::string method =
       fmt::format("Method: {}{}. It was fitted on {} labelled images in {} groups",
                   describe_method(summary), run.options.predicting.smooth ? ", smoothed" : "",
                   count_text(summary.rows), count_text(summary.groups));
   if (summary.encoder) method += ", with the encoder " + short_name(describe(*summary.encoder));
-  const std::string tested = run.evaluation
-                                 ? fmt::format(" The test images are in {} groups.",
-                                               count_text(run.evaluation->overall.groups))
-                                 : "";
-  const auto bound = describe_acceptance(summary);
-  const bool answers = bound && summary.acceptance && summary.acceptance->threshold;
-  return section("The guarantee in full",
-                 paragraph(describe_guarantee(summary, run.options.alpha)) +
-                     (answers ? paragraph(*bound) : Markup()) + paragraph(method + "." + tested));
+  return section("Method and limits", paragraph(method + '.') + list(describe_limits(summary)));
 }
 
 std::string page_of(const Run& run) {
   const std::string title = fmt::format("Prediction sets for {}", short_name(run.options.input));
+  const Markup promise = promise_paragraphs(run.summary, run.options.alpha);
   if (run.counts.rows == 0)
     return page(title, Verdict::unknown, "There were no images to give sets for.",
-                warnings(run) + method_section(run));
+                promise + warnings(run) + method_section(run));
   if (!run.summary.findings.empty()) {
     const auto [verdict, sentence] = findings_sentence(run);
     return page(title, verdict, sentence,
-                findings_facts(run) + warnings(run) + findings_section(run) + slides_section(run) +
-                    similar_section(run) + method_section(run));
+                promise + findings_facts(run) + warnings(run) + findings_section(run) +
+                    slides_section(run) + similar_section(run) + method_section(run));
   }
   const auto [verdict, sentence] =
       run.evaluation ? measured_sentence(run, *run.evaluation) : unmeasured_sentence(run);
   return page(title, verdict, sentence,
-              headline_facts(run) + warnings(run) + coverage_section(run) + slides_section(run) +
-                  sets_section(run) + alpha_section(run) + confidence_section(run) +
-                  images_section(run) + similar_section(run) + method_section(run),
+              promise + headline_facts(run) + warnings(run) + coverage_section(run) +
+                  slides_section(run) + sets_section(run) + alpha_section(run) +
+                  confidence_section(run) + images_section(run) + similar_section(run) +
+                  method_section(run),
               run.evaluation ? clinic_page(run, *run.evaluation) : Markup());
 }
 

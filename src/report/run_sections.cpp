@@ -8,14 +8,16 @@
 #include "base/vectors.h"
 #include "report/row_plots.h"
 #include "report/xy_plot.h"
+#include "wording/phrases.h"
 
 namespace coverset::report {
 namespace {
 
 CoverageRow coverage_row(const std::string& name, const Coverage& part, double alpha,
                          bool falls_short = false) {
-  return {name,       part.coverage, part.interval, 1 - alpha, "of " + count_text(part.rows),
-          falls_short};
+  return {
+      name,       part.by_group, part.by_group_interval, 1 - alpha, "of " + count_text(part.groups),
+      falls_short};
 }
 
 /// Whether just this class, source or pair of them was found short.
@@ -66,7 +68,7 @@ Markup by_size(const Run& run, const Evaluation& result) {
       "By set size",
       fmt::format(
           "Coverage is not guaranteed for each set size. The line is the overall target.{}{}",
-          result.empty_rate > 0 ? " An empty set always misses." : "",
+          result.by_size.contains(0) ? " An empty set always misses." : "",
           cut ? " These are the commonest sizes." : ""),
       coverage_plot(rows));
 }
@@ -110,17 +112,20 @@ Markup coverage_section(const Run& run) {
   if (!run.evaluation) return {};
   const Evaluation& result = *run.evaluation;
   std::vector<CoverageRow> classes;
-  for (std::size_t c = 0; const std::string& name : run.summary.classes) {
-    if (result.by_class[c].rows > 0)
-      classes.push_back(coverage_row(name, result.by_class[c], run.counts.rule.alpha[c],
-                                     is_short(result, name, "")));
-    ++c;
+  for (std::size_t c = 0; c < result.by_class.size(); ++c) {
+    // Classes that are calibrated as one have no line of their own to meet.
+    const auto as_one = result.as_one.find(c);
+    const Coverage& own = as_one == result.as_one.end() ? result.by_class[c] : as_one->second;
+    const std::string name = ranked_name(run.summary, c);
+    if (own.rows > 0 && std::cmp_equal(run.summary.outcomes.ranked_as(c), c))
+      classes.push_back(
+          coverage_row(name, own, run.counts.rule.alpha[c], is_short(result, name, "")));
   }
   const bool promised = is_by_class(run.summary.options.guarantee);
   return section(
       "How often the set held the true label",
-      paragraph("Coverage is the share of sets that hold the true label. Bars are 95% confidence "
-                "intervals, and count each patient, slide or other group once. The word short "
+      paragraph("Coverage is the share of sets that hold the true label. Here each patient counts "
+                "once, as in the guarantee, and bars are 95% confidence intervals. The word short "
                 "marks coverage too low to be explained by sampling variation in the test images "
                 "and the support set.") +
           figure("By class",

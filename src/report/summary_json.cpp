@@ -66,7 +66,8 @@ void add_decisions(const Summary& summary, Json& json) {
     json["acceptance"] = {{"threshold", number_or_null(found->threshold)},
                           {"rows", found->rows},
                           {"answered", found->threshold ? found->passed : 0},
-                          {"wrong", found->threshold ? found->wrong : 0}};
+                          {"wrong", found->threshold ? found->wrong : 0},
+                          {"barely_met", found->threshold && found->barely_met}};
   }
 }
 
@@ -88,6 +89,7 @@ Json as_json(const Summary& summary, const Speller& spell) {
                {"classes", summary.named_classes()},
                {"findings", !summary.findings.empty()},
                {"all_findings", options.all_findings},
+               {"as_one", options.as_one},
                {"per", name_or_null(options.per)},
                {"pool", options.per ? Json(name_of(options.pool)) : Json()},
                {"ordered", !options.ordered.empty()},
@@ -117,6 +119,10 @@ Json as_json(const Summary& summary, const Speller& spell) {
     const ClassSummary& one = summary.by_class[c];
     Json& entry = json["by_class"][summary.classes[c]] = {
         {"rows", one.rows}, {"groups", one.groups}, {"ranked", one.ranked}, {"alpha", alphas[c]}};
+    if (c < summary.finding_coverages.size()) entry["sensitivity"] = summary.finding_coverages[c];
+    if (const auto& found = summary.acceptance; found && c < found->class_rows.size())
+      entry["answered_wrongly"] =
+          static_cast<double>(found->class_wrong[c]) / static_cast<double>(found->class_rows[c]);
     (by_class ? entry : json)["likely_coverage"] = ends_of(likely_coverage(summary, c, alphas[c]));
   }
   add_sites(summary, alphas, json);

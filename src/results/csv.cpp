@@ -14,8 +14,8 @@ namespace {
 
 /// coverset works these out or copies them from its input, so running it again brings them back.
 bool is_derived(const std::string& name) {
-  constexpr auto names =
-      std::to_array<std::string_view>({"present", "similar", "slide", "x", "y", "side", "group", "source"});
+  constexpr auto names = std::to_array<std::string_view>(
+      {"present", "similar", "slide", "x", "y", "side", "group", "source"});
   return name.starts_with("pvalue_") || std::ranges::count(names, name) > 0;
 }
 

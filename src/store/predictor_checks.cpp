@@ -53,6 +53,7 @@ bool has_sound_novelty(const Saved& saved) {
 bool has_sound_findings(const Saved& saved) {
   const Summary& summary = saved.summary;
   const Matrix<float>& marks = saved.training.marks;
+  if (summary.finding_coverages.size() > summary.findings.size()) return false;
   if (summary.findings.empty()) return true;
   std::vector<bool> said(marks.cols());
   for (std::size_t i = 0; i < marks.rows(); ++i)
@@ -68,7 +69,9 @@ bool has_sound_confidence(const Summary& summary) {
   return summary.options.confidence == summary.options.chosen_confidence() &&
          acceptance.has_value() == summary.options.max_error.has_value() &&
          (!acceptance || (acceptance->predicted.size() == summary.labels().size() &&
-                          acceptance->wrong <= acceptance->passed && acceptance->rows > 0));
+                          acceptance->wrong <= acceptance->passed && acceptance->rows > 0 &&
+                          acceptance->class_rows.size() <= summary.classes.size() &&
+                          acceptance->class_wrong.size() == acceptance->class_rows.size()));
 }
 
 }  // namespace

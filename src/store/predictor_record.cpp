@@ -9,7 +9,7 @@ namespace coverset {
 template <>
 inline constexpr auto names_of<Remedy::Change> = std::to_array<std::string_view>(
     {"more-labels", "marginal", "count-images", "marginal-count-images", "alpha", "smooth", "class",
-     "source"});
+     "source", "other-as-one"});
 
 // These keys are the file format.
 template <>
@@ -32,13 +32,16 @@ struct Record<OutcomeOption> {
 
 template <>
 struct Record<Acceptance> {
-  static constexpr bool later_keys = false;
+  static constexpr bool later_keys = true;
   static void keys(auto& value, const auto& key) {
     key("threshold", value.threshold);
     key("rows", value.rows);
     key("passed", value.passed);
     key("wrong", value.wrong);
     key("predicted", value.predicted);
+    key("class_rows", value.class_rows);
+    key("class_wrong", value.class_wrong);
+    key("barely_met", value.barely_met);
   }
 };
 
@@ -64,6 +67,7 @@ struct Record<FitOptions> {
     key("per", value.per);
     key("pool", value.pool);
     key("all_findings", value.all_findings);
+    key("as_one", value.as_one);
   }
 };
 
@@ -156,6 +160,11 @@ struct Record<Summary> {
     key("spare_rows", value.spare_rows);
     key("acceptance", value.acceptance);
     key("findings", value.findings);
+    key("least_halved", value.least_halved);
+    key("group_sizes", value.group_sizes);
+    key("bag_sizes", value.bag_sizes);
+    key("finding_coverages", value.finding_coverages);
+    key("many_suspects", value.many_suspects);
   }
 };
 

@@ -6,8 +6,10 @@
 #include "base/blas.h"
 #include "base/fail.h"
 #include "coverset/threads.h"
+#include "data/outcomes.h"
 #include "data/own_features.h"
 #include "studies/methods.h"
+#include "studies/pairs.h"
 #include "studies/study.h"
 
 namespace coverset {
@@ -45,11 +47,16 @@ void CompareOptions::validate() const {
         "‹protocol=ce-vits›",
         name_of(*guarantee));
   }
+  if (protocol && !outcomes.empty())
+    fail<OptionError>("the papers' protocols have no outcomes. Leave out ‹protocol› or ‹outcome›");
+  check_outcomes(outcomes);
   std::vector<std::string> names;
   bool weighs_images = methods.empty() || protocol;
   for (const std::string& name : methods) {
     const Method method = method_named(name);
     names.push_back(method.name);
+    if (!outcomes.empty() && !method.takes_outcomes)
+      fail<OptionError>("{} takes no ‹outcome›. The solvers of `fit` do", method.name);
     weighs_images =
         weighs_images || (rule_for(method.solver).has_visual_weight && method.run != so_lda);
   }
@@ -96,7 +103,19 @@ std::vector<Report> Comparison::run(const Sink& sink) const {
   const blas::SingleThreaded once_for_all_runs;
   std::vector<Report> reports;
   reports.reserve(tasks_);
-  for (std::size_t task = 0; task < tasks_; ++task) reports.push_back(study_->run(task, sink));
+  const std::vector<TaskSummary> summaries = tasks();
+  const bool has_pairs = std::ranges::any_of(
+      summaries, [](const TaskSummary& task) { return task.paired_with.has_value(); });
+  std::vector<std::vector<Run>> runs(tasks_);
+  for (std::size_t task = 0; task < tasks_; ++task) {
+    reports.push_back(study_->run(task, [&](std::span<const Run> some) {
+      if (has_pairs) runs[task].insert(runs[task].end(), some.begin(), some.end());
+      if (sink) sink(some);
+    }));
+    if (const auto earlier = summaries[task].paired_with)
+      reports[task].differences =
+          differences_of(runs[*earlier], runs[task], options().seeds, summaries[task]);
+  }
   return reports;
 }
 

@@ -8,6 +8,7 @@
 #include "grouping/groups.h"
 #include "studies/cautions.h"
 #include "studies/measure.h"
+#include "studies/pairs.h"
 #include "studies/results.h"
 #include "studies/study.h"
 #include "studies/timing.h"
@@ -15,10 +16,31 @@
 namespace coverset {
 namespace {
 
-std::vector<Population> bins_of(std::vector<Task> tasks, const CompareOptions& options) {
+using Pairs = std::vector<std::optional<std::size_t>>;
+
+/// For each task, the first of the earlier ones with its images. It then takes that one's order.
+Pairs align(std::vector<Task>& tasks) {
+  Pairs pairs(tasks.size());
+  for (std::size_t t = 0; t < tasks.size(); ++t) {
+    for (std::size_t earlier = 0; earlier < t && !pairs[t]; ++earlier) {
+      auto aligned = aligned_with(tasks[earlier], tasks[t]);
+      if (!aligned) continue;
+      tasks[t] = std::move(*aligned);
+      pairs[t] = earlier;
+    }
+  }
+  return pairs;
+}
+
+std::vector<Population> populations_of(std::vector<Task> tasks, const Pairs& pairs,
+                                       const CompareOptions& options) {
   std::vector<Population> populations;
   populations.reserve(tasks.size());
-  for (Task& task : tasks) populations.emplace_back(std::move(task), options.ignore_groups);
+  for (Task& task : tasks) {
+    const auto earlier = pairs[populations.size()];
+    populations.push_back(earlier ? Population(populations[*earlier], std::move(task))
+                                  : Population(std::move(task), options.ignore_groups));
+  }
   return populations;
 }
 
@@ -42,7 +64,8 @@ struct Work {
 class FewShotStudy final : public Study {
  public:
   FewShotStudy(std::vector<Task> tasks, const CompareOptions& options)
-      : populations_(bins_of(std::move(tasks), options)),
+      : pairs_(align(tasks)),
+        populations_(populations_of(std::move(tasks), pairs_, options)),
         plan_(capacities_of(populations_), options) {}
 
   const CompareOptions& options() const override { return plan_.options; }
@@ -77,6 +100,7 @@ class FewShotStudy final : public Study {
 
   void perform(std::size_t task, Work& work) const;
 
+  Pairs pairs_;
   std::vector<Population> populations_;
   Plan plan_;
 };
@@ -152,6 +176,7 @@ std::vector<TaskSummary> FewShotStudy::tasks() const {
         {population.schema().origin, population.schema().classes, population.rows(),
          population.groups(), test->labels.size(),
          population.has_fixed_test() ? std::optional(test->dataset.schema.origin) : std::nullopt});
+    summaries.back().paired_with = pairs_[summaries.size() - 1];
   }
   return summaries;
 }

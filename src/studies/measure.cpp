@@ -26,6 +26,11 @@ double mean_of_present(std::vector<double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
+std::int32_t truth_of(const TestPart& test, std::size_t row,
+                      std::span<const std::int32_t> outcome_of) {
+  return outcome_of.empty() ? test.labels[row] : outcome_of[test.labels[row]];
+}
+
 std::size_t set_size(const Prediction& prediction, std::size_t row, double alpha) {
   return std::ranges::count_if(prediction.p_values.row(row),
                                [&](double p) { return kept(p, alpha); });
@@ -34,17 +39,17 @@ std::size_t set_size(const Prediction& prediction, std::size_t row, double alpha
 }  // namespace
 
 void measure_accuracy(std::span<const std::int32_t> best, const TestPart& test, std::size_t classes,
-                      Run& run) {
-  run.balanced_accuracy = mean_of_present(
-      shares_by_class(test, classes, [&](std::size_t i) { return best[i] == test.labels[i]; }));
+                      Run& run, std::span<const std::int32_t> outcome_of) {
+  run.balanced_accuracy = mean_of_present(shares_by_class(
+      test, classes, [&](std::size_t i) { return best[i] == truth_of(test, i, outcome_of); }));
   run.coverage = run.size = run.ccv = NAN;
 }
 
 void measure_sets(const Prediction& prediction, const TestPart& test, double alpha, Run& run) {
-  const std::size_t classes = prediction.p_values.cols();
-  measure_accuracy(prediction.best, test, classes, run);
+  const std::size_t classes = prediction.by_class().cols();
+  measure_accuracy(prediction.best, test, classes, run, prediction.outcome_of);
   const auto covered = [&](std::size_t i) {
-    return kept(prediction.p_values(i, test.labels[i]), alpha);
+    return kept(prediction.p_values(i, truth_of(test, i, prediction.outcome_of)), alpha);
   };
   if (std::isnan(run.balanced_accuracy)) return;  // No row weighs anything.
   run.coverage = run.size = 0;

@@ -9,7 +9,7 @@ namespace coverset {
 
 /// Fills a run's figures from the test rows' predicted labels, leaving those of sets NaN.
 void measure_accuracy(std::span<const std::int32_t> best, const TestPart& test, std::size_t classes,
-                      Run& run);
+                      Run& run, std::span<const std::int32_t> outcome_of = {});
 
 void measure_sets(const Prediction& prediction, const TestPart& test, double alpha, Run& run);
 

@@ -38,7 +38,8 @@ Method deployable(std::string name, Solver solver, Procedure procedure) {
           .solver = solver,
           .procedure = trains ? procedure : Procedure::split,
           .run = deployed,
-          .splits_support = halves};
+          .splits_support = halves,
+          .takes_outcomes = true};
 }
 
 std::vector<Method> named_methods() {
@@ -130,7 +131,8 @@ FitOptions options_for(const Method& method, const Schema& schema, const Compare
       .guarantee = options.guarantee.value_or(Guarantee::per_class),
       .count = options.count,
       .visual_weight = weighs_images ? options.visual_weight : 1,
-      .seed = seed};
+      .seed = seed,
+      .outcomes = options.outcomes};
 }
 
 Draw on_own_features(const Draw& draw) {

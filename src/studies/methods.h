@@ -27,6 +27,7 @@ struct Method {
   bool splits_support = false;
   std::size_t widest = limits::width;
   bool takes_inner_layers = rule_for(solver).takes_inner_layers();
+  bool takes_outcomes = false;
 };
 
 /// Throws OptionError, listing the names.

@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "coverset/predictor.h"
+#include "data/outcomes.h"
 #include "data/own_features.h"
 #include "fitting/resolve.h"
 #include "solvers/solver.h"
@@ -158,8 +159,11 @@ void check_size(const Method& method, const CompareOptions& options, const Schem
 Plan::Plan(std::span<const TaskCapacity> capacities, CompareOptions given)
     : options(resolved(std::move(given), capacities)),
       guarantee(options.guarantee.value_or(Guarantee::per_class)) {
-  for (const TaskCapacity& task_capacity : capacities)
+  for (const TaskCapacity& task_capacity : capacities) {
     check_input(options, task_capacity, capacities);
+    find_outcomes(task_capacity.schema.origin, task_capacity.schema.classes,
+                  {.outcomes = options.outcomes});
+  }
   check_shots(options, capacities);
   for (const std::string& name : options.methods) {
     const Method& method = methods.emplace_back(method_named(name));

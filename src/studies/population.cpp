@@ -154,6 +154,23 @@ Population::Population(Task task, bool ignore_groups) {
     data_.rows.groups.push_back(std::to_string(groups_.back()));
   }
   group_count_ = numbers.size();
+  order_ = std::move(order);
+}
+
+Population::Population(const Population& first, Task task) : Population(first) {
+  auto& [schema, rows] = task.labelled;
+  schema.classes = data_.schema.classes;
+  checked_labels(task.labelled, schema.classes);
+  if (task.test) {
+    check_same_kind(task.test->schema, schema);
+    checked_labels(*task.test, schema.classes);
+    auto test = std::make_shared<TestPart>(*fixed_test_);
+    test->dataset = std::move(*task.test);
+    fixed_test_ = std::move(test);
+  }
+  data_.schema = std::move(schema);
+  data_.rows.values = pick(rows.values, order_);
+  warnings.clear();
 }
 
 }  // namespace coverset

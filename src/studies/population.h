@@ -44,6 +44,8 @@ struct Capacity {
 class Population {
  public:
   Population(Task task, bool ignore_groups);
+  /// With the draws of `first`, whose task had these rows in this order.
+  Population(const Population& first, Task task);
 
   const Schema& schema() const { return data_.schema; }
   Capacity capacity() const { return {data_.schema.classes, labels_, groups_, !fixed_test_}; }
@@ -67,7 +69,8 @@ class Population {
   Queues queues(std::uint64_t seed, const std::vector<bool>& tested) const;
   std::shared_ptr<const TestPart> balanced_test(const std::vector<std::size_t>& rows) const;
 
-  Dataset data_;  // In an order that does not depend on the input's.
+  Dataset data_;                    // In an order that does not depend on the input's.
+  std::vector<std::size_t> order_;  // Of those rows in the task.
   std::vector<std::int32_t> labels_;
   std::vector<std::int32_t> groups_;
   std::size_t group_count_ = 0;

@@ -39,7 +39,7 @@ std::string why_no_threshold(const Acceptance& found, double max_error, double c
   if (needed >= most_needed)
     return measured +
            " More labels alone would not fix that: allow a larger ‹max_error›, or use a better "
-           "encoder or classifier."_marked;
+           "encoder or classifier, chosen on other rows."_marked;
   // The scan starts where a quarter of the rows pass.
   const double all = needed * std::min(rows / passed, 4.0);
   return fmt::format(
@@ -62,13 +62,9 @@ std::optional<std::string> describe_acceptance(const Summary& summary) {
         why_no_threshold(found, max_error, confidence, summary));
   }
   return fmt::format(
-      "With {} confidence, at most {} of the answers given without review are wrong{}, if the "
-      "labelled images are a random sample of the new ones, prevalence included. A row is answered "
-      "if its top probability is above {:.4g}, as {} of the {} calibration rows were, {} of them "
-      "wrongly.",
-      share_text(confidence), share_text(max_error),
-      groups_repeat(summary) ? ", counting one random image of each group" : "", *found.threshold,
-      found.passed, found.rows, found.wrong);
+      "A row is answered if its top probability is above {:.4g}, as {} of the {} calibration rows "
+      "were, {} of them wrongly.",
+      *found.threshold, found.passed, found.rows, found.wrong);
 }
 
 }  // namespace coverset

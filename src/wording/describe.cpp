@@ -32,22 +32,14 @@ std::string describe_rules(const Summary& summary) {
   std::vector<std::string> rules;
   if (summary.thinned_bins > 0)
     rules.push_back(subject(summary.thinned_bins) + " calibrated on one row of each group");
+  if (summary.halved_bins > 0)
+    rules.push_back(subject(summary.halved_bins) +
+                    " calibrated on one row from each of half its groups, while the others train");
   if (summary.jackknifed_bins > 0)
     rules.push_back(
         subject(summary.jackknifed_bins) +
         " calibrated by the strict jackknife+, which leaves out a whole group at a time");
   return fmt::format("Some groups have several rows, so {}.", fmt::join(rules, ", and "));
-}
-
-std::string describe_certainty(const Summary& summary, const Alpha& alpha) {
-  const auto confidence = summary.options.confidence;
-  if (!confidence) return "averaged over the support sets that you might have collected";
-  std::string own =
-      fmt::format("for this particular predictor, with {} confidence", share_text(*confidence));
-  if (summary.options.guarantee == Guarantee::marginal) return own;
-  return fmt::format("{} for each {} and at least {} for all at once", own,
-                     is_by_class(summary.options.guarantee) ? "class" : "source",
-                     share_text(joint_confidence(summary, alpha)));
 }
 
 /// A miss rate that was meant for one class may have gone to the whole outcome of that name.
@@ -134,59 +126,6 @@ std::string describe_method(const Summary& summary) {
           : "");
 }
 
-std::string describe_guarantee(const Summary& summary, const Alpha& alpha) {
-  const FitOptions& options = summary.options;
-  std::vector<std::string> exceptions;
-  std::vector<std::string> for_absences;
-  const NameIndex findings(summary.findings);
-  for (const auto& [name, rate] : alpha.by_class) {
-    if (summary.findings.empty() || findings.find(name)) {
-      exceptions.push_back(fmt::format("{} for {}", coverage_text(rate), name));
-    } else {
-      for_absences.push_back(fmt::format("{} with {}", share_text(rate), name));
-    }
-  }
-  const auto in_brackets = [](const std::vector<std::string>& parts) {
-    return parts.empty() ? "" : fmt::format(" ({})", fmt::join(parts, ", "));
-  };
-  // For each guarantee: what it covers, and on what condition.
-  constexpr auto terms = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"For every class, at any prevalence",
-        "each class's new images are drawn like its labelled ones"},
-       {"Over all classes together",
-        "the labelled images are a random sample of the new ones, prevalence included"},
-       {"For every source, over all classes together",
-        "each source's labelled images are a random sample of its new ones, prevalence included"},
-       {"For every class at every source, at any prevalence",
-        "each class's new images are drawn like its labelled ones from the same source"}});
-  const auto& [covered, condition] = terms.at(static_cast<std::size_t>(options.guarantee));
-  const bool approximate = options.count == Count::images && groups_repeat(summary);
-  const std::string_view where = is_by_source(options.guarantee) ? " at every source" : "";
-  std::string promise = fmt::format("{}, the set holds the true {}", covered,
-                                    summary.outcomes.empty() ? "label" : "outcome");
-  if (!summary.findings.empty()) {
-    promise = fmt::format(
-        "At any prevalence{}, the set holds {}", where,
-        options.all_findings ? "all of an image's findings" : "each finding that an image has");
-  }
-  std::string text = fmt::format(
-      "{} {} {} of the time{}, {}. This assumes that {}{}.", promise,
-      approximate ? "only approximately" : "at least", coverage_text(alpha.overall),
-      in_brackets(exceptions), describe_certainty(summary, alpha),
-      summary.findings.empty() ? condition
-                               : "each finding's new images are drawn like its labelled ones",
-      uses_groups(summary) ? ", each from a new patient or other group"
-                           : ", and that no two images share a patient or slide");
-  if (!summary.findings.empty())
-    text +=
-        fmt::format(" A finding that an image lacks is called present at most {} of the time{}.",
-                    share_text(alpha.overall), in_brackets(for_absences));
-  if (options.per)
-    text += fmt::format(" That is for a whole {}, and not for any one tile or image.",
-                        name_of(*options.per));
-  return text;
-}
-
 std::vector<std::string> describe_cautions(const Summary& summary, const PredictOptions& options) {
   std::vector<std::string> cautions;
   if (summary.options.count == Count::images && groups_repeat(summary)) {
@@ -196,6 +135,11 @@ std::vector<std::string> describe_cautions(const Summary& summary, const Predict
   }
   if (summary.acceptance && !summary.acceptance->threshold)
     cautions.push_back(describe_acceptance(summary).value_or(""));
+  if (summary.acceptance && summary.acceptance->threshold && summary.acceptance->barely_met) {
+    cautions.emplace_back(
+        "the bound of ‹max_error› was barely met. A threshold that is found so narrowly breaks the "
+        "bound more often than the confidence suggests, so check it on other patients."_marked);
+  }
   if (summary.options.ignore_groups && summary.groups_given) {
     cautions.emplace_back(
         "the support set's groups were ignored. If its rows share patients or slides, coverage on "
@@ -279,7 +223,8 @@ std::vector<std::string> describe_rows(const Summary& summary) {
         "This solver cannot leave a group out, so it kept one row per group and class: {} of {}.",
         summary.stored_rows, summary.rows));
   }
-  if (summary.thinned_bins + summary.jackknifed_bins > 0) notes.push_back(describe_rules(summary));
+  if (summary.thinned_bins + summary.jackknifed_bins + summary.halved_bins > 0)
+    notes.push_back(describe_rules(summary));
   if (summary.options.procedure == Procedure::split && summary.stored_rows > 0) {
     notes.push_back(fmt::format("{} rows trained the solver and {} calibrated it.",
                                 summary.rows - summary.ranked_rows - summary.spare_rows,
@@ -303,13 +248,13 @@ std::vector<std::string> describe_rows(const Summary& summary) {
         "Every class has the same number of rows. If they were chosen so, they are not the random "
         "sample that the marginal guarantee needs; ‹guarantee=class› does not need one."_marked);
   }
-  if (summary.suspect_rows > 0) {
-    notes.push_back(
-        fmt::format("{} of the {} calibration rows may be mislabelled, since the other rows point "
-                    "strongly to another class; ‹suspects=FILE.csv› lists them. Wrong labels "
-                    "enlarge the sets, so check each against its image. Do not drop or relabel a "
-                    "row just because it is hard: that breaks the guarantee."_marked,
-                    summary.suspect_rows, summary.ranked_rows));
+  if (summary.many_suspects) {
+    notes.push_back(fmt::format(
+        "{} of the {} calibration rows may be mislabelled, since the other rows point strongly to "
+        "another class; ‹suspects=FILE.csv› lists them. Check them against the patients' records, "
+        "or have all rows read again blind. Relabelling only these by their images breaks the "
+        "guarantee, as does dropping them."_marked,
+        summary.suspect_rows, summary.ranked_rows));
   }
   return notes;
 }
@@ -325,6 +270,21 @@ std::string describe_new_sources(const Summary& summary, std::size_t rows) {
       rows, fmt::join(names, ", "),
       is_by_source(summary.options.guarantee) ? "their sets hold every label"
                                               : "their sets have no guarantee");
+}
+
+std::string describe_returning(std::size_t rows) {
+  return fmt::format(
+      "{} rows are of patients who are in the support set. The guarantee is for new patients, so "
+      "they have the flag `returning` and go to review. If the same ids mean different patients "
+      "here, give ‹independent_groups›"_marked,
+      rows);
+}
+
+std::string describe_small_bags(const Summary& summary, std::size_t bags) {
+  return fmt::format(
+      "{} {} have fewer tiles or images than 95% of the support set's, so they have the flag "
+      "`small-bag` and go to review",
+      bags, answered_units(summary));
 }
 
 std::string describe_no_familiarity(const Summary& summary) {

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <set>
 
 #include "base/beta.h"
+#include "base/text.h"
 #include "conformal/confidence.h"
 #include "data/classes.h"
 
@@ -19,7 +22,43 @@ std::vector<CalibrationGroup> calibration_groups(const Summary& summary) {
     for (std::size_t c = 0; is_by_source(guarantee) && c < classes; ++c)
       bins.push_back({c, source.name, source.ranked[c]});
   }
+  std::erase_if(bins, [&](const CalibrationGroup& bin) {
+    return std::cmp_not_equal(summary.outcomes.ranked_as(bin.of_class), bin.of_class);
+  });
   return bins;
+}
+
+std::string ranked_name(const Summary& summary, std::size_t c) {
+  if (!summary.outcomes.is_as_one(c)) return summary.classes[c];
+  return summary.findings.empty() ? summary.labels()[summary.outcomes.of(c)] : "any finding";
+}
+
+std::vector<std::string> classes_of(const Summary& summary, std::int32_t outcome) {
+  std::vector<std::string> names;
+  for (std::size_t c = 0; c < summary.classes.size(); ++c) {
+    if (summary.outcomes.of(c) == outcome) names.push_back(summary.classes[c]);
+  }
+  return names;
+}
+
+bool is_blocked_by_other(const Summary& summary) {
+  const auto harmless = cleared_outcome(summary);
+  if (!harmless || folded(summary.labels()[*harmless]) != OutcomeOption::other ||
+      !is_by_class(summary.options.guarantee))
+    return false;
+  const std::vector<double> rates = summary.rates(summary.options.alpha);
+  std::set<double> own_rates;
+  std::map<std::string_view, std::size_t> total_by_source;
+  std::size_t least = SIZE_MAX;
+  for (const auto& [c, source, ranked] : calibration_groups(summary)) {
+    if (summary.outcomes.of(c) != *harmless) continue;
+    own_rates.insert(rates[c]);
+    total_by_source[source] += ranked;
+    least = std::min(least, ranked);
+  }
+  const double needed = rows_needed(*own_rates.begin(), summary.options.confidence);
+  return own_rates.size() == 1 && static_cast<double>(least) < needed &&
+         static_cast<double>(std::ranges::min(total_by_source | std::views::values)) >= needed;
 }
 
 double joint_confidence(const Summary& summary, const Alpha& alpha) {

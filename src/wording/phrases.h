@@ -19,6 +19,15 @@ struct CalibrationGroup {
 };
 std::vector<CalibrationGroup> calibration_groups(const Summary& summary);
 
+/// The class's name, or that of all that are calibrated as one with it.
+std::string ranked_name(const Summary& summary, std::size_t c);
+
+/// The classes of an outcome.
+std::vector<std::string> classes_of(const Summary& summary, std::int32_t outcome);
+
+/// Whether `other` is the harmless outcome, and only its rare classes keep it in every set.
+bool is_blocked_by_other(const Summary& summary);
+
 /// The confidence that every calibration group keeps to its miss rate at once.
 double joint_confidence(const Summary& summary, const Alpha& alpha);
 

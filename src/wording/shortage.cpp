@@ -30,6 +30,7 @@ std::string consequence(const Summary& summary, std::span<const CalibrationGroup
   if (const std::size_t count = summary.findings.size(); count > 0) {
     const auto stuck = std::ranges::count_if(
         short_bins, [&](const CalibrationGroup& bin) { return bin.of_class < count; });
+    if (stuck > 0 && summary.options.joins_findings()) return "no finding can ever be ruled out";
     return stuck > 0 ? fmt::format("{} of the {} findings can never be ruled out", stuck, count)
                      : "some findings can never be called present";
   }
@@ -58,8 +59,9 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
     const double lacking = needed - static_cast<double>(bin.ranked);
     if (lacking <= 0) continue;
     short_bins.push_back(bin);
-    const std::string name = fmt::format("{}{}{}", by_class ? summary.classes[bin.of_class] : "",
-                                         by_class && !bin.source.empty() ? " at " : "", bin.source);
+    const std::string name =
+        fmt::format("{}{}{}", by_class ? ranked_name(summary, bin.of_class) : "",
+                    by_class && !bin.source.empty() ? " at " : "", bin.source);
     cases.push_back(
         name.empty()
             ? fmt::format("{} {} calibrate, and {:.0f} are needed", bin.ranked, unit, needed)
@@ -87,7 +89,9 @@ std::optional<std::string> describe_ways_out(const Summary& summary) {
       describe_shortage(summary, summary.options.alpha)
           .value_or(
               "the sets will be nearly full, since these rows hardly tell the classes apart. "
-              "Better features, from another encoder, would help most.");
+              "Better features, from another encoder, would help most. Choose it on other rows "
+              "than "
+              "you then fit on, or the guarantee does not hold.");
   text += fmt::format(
       "\n  Sets will hold about {:.1f} of the {} labels. To make them smaller, choose one of "
       "these:",
@@ -130,6 +134,11 @@ std::string describe(const Remedy& remedy, const Summary& summary) {
       return line("‹guarantee=source›"_marked, by_class);
     case Remedy::Change::count_images:
       return line("‹count=images›"_marked, images);
+    case Remedy::Change::other_as_one:
+      return line("‹as_one=other›"_marked,
+                  fmt::format("the rate then holds for the mix of {}, and for none of them alone. "
+                              "Each must be harmless, and their rows a random sample",
+                              listed(classes_of(summary, cleared_outcome(summary).value_or(0)))));
     case Remedy::Change::marginal_count_images:
       return line("‹guarantee=marginal› ‹count=images›"_marked,
                   "no guarantee for any one class, and only approximate coverage on new groups");

@@ -39,23 +39,38 @@ std::string name_in_report(const Data& data) {
   return weakly_canonical(absolute(*path)).filename().string();
 }
 
+std::vector<Option> as_options(GroupNames names, const Prevalence& prevalence,
+                               const Evidence& evidence) {
+  std::vector<Option> all;
+  if (names == GroupNames::independent) all.push_back({"independent_groups"});
+  std::string shares;
+  for (const auto& [name, share] : prevalence) shares += fmt::format(",{}={}", name, share);
+  if (!shares.empty()) all.push_back({"prevalence", shares.substr(1)});
+  for (const std::string& column : evidence.by) all.push_back({"by", column});
+  return all;
+}
+
 }  // namespace
 
 Answers Answers::for_alarms() const {
-  return {.rows = {.groups = rows.groups, .sources = rows.sources},
+  return {.rows = {.groups = rows.groups, .sources = rows.sources, .bag_sizes = rows.bag_sizes},
           .prediction = {.p_values = {},
                          .probabilities = {},
                          .best = prediction.best,
                          .familiarity = prediction.familiarity,
                          .new_source = prediction.new_source,
-                         .unfamiliar_level = prediction.unfamiliar_level}};
+                         .unfamiliar_level = prediction.unfamiliar_level,
+                         .returning = prediction.returning,
+                         .small_bag = prediction.small_bag}};
 }
 
 Deployment::Deployment(Predictor predictor, DeployOptions options)
     : predictor_(std::move(predictor)),
       options_(std::move(options)),
       alpha_(options_.alpha.value_or(predictor_.summary().options.alpha)),
-      predicting_{.smooth = options_.smooth, .seed = options_.seed} {
+      predicting_{.smooth = options_.smooth,
+                  .seed = options_.seed,
+                  .independent_groups = options_.independent_groups} {
   const Summary& summary = predictor_.summary();
   alpha_.validate(summary.options.guarantee);
   rule_ = {.alpha = summary.rates(alpha_),
@@ -119,6 +134,7 @@ Answers Deployment::answer_rows(const Data& data, std::string* log_lines,
   Rows& rows = answers.rows;
   answers.prediction = is_borrowed ? predictor_.predict(input.borrowed, predicting_, rows.sources)
                                    : predictor_.predict(schema, rows, predicting_);
+  if (is_borrowed) predictor_.flag(rows, predicting_, answers.prediction);
   tell_unreadable(schema, rows, listener);
   answers.similar = explain(schema, rows, answers.prediction);
   if (log_lines) {
@@ -256,16 +272,25 @@ RunResult Deployment::run(const Data& data, const std::filesystem::path& results
 }
 
 RunResult Deployment::evaluate(const Data& labelled, GroupNames names, Reporting reporting,
-                               const Listener& listener, const Prevalence& prevalence) const {
-  check_prevalence(prevalence, predictor_.summary());
+                               const Listener& listener, const Prevalence& prevalence,
+                               const Evidence& evidence) const {
+  const ClassMix checked(prevalence, predictor_.summary());
   tell_each(listener, "caution", cautions_);
+  if (options_.independent_groups) names = GroupNames::independent;
   const bool reports = reporting != Reporting::none;
-  NewRows input(predictor_, labelled, needs_of(*this, Needs::Labels::required),
-                {reporting, reports, reports && explainer_}, listener);
+  if (!reports && !evidence.intended_use.empty())
+    fail<OptionError>("‹intended_use› is for the model card, so it needs ‹report›");
+  Needs needs = needs_of(*this, Needs::Labels::required);
+  needs.by = evidence.by;
+  NewRows input(predictor_, labelled, needs, {reporting, reports, reports && explainer_}, listener);
   std::optional<RunReport> report;
-  if (reports)
-    report.emplace(predictor_, report_options(name_in_report(labelled), input.thumbnails,
-                                              input.maps, reporting));
+  if (reports) {
+    ReportOptions how =
+        report_options(name_in_report(labelled), input.thumbnails, input.maps, reporting);
+    how.intended_use = evidence.intended_use;
+    how.evaluated_with = as_options(names, prevalence, evidence);
+    report.emplace(predictor_, std::move(how));
+  }
   const auto observe = [&](const Rows& rows, const Prediction& prediction,
                            std::span<const std::int32_t> labels) {
     if (report) report->add(rows, prediction, labels);
@@ -274,8 +299,10 @@ RunResult Deployment::evaluate(const Data& labelled, GroupNames names, Reporting
                             explainer_->explain(input.schema(), rows, prediction, rule_), labels);
     input.advance(rows.size());
   };
-  const Evaluation result =
-      coverset::evaluate(predictor_, *input.values, rule_, predicting_, observe, names, prevalence);
+  const Evaluation result = coverset::evaluate(predictor_, *input.values, rule_, predicting_,
+                                               observe, names, prevalence, evidence.by);
+  if (result.unknown.rows > 0)
+    tell(listener, "unknown-labels", describe(result.unknown, predictor_.summary()));
   tell_each(listener, "left-out", result.warnings);
   tell_each(listener, "unreadable", result.unreadable, Severity::error);
   if (!result.unreadable.empty()) {

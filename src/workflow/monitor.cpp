@@ -109,25 +109,15 @@ Monitoring monitor(const Predictor& predictor, const std::filesystem::path& log,
   asked.refuse_unused(log.string());
   LogMonitor tests(predictor);
   bool any_group = false;
-  std::size_t odd_labels = 0;
-  std::string first_odd_label;
   std::vector<double> alpha = read_log(log, predictor, [&](const LoggedRow& row) {
     tests.add(row);
     any_group = any_group || !row.group.empty();
-    if ((late && late->take(row)) || row.label.empty()) return;
-    // A log cannot be corrected, so one odd label in it must not stop the tests.
-    try {
-      tests.add_label(row, log.string());
-    } catch (const InputError& error) {
-      if (odd_labels++ == 0) first_odd_label = error.what();
-    }
+    if (!(late && late->take(row)) && !row.label.empty()) tests.add_label(row, log.string());
   });
   if (late) late->give_to(tests, listener);
   Monitoring result = tests.finish(std::move(alpha));
 
-  if (odd_labels > 0)
-    tell(listener, "left-out",
-         fmt::format("{} logged labels are left out. {}", odd_labels, first_odd_label));
+  if (result.unknown.rows > 0) tell(listener, "unknown-labels", describe(result.unknown, summary));
   if (auto text = describe_uncounted(result)) tell(listener, "caution", std::move(*text));
   if (!predictor.has_familiarity())
     tell(listener, "no-familiarity", describe_no_familiarity(summary));

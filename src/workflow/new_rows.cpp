@@ -7,6 +7,7 @@
 #include "data/classes.h"
 #include "data/findings.h"
 #include "data/provenance.h"
+#include "evaluation/partition.h"
 #include "images/headers.h"
 #include "images/thumbnail.h"
 #include "workflow/encoding.h"
@@ -26,11 +27,25 @@ void forecast_refits(const Predictor& predictor, std::size_t rows, const Listene
       static_cast<double>(rows) * *seconds / threads);
 }
 
+/// So that a wrong column of labels is refused before any image is encoded.
+void check_some_are_known(const Schema& schema, const Rows& rows, const Summary& summary) {
+  const NameIndex known(summary.named_classes());
+  const bool has_findings = !summary.findings.empty();
+  if (std::ranges::any_of(rows.labels, [&](const std::string& label) {
+        return has_findings ? unknown_finding(label, known).empty() : known.find(label).has_value();
+      }))
+    return;
+  has_findings ? static_cast<void>(marks_of(schema, rows, summary.findings))
+               : static_cast<void>(label_indices(schema, rows, summary.classes));
+}
+
 }  // namespace
 
 Needs needs_of(const Deployment& deployed, Needs::Labels labels) {
   const Summary& summary = deployed.predictor().summary();
-  const bool groups_count = labels != Needs::Labels::ignored || summary.options.per;
+  // New images may lie in folders that are not patients', but a pattern finds only patients.
+  const bool groups_count =
+      labels != Needs::Labels::ignored || summary.options.per || summary.group_by != "folder";
   return {.labels = labels,
           .every_file = false,
           .shares_options = deployed.explains(),
@@ -63,11 +78,10 @@ NewRows::NewRows(const Predictor& predictor, const Data& data, const Needs& need
     if (!needs.per) tick_ = stage(listener, "predicting", values->size());
   } else {
     if (needs.reads_labels()) {
-      const Rows rows = labelled_rows(images, data, needs);
-      needs.findings ? static_cast<void>(marks_of(images.schema, rows, summary.findings))
-                     : static_cast<void>(label_indices(images.schema, rows, summary.classes));
+      check_some_are_known(images.schema, labelled_rows(images, data, needs), summary);
     }
     read_headers(data, images, needs, listener);
+    check_subgroups(images.schema, images.rows, needs.by);
     if (images.schema.tiled && !needs.tiling && !data.mpp) {
       tell(listener, "unknown-scale",
            "the predictor does not say at what scale its images were taken. The guarantee holds "

@@ -83,11 +83,14 @@ Grouping groups_of_values(const Dataset& data, bool sampled) {
                      rows.size() > limits::ridge_rows ? Copies::nearly_all_near : Copies::near);
 }
 
-void draw_sample(Split& split, const Members& groups, std::size_t count) {
-  std::vector<std::size_t> rows = first_rows_in_turn(groups, count);
-  std::ranges::sort(rows);
-  const std::size_t drawn = std::min(rows.size(), groups.size());
-  split.parts = {{std::string(SplitOptions::sample_name), std::move(rows), drawn}};
+void draw_sample(Split& split, const Members& groups, std::size_t rows) {
+  // Fixed before the draw, since stopping at so many rows would favour the larger groups.
+  const std::size_t all = split.rows.labels.size();
+  const std::size_t drawn = (std::min(rows, all) * groups.size() + all - 1) / all;
+  Split::Part& part = split.parts.emplace_back(std::string(SplitOptions::sample_name));
+  for (part.groups = 0; part.groups < drawn; ++part.groups)
+    std::ranges::copy(groups[part.groups], std::back_inserter(part.rows));
+  std::ranges::sort(part.rows);
 }
 
 void deal_parts(Split& split, const Members& groups, const SplitOptions& options,

@@ -29,11 +29,17 @@ inline void sound_alarms(const Deployment& deployed, const Evaluation& found,
 class Totals {
  public:
   explicit Totals(const Deployment& deployed)
-      : deployed_(deployed), monitor_(deployed.predictor()), mix_(deployed.predictor()) {}
+      : deployed_(deployed),
+        monitor_(deployed.predictor()),
+        mix_(deployed.predictor()),
+        sizes_(deployed.predictor()) {}
 
   void add(const Rows& rows, const Prediction& prediction) {
     monitor_.add(rows, prediction);
     mix_.add(rows, prediction);
+    sizes_.add(rows);
+    returning_ += std::count(prediction.returning.begin(), prediction.returning.end(), true);
+    small_bags_ += std::count(prediction.small_bag.begin(), prediction.small_bag.end(), true);
     rows_ += prediction.size();
     unreadable_ += std::ranges::count(prediction.best, Prediction::unreadable);
     from_new_sources_ +=
@@ -44,6 +50,11 @@ class Totals {
     if (from_new_sources_ > 0)
       tell(listener, "new-source",
            describe_new_sources(deployed_.predictor().summary(), from_new_sources_));
+    if (returning_ > 0) tell(listener, "returning", describe_returning(returning_));
+    if (small_bags_ > 0)
+      tell(listener, "small-bag",
+           describe_small_bags(deployed_.predictor().summary(), small_bags_));
+    tell_each(listener, "sizes", sizes_.warnings());
     if (unreadable_ > 0) {
       const std::optional<Per> per = deployed_.predictor().summary().options.per;
       tell(
@@ -65,6 +76,9 @@ class Totals {
   const Deployment& deployed_;
   ShiftMonitor monitor_;
   MixMonitor mix_;
+  SizeMonitor sizes_;
+  std::size_t returning_ = 0;
+  std::size_t small_bags_ = 0;
   std::size_t rows_ = 0;
   std::size_t unreadable_ = 0;
   std::size_t from_new_sources_ = 0;

@@ -34,7 +34,9 @@ def write_images(name, count):
     for k in range(count):
         pixels = random.integers(0, 3000, (14, 16), np.uint16) + 300 * (k % 3)
         path = f"{name}/{CLASSES[k % 3]}/{PLANTED}-{name}-{k}.dcm"
-        dicom_files.write(path, pixels, PatientID=f"{PLANTED}-{name}{k}", PatientName=f"{PLANTED}-N")
+        dicom_files.write(
+            path, pixels, PatientID=f"{PLANTED}-{name}{k}", PatientName=f"{PLANTED}-N"
+        )
     return name
 
 
@@ -61,7 +63,7 @@ def test_only_the_outputs_that_are_patient_data_hold_names(kind):
     Path("out").mkdir()
     model, log = "out/model.cset", "out/log.jsonl"
     printed("out/fit.txt", "fit", support, *encoder, *per, "-o", model)
-    printed("out/inspect.txt", "inspect", model)
+    printed("out/inspect.txt", "inspect", model, "--report", "out/card.html")
     printed("out/inspect.json", "inspect", model, "--json")
     run("predict", model, new, "-o", "out/sets.csv", "--report", "out/predict.html", "--log", log)
     run("predict", model, new, "-o", "out/sets.npz")

@@ -27,7 +27,8 @@ struct Question {
 
 class Twin {
  public:
-  Twin(const Dataset& support, const FitOptions& options) : support_(support), options_(options) {
+  Twin(const Dataset& support, const Summary& summary)
+      : support_(support), options_(summary.options), may_halve_(summary.least_halved > 0) {
     for (std::size_t i = 0; i < support.rows.size(); ++i)
       groups_[support.rows.groups[i]].push_back(i);
   }
@@ -49,7 +50,8 @@ class Twin {
     if (options_.solver != Solver::ridge || lacking >= 9 || 2 * lacking >= having || many ||
         mixed < half)
       return thinned(asked);
-    return std::max(jackknifed(asked, 2), mixed == half ? thinned(asked) : 0);
+    return std::max(may_halve_ && having >= 37 ? halved(asked) : jackknifed(asked, 2),
+                    mixed == half ? thinned(asked) : 0);
   }
 
  private:
@@ -82,6 +84,31 @@ class Twin {
                         options_, asked.tolerance, asked.draw, asked.source);
   }
 
+  double halved(const Question& asked) const {
+    const auto key = [&](std::size_t i) {
+      return random_bits(support_.rows.values.row(i), options_.seed, Purpose::order);
+    };
+    Indices ranked;
+    for (const auto& [name, rows] : groups_) {
+      if (const Indices own = in_bin(rows, asked); !own.empty())
+        ranked.push_back(std::ranges::min(own, {}, key));
+    }
+    std::ranges::sort(ranked, {}, [&](std::size_t i) {
+      return random_bits(key(i), options_.seed, Purpose::calibrating_rows);
+    });
+    ranked.resize((ranked.size() + 1) / 2);
+    Indices kept = ranked;
+    const std::vector<std::string> thinned_groups = pick(support_.rows.groups, ranked);
+    for (const auto& [name, rows] : groups_) {
+      if (std::ranges::count(thinned_groups, name) == 0)
+        kept.insert(kept.end(), rows.begin(), rows.end());
+    }
+    Refit fit = refit(subset(support_, kept), asked.row, asked.label, options_);
+    fit.logits.erase(fit.logits.begin() + std::ssize(ranked), fit.logits.end() - 1);
+    return twin_p_value(fit, subset(support_, ranked), asked.row, asked.label, options_,
+                        asked.tolerance, asked.draw, asked.source);
+  }
+
   double jackknifed(const Question& asked, double factor) const {
     double stranger = 0;
     double total = 0;
@@ -109,6 +136,7 @@ class Twin {
 
   const Dataset& support_;
   const FitOptions& options_;
+  bool may_halve_;
   std::map<std::string, Indices> groups_;
   mutable std::map<std::size_t, Logits> left_out_;
 };
@@ -116,7 +144,7 @@ class Twin {
 void expect_as_twin(const Predictor& predictor, const Dataset& support, const Dataset& test) {
   const FitOptions& options = predictor.summary().options;
   SCOPED_TRACE(name_for(options));
-  const Twin twin(support, options);
+  const Twin twin(support, predictor.summary());
   const bool smooth = options.chosen_score() == Score::aps;
   const double tolerance = probe_of(options) ? 1e-4 : 1e-3;
   std::vector<double> expected;
@@ -199,11 +227,25 @@ TEST(Parts, EnoughGroupsAreThinnedHoweverMixed) {
             std::pair(1UL, 0UL));
   EXPECT_EQ(rules_of(std::vector<std::string>(26, "012"), Guarantee::marginal),
             std::pair(0UL, 1UL));
-  std::vector<std::string> classes(30, "012");
-  classes.resize(38, "01");
+  std::vector<std::string> classes(25, "012");
+  classes.resize(33, "01");
   EXPECT_EQ(rules_of(classes, Guarantee::per_class), std::pair(0UL, 3UL));
   classes.emplace_back("01");
   EXPECT_EQ(rules_of(classes, Guarantee::per_class), std::pair(1UL, 2UL));
+}
+
+TEST(Parts, ManyMixedGroupsAreHalved) {
+  World world({.classes = 2}, 1);
+  std::vector<std::string> classes(36, "01");
+  classes[0] = "00011";
+  EXPECT_EQ(fit(patients(world, classes)).summary().jackknifed_bins, 2);
+  classes.emplace_back("011");
+  const Dataset support = patients(world, classes);
+  EXPECT_EQ(fit(support, {.alpha = 0.03}).summary().jackknifed_bins, 2);
+  const Predictor predictor = fit(support);
+  EXPECT_EQ(predictor.summary().halved_bins, 2);
+  EXPECT_EQ(predictor.summary().by_class[1].ranked, 19);
+  expect_as_twin(predictor, support, patients(world, {"0", "1"}));
 }
 
 TEST(Parts, CountingImagesTakesThePlainJackknife) {

@@ -29,11 +29,12 @@ std::string options_text(const FitOptions& options) {
   // A new option does not compile until it is weighed here. It may add text only where it is set.
   const auto& [solver, procedure, score, guarantee, count, alpha, ignore_groups, visual_weight,
                randomised, seed, combine, ordered, independent_groups, outcomes, confidence,
-               max_error, per, pool, all_findings, random_sample] = options;
+               max_error, per, pool, all_findings, random_sample, as_one] = options;
   return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", procedure ? name_of(*procedure) : "",
                      name_of(count), ignore_groups, visual_weight, randomised, name_of(combine),
                      ordered.size(), options.chosen_confidence().value_or(0), max_error.value_or(0),
-                     per ? name_of(*per) : "", name_of(pool), all_findings);
+                     per ? name_of(*per) : "", name_of(pool), all_findings) +
+         fmt::to_string(fmt::join(as_one, "|"));
 }
 
 /// What new input goes through before it is ranked.
