@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "summary_text.h"
 
 namespace coverset::cli {
@@ -35,9 +37,14 @@ std::string three_answers(const Evaluation& result, const Summary& summary) {
       groups_repeat(result) ? fmt::format(", and {} by patient", percent(result.overall.by_group))
                             : "",
       where, rate_cell(decisions.reviewed.complement()), where, rate_cell(decisions.error));
-  if (const auto& triage = decisions.triage)
-    text += fmt::format("Of the referred, {} are ill. Of the ill, {} were cleared\n",
-                        rate_cell(triage->referred_ill), rate_cell(triage->ill_cleared));
+  if (const auto& triage = decisions.triage) {
+    text += std::isnan(triage->referred_ill.value)
+                ? "None was referred"
+                : fmt::format("Of the referred, {} are ill", rate_cell(triage->referred_ill));
+    text += std::isnan(triage->ill_cleared.value)
+                ? ". None is ill\n"
+                : fmt::format(". Of the ill, {} were cleared\n", rate_cell(triage->ill_cleared));
+  }
   return text;
 }
 

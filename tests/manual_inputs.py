@@ -49,6 +49,10 @@ def with_sources(rows):
     return rows.assign(source=[SITES[k % 3] for k in range(len(rows))])
 
 
+def with_a_rare_class(rows):
+    return rows.assign(label=rows.label.mask((rows.label == "nv") & (rows.index % 5 == 0), "df"))
+
+
 def as_knees(rows):
     return rows.assign(label=[f"KL{k // 15}" for k in rows.index], group=rows.index // 2)
 
@@ -126,6 +130,11 @@ def fill_in_labels(path):
     rows.assign(label=rows.id.str.split("/").str[0]).to_csv(path, index=False)
 
 
+def with_subgroups(rows):
+    places = np.arange(len(rows))
+    return rows.assign(sex=np.where(places % 2, "F", "M"), age=20 + places % 60)
+
+
 def predictor(path):
     provide("labelled")
     run("fit", "labelled", "-o", path)
@@ -145,7 +154,7 @@ INPUTS = {
     "labelled": images(38),
     "labelled.csv": manifest(60),
     "labels.csv": labels,
-    "lesions.csv": manifest(100),
+    "lesions.csv": manifest(100, with_a_rare_class),
     "manifest.csv": manifest(10, lambda rows: rows.assign(source=SITES[:2] * 15)),
     "new": images(3),
     "new-features.npy": bare_features,
@@ -156,6 +165,7 @@ INPUTS = {
     "retina": graded_images,
     "slide.svs": lambda path: write_tiff(path, tissue(side=512), 2, description=APERIO),
     "slides.csv": slide_table,
+    "study.csv": manifest(60, with_subgroups),
     "test.npz": features(60),
     "tissue.cset": predictor,
     "train.npz": features(60),

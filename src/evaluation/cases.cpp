@@ -79,14 +79,23 @@ RowNumbers Cases::by_group() const {
 
 Sample::Sample(const Cases& cases, std::span<const std::uint32_t> rows) {
   std::unordered_map<std::u32string, double> groups_with;
+  std::vector<std::uint32_t> alone(cases.kinds.size());  // Most groups, which need no hashing.
   std::u32string kinds;
   for (std::size_t k = 0; k < rows.size(); ++k) {
-    kinds += static_cast<char32_t>(cases.kind_of_row[rows[k]]);
-    if (k + 1 < rows.size() && cases.group_of_row[rows[k + 1]] == cases.group_of_row[rows[k]])
+    const bool is_last =
+        k + 1 == rows.size() || cases.group_of_row[rows[k + 1]] != cases.group_of_row[rows[k]];
+    if (is_last && kinds.empty()) {
+      ++alone[cases.kind_of_row[rows[k]]];
       continue;
-    if (kinds.size() > 1) std::ranges::sort(kinds);
+    }
+    kinds += static_cast<char32_t>(cases.kind_of_row[rows[k]]);
+    if (!is_last) continue;
+    std::ranges::sort(kinds);
     ++groups_with[kinds];
     kinds.clear();
+  }
+  for (std::size_t kind = 0; kind < alone.size(); ++kind) {
+    if (alone[kind] > 0) profiles_.push_back({{{&cases.kinds[kind], 1}}, alone[kind]});
   }
   for (const auto& [own, groups] : groups_with) {
     std::vector<Cell>& cells = profiles_.emplace_back(std::vector<Cell>(), groups).first;

@@ -40,6 +40,9 @@ Rate area_with_interval(double area, double variance, double most_trials) {
   return {area, binomial_interval(area * trials, trials)};
 }
 
+/// In place of a branch, which could not be foreseen.
+constexpr std::array<double, 2> sign_of_side{-1, 1};
+
 /// Takes the labels one at a time, for all parts of a partition at once.
 class PartitionAreas {
  public:
@@ -65,7 +68,8 @@ class PartitionAreas {
       if (std::isnan(placement) || std::isnan(part.area)) return;
       const std::size_t side = std::signbit(placement) ? 0 : 1;
       const double below = std::abs(placement) * part.inverse[1 - side];
-      const double own = ((side == 1 ? below : 1 - below) - part.area) * part.inverse[side];
+      const double own =
+          (0.5 + sign_of_side[side] * (below - 0.5) - part.area) * part.inverse[side];
       influences_[i] += static_cast<float>(own);
       spread.in_group[0] += own;
       ++spread.in_group[1 + side];
@@ -140,6 +144,10 @@ class PartitionAreas {
     if (ranking.size() < placements_.size()) std::ranges::fill(placements_, NAN);
     const auto row_of = [](std::uint64_t entry) { return static_cast<std::uint32_t>(entry) >> 1; };
     for (std::size_t begin = 0, end = 0; begin < ranking.size(); begin = end) {
+      // Rows come in no order, so each would wait for memory.
+      const std::uint32_t ahead = row_of(ranking[std::min(begin + 16, ranking.size() - 1)]);
+      __builtin_prefetch(&part_of_[ahead]);
+      __builtin_prefetch(&placements_[ahead]);
       while (end < ranking.size() && ranking[end] >> 32 == ranking[begin] >> 32) ++end;
       const auto run = std::span(ranking).subspan(begin, end - begin);
       for (const std::uint64_t entry : run) ++parts[part_of_[row_of(entry)]].tied[entry & 1];
@@ -147,7 +155,7 @@ class PartitionAreas {
         Part& part = parts[part_of_[row_of(entry)]];
         const std::size_t side = entry & 1;
         const double placement = part.rows[1 - side] + part.tied[1 - side] / 2;
-        placements_[row_of(entry)] = static_cast<float>(side == 1 ? placement : -placement);
+        placements_[row_of(entry)] = static_cast<float>(sign_of_side[side] * placement);
         part.wins += static_cast<double>(side) * placement;
       }
       for (const std::uint64_t entry : run) {

@@ -24,12 +24,22 @@ constexpr float lone_fraction = 0.5F;
 /// More rows than this are a kind of image, such as blank glass, and not copies of one.
 constexpr std::size_t largest_cluster = 8;
 
+/// `usual`, or less if distinct rows of that width come so near by chance. In d dimensions, one row
+/// in r^d is r times nearer than is usual. Unit rows have one dimension fewer than their width.
+float beyond_chance(float usual, std::size_t width) {
+  constexpr float chance = 1e-7F;
+  const auto dimensions = static_cast<float>(std::max<std::size_t>(width, 2) - 1);
+  return std::min(usual, std::pow(chance, 1 / dimensions));
+}
+
 }  // namespace
 
 std::vector<std::size_t> near_copy_clusters(MatrixView<float> features,
                                             std::span<const std::size_t> order, bool every_pair) {
   const Points points(features, order);
-  const float limit = near_fraction * near_fraction * points.median_squared_distance();
+  // Patients with many rows would be joined most often, and so count for less than the others.
+  const float fraction = beyond_chance(near_fraction, features.cols);
+  const float limit = fraction * fraction * points.median_squared_distance();
   // A point with more neighbours than a cluster may have needs no list of them.
   std::vector<std::vector<std::size_t>> neighbours(points.size());
   std::vector<std::atomic<bool>> crowded(points.size());
@@ -74,11 +84,8 @@ NearCopyFinder::NearCopyFinder(MatrixView<float> features, std::span<const std::
                                std::span<const std::int32_t> labels)
     : features_(features), groups_(groups) {
   if (features.rows < 2 || features.cols < 2) return;
-  // In d dimensions, one distinct row in r^d is r times nearer to its first neighbour than to its
-  // second. Unit rows have one dimension fewer than their width.
-  constexpr double chance = 1e-7;
-  constexpr double usual_ratio = 0.6;
-  ratio_ = std::min(usual_ratio, std::pow(chance, 1 / static_cast<double>(features.cols - 1)));
+  constexpr float usual_ratio = 0.6F;
+  ratio_ = beyond_chance(usual_ratio, features.cols);
   std::map<std::int32_t, std::set<std::int32_t>> groups_of_class;
   for (std::size_t i = 0; i < features.rows; ++i) groups_of_class[labels[i]].insert(groups[i]);
   for (const std::int32_t label : labels) has_peers_.push_back(groups_of_class[label].size() > 1);

@@ -16,9 +16,9 @@ namespace coverset {
 std::vector<std::size_t> near_copy_clusters(MatrixView<float> features,
                                             std::span<const std::size_t> order, bool every_pair);
 
-/// Finds the new rows that are near-copies of a support set's. A needless join only widens the
-/// sets, but a row that is needlessly left out of a test biases it. So a copy must not only be near
-/// to its original, but far nearer to it than to any row of another group.
+/// Finds the new rows that are near-copies of a support set's. A row that is needlessly left out
+/// of a test biases it. So a copy must not only be near to its original, but far nearer to it than
+/// to any row of another group.
 class NearCopyFinder {
  public:
   /// The support's rows, which must outlive it.

@@ -16,10 +16,10 @@ void UnknownLabels::add(const std::string& name, bool is_answered) {
 
 std::string describe(const UnknownLabels& unknown, const Summary& summary) {
   return fmt::format(
-      "{} rows have a label that the predictor does not know ({}), and {:.1f}% of them were "
+      "{} {} a label that the predictor does not know ({}), and {:.1f}% of them were "
       "answered without review. They are left out of the other figures. It knows {}",
-      unknown.rows, listed(unknown.names), 100 * unknown.answered_rate(),
-      listed_for(unknown.names.at(0), summary.named_classes()));
+      unknown.rows, unknown.rows == 1 ? "row has" : "rows have", listed(unknown.names),
+      100 * unknown.answered_rate(), listed_for(unknown.names.at(0), summary.named_classes()));
 }
 
 }  // namespace coverset

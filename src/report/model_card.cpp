@@ -85,7 +85,8 @@ std::string fit_command(const Summary& summary) {
 }
 
 std::string evaluate_command(const ReportOptions& options) {
-  CommandLine line("coverset evaluate model.cset TEST --report report.html");
+  CommandLine line("coverset evaluate model.cset TEST");
+  line.add(true, "report", "report.html");
   line.add(true, "alpha", options.alpha.text());
   line.add(options.plain_sets, "plain_sets");
   line.add(options.never_empty, "never_empty");
@@ -120,7 +121,8 @@ Markup support_table(const Summary& summary, const Alpha& alpha) {
 
 Markup mechanism(const Summary& summary, const Alpha& alpha) {
   std::vector<std::string> facts{
-      "Output: for each case, the labels that cannot be ruled out, and a decision or `review`.",
+      "Output: for each case, the labels that cannot be ruled out, and a decision or a request for "
+      "review.",
       fmt::format("Method: {}.", describe_method(summary))};
   if (const auto& encoder = summary.encoder) {
     facts.push_back(fmt::format("Encoder: {}, frozen. Its weights have the hash {}.",

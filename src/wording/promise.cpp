@@ -61,6 +61,7 @@ std::string promise_of_findings(const Summary& summary, const Alpha& alpha) {
   const bool joint = options.joins_findings();
   // With a confidence, a patient's one image is drawn whatever it shows.
   const bool any_image = options.confidence || (options.all_findings && !joint);
+  const std::string_view shown = joint ? " that shows one" : " that shows it";
   return fmt::format(
       "The set holds {} for {} of new patients{}{}, {}, and only a miss clears one who has a "
       "finding. A finding is called present for {} of those without it, counted likewise",
@@ -69,7 +70,7 @@ std::string promise_of_findings(const Summary& summary, const Alpha& alpha) {
       joint                  ? " who have any"
       : options.all_findings ? ""
                              : " who have it",
-      at_sources(summary), counting(summary, any_image ? "" : " that shows it"),
+      at_sources(summary), counting(summary, any_image ? "" : shown),
       rates_text(summary, alpha, true));
 }
 

@@ -60,17 +60,36 @@ def test_a_predictor_that_cannot_sound_the_alarm_says_so():
 
 def test_fit_counts_and_lists_suspect_labels():
     rows = arrays(150)
-    rows["labels"][7] = 2
+    rows["features"] += 2 * rows["prototypes"][rows["labels"]]
+    rows["labels"][7:100:7] = (rows["labels"][7:100:7] + 1) % 3
     rows["features"][7] = rows["prototypes"][1]
     save("support.npz", 150, **rows, ids=[f"=image{i}" for i in range(150)])
     fit = ("fit", "support.npz", "-o", "model.cset")
     text = " ".join(run(*fit, "--suspects", "suspects.csv").stdout.split())
     listed = rows_of(Path("suspects.csv").read_text())
     assert f"{len(listed)} of the 150" in text
-    assert "check each against its image" in text
+    assert "Check them against the patients' records" in text
     assert ["'=image7", *CLASSES[:0:-1]] in [list(row.values())[:3] for row in listed]
     assert b"image7" not in Path("model.cset").read_bytes().replace(b"\0", b"")
     refused(*fit, "--suspects", "suspects.txt", saying=[".csv"], status=2)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "flipped"),
+    [
+        ("skin", [], 0),
+        ("skin", ["--outcome", "cancer=akiec,bcc,mel"], 0),
+        ("blood", [], 0),
+        ("blood", [], 0.1),
+    ],
+)
+def test_suspects_are_mentioned_for_wrong_labels_and_not_for_hard_images(name, options, flipped):
+    stored, random = np.load(shared_data(f"{name}/siglip.npz")), np.random.default_rng(0)
+    rows, classes = random.permutation(len(stored["labels"]))[:1000], stored["classes"]
+    labels = (stored["labels"][rows] + (random.random(len(rows)) < flipped)) % len(classes)
+    np.savez("support.npz", features=stored["features"][rows], labels=classes[labels])
+    said = run("fit", "support.npz", *options, "-o", "m.cset").stdout
+    assert ("mislabelled" in said) == (flipped > 0)
 
 
 def test_another_kind_of_photograph_raises_the_alarm_and_new_lesions_do_not():
@@ -100,5 +119,5 @@ def test_a_class_below_its_target_is_named_even_with_no_alarm():
     features = arrays(600, 1)["features"]
     features[1:150:3] = arrays()["prototypes"][0] + 0.1 * features[1:150:3]
     words = ("model.cset", save("test.npz", 600, features=features), "--report", "report.html")
-    assert "Below the target: mel." in run("evaluate", *words).stdout
+    assert "as an unlucky support set can be: mel\n" in run("evaluate", *words).stdout
     assert "missed more cases of mel" in Path("report.html").read_text()

@@ -56,13 +56,15 @@ def test_a_wrong_width(command):
     refused(*command, saying=["bad.npz", "width 21", "width 20"])
 
 
-@pytest.mark.parametrize("command", [FIT, EVALUATE])
 @pytest.mark.parametrize("label", [3, -1, 0.5, "scc"])
-def test_an_unknown_label(command, label):
+def test_an_unknown_label(label):
     labels = (["bcc", "mel", "nv"] if label == "scc" else [0, 1, 2]) * 20
     labels[41] = label
     save("bad.npz", seed=1, labels=labels)
-    refused(*command, saying=["bad.npz", "row 41", f'unknown label "{label}', "bcc, mel, nv"])
+    refused(*FIT, saying=["bad.npz", "row 41", f'unknown label "{label}', "bcc, mel, nv"])
+    said = run(*EVALUATE)
+    assert f"1 row has a label that the predictor does not know ({label}" in said.stderr
+    assert "of 59 cases" in said.stdout
 
 
 @pytest.mark.parametrize(
@@ -216,14 +218,12 @@ def test_bad_usage(line):
         ("fit a.csv -o m.cset --ordered nv,bbc,mel", "bcc"),
         ("fit a.csv -o m.cset --group-column gruop", "group"),
         ("expert train a.csv -o a.expert --source nroth", "north"),
-        ("evaluate model.cset misspelt.csv", "mel"),
         ("compare a.csv --methods rigde", "ridge"),
         ("compare a.csv --methods ridge:splt", "ridge:split"),
     ],
 )
 def test_a_misspelt_name_gets_the_nearest_right_one(words, nearest):
     table().assign(source=["north"] * 30 + ["south"] * 30).to_csv("a.csv", index=False)
-    table(seed=1).replace("mel", "mle").to_csv("misspelt.csv", index=False)
     status = 2 if words.startswith("compare") else 1
     refused(*words.split(), saying=[f"Did you mean {nearest}?"], status=status)
 

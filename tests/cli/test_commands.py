@@ -177,8 +177,7 @@ def test_evaluate_agrees_with_predict_and_leaves_out_support_rows(fitted):
     assert report["by_size"]["1"]["coverage"] == pytest.approx(covered[sizes == 1].mean())
 
     text = run("evaluate", "model.cset", "test.npz").stdout
-    assert f"Coverage: {100 * covered.mean():.1f}% of 500 rows" in text
-    assert re.search(rf"\n  1 +{(sizes == 1).sum()} +{100 * covered[sizes == 1].mean():.1f}%", text)
+    assert re.search(rf"held the truth for {covered.mean():.1%} \(.*\) of 500 cases", text)
 
 
 def test_inspect_reports_the_options_and_the_likely_coverage():

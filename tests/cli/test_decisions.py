@@ -117,7 +117,8 @@ def test_the_clinics_figures_are_those_of_predicts_decisions():
     measured = json.loads(run(*rare, "--json").stdout)["by_outcome"]["cancer"]
     for name, (among, hit) in cases.items():
         assert measured[name] == pytest.approx(np.average(hit[among], weights=weights[among]))
-    assert re.search(rf"at the given prevalence.*{measured['ppv']:.1%}", run(*rare).stdout, re.S)
+    referred = np.average(ill, weights=weights * (out["decision"] == "cancer"))
+    assert re.search(rf"given prevalence.*referred, {referred:.1%}", run(*rare).stdout, re.S)
 
 
 @pytest.mark.parametrize("options", [[], ["--confidence", 0.9], ["--procedure", "split"]])
@@ -144,14 +145,14 @@ def test_confidence_is_stated_for_each_class_and_for_all():
     assert 0.85 <= about["joint_confidence"] < 0.95
     assert all(one["likely_coverage"][0] >= 0.9 for one in about["by_class"].values())
     assert re.search(
-        r"95% confidence for each class and at least \d+% for all", " ".join(said.split())
+        r"95% of possible support sets \(\d+% for all the rates", " ".join(said.split())
     )
     refused("predict", "m.cset", "support.npz", "--smooth", saying=["--confidence"], status=2)
 
 
 def test_max_error_answers_by_a_threshold_and_watches_the_mix():
     said = run("fit", natural("support.npz", 1200, 0), "--max-error", 0.05, "-o", "m.cset")
-    assert "at most 5% of the answers" in " ".join(said.stdout.split())
+    assert "at most 5% are wrong" in " ".join(said.stdout.split())
     threshold = json.loads(run("inspect", "m.cset", "--json").stdout)["acceptance"]["threshold"]
     run("predict", "m.cset", natural("new.npz", 1000, 1), "--fail-on-alarm", "-o", "out.npz")
     out = np.load("out.npz")
@@ -229,7 +230,7 @@ def test_max_error_counts_one_image_of_each_patient():
         rows = np.repeat(np.arange(2000), np.where(hard, 30, 1))
         np.savez(name, **{k: v if k == "classes" else v[rows] for k, v in stored.items()})
     said = run("fit", "support.npz", "--max-error", 0.05, "--alpha", 0.005, "-o", "m.cset")
-    assert "one random image of each group" in " ".join((said.stdout + said.stderr).split())
+    assert "counting one random image " in " ".join((said.stdout + said.stderr).split())
     said = run("evaluate", "m.cset", "test.npz", "--report", "r.html")
     assert "Do not rely on the bound" not in said.stderr
     assert "Of 1,000 images" in Path("r.html").read_text()

@@ -175,7 +175,7 @@ def test_bad_findings():
     refused("compare", save("a.npz"), saying=["--single-label"])
     run("fit", "a.npz", *FIT)
     other = save("b.npz", 50, 1, classes=["Edema", "Mass", "Hernia"])
-    refused("evaluate", "m.cset", other, saying=["b.npz, row", 'unknown finding "Hernia"'])
+    assert "does not know (Hernia)" in run("evaluate", "m.cset", other).stderr
 
 
 def test_an_output_for_no_finding_is_left_out():
@@ -196,7 +196,7 @@ def test_a_rate_for_an_absence_is_stated_with_the_false_calls():
     said = run("fit", save("a.npz"), "--alpha", "0.1,Edema=0.2,no Mass=0.4", *FIT)
     text = " ".join((said.stdout + said.stderr).split())
     assert "(80% for Edema)" in text
-    assert "called present at most 10% of the time (40% with no Mass)" in text
+    assert "called present for at most 10% (40% for no Mass)" in text
 
 
 def test_labels_that_only_look_like_findings_or_classes_are_named():

@@ -107,9 +107,9 @@ def test_folders_that_cannot_be_a_support():
     refused("fit", "new/mel", *fit[2:], saying=["new/mel", "no labels"])
 
 
-def test_an_unknown_folder_is_refused_by_evaluate(fitted):
+def test_an_unknown_folder_is_counted_by_evaluate(fitted):
     Path("new/nv").rename("new/scc")
-    refused("evaluate", "model.cset", "new", saying=["scc/0.png", "unknown label"])
+    assert "Unknown labels: 4 more cases" in run("evaluate", "model.cset", "new").stdout
 
 
 @pytest.mark.parametrize(

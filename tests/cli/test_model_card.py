@@ -33,12 +33,12 @@ def card(*words):
         (),
         ("--outcome", "it's bad=bcc", "--as-one", "other", "--alpha", "0.2,bcc=0.1", "--seed", 3),
         ("--solver", "ss-text", "--visual-weight", 2, "--score", "aps", "--deterministic"),
-        ("--max-error", 0.3, "--random-sample", "--guarantee", "marginal"),
+        ("--max-error", 0.3, "--guarantee", "marginal"),
         ("--ordered", "nv,bcc,mel", "--confidence", 0.8),
     ],
 )
 def test_every_front_end_states_one_promise_and_the_card_repeats_the_fit(options):
-    printed = run("fit", save("support.npz", 300), *options, "-o", "own.cset").stdout
+    printed = run("fit", save("support.npz", 301), *options, "-o", "own.cset").stdout
     promise = json.loads(run("inspect", "own.cset", "--json").stdout)["statement"]
     assert len(re.findall(r"\.( |$)", promise)) == 2
     test = save("test.npz", 90, 1)

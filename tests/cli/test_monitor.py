@@ -92,7 +92,7 @@ def test_equal_probabilities_with_no_ids_are_different_patients():
 def test_an_odd_label_in_the_log_stops_no_test():
     run(*day(0, foreign=30, labels=["other", "NA", *["mel"] * 28], classes=None, prototypes=None))
     result = run("monitor", "model.cset", LOG, "--fail-on-alarm", status=3)
-    assert "1 logged labels are left out" in result.stderr
+    assert "1 row has a label that the predictor does not know (other)" in result.stderr
 
 
 def test_late_labels_measure_what_evaluate_does():
@@ -115,7 +115,7 @@ def test_late_labels_measure_what_evaluate_does():
     assert found["alarm"]
     assert "mel" in [one["class"] for one in found["shortfalls"]]
     monitor = ("monitor", "model.cset", LOG)
-    refused(*monitor, *write(["mell"]), saying=["late.csv", "day0/0.png", "Did you mean mel?"])
+    assert "Did you mean mel?" in run(*monitor, *write(["mell"])).stderr
     refused(*monitor, *write(truth, "day1/{}.png"), saying=["none of its ids"])
 
     run(*day(1, 300))

@@ -16,7 +16,7 @@ def test_the_demo_from_images_tests_on_other_rows_than_it_fits():
     run("fit", "support.npz", "-o", "m.cset")
     result = run("evaluate", "m.cset", "test.npz")
     assert result.stderr == ""
-    assert "of 30 rows" in result.stdout
+    assert "of 30 cases" in result.stdout
 
 
 def test_ten_slides_are_too_few_and_fit_says_so_first():

@@ -137,9 +137,9 @@ def test_evaluate_gives_coverage_by_source_and_by_class_and_source():
     ]
     assert north["coverage"] == pytest.approx(covered[::2].mean())
     assert north["by_class"]["nv"]["coverage"] == pytest.approx(covered[2::6].mean())
-    text = run("evaluate", "model.cset", "test.npz").stdout
-    assert re.search(rf"north +nv +50 +{100 * covered[2::6].mean():.1f}% +[\d.]+% to", text)
-    assert "not guaranteed for each source" in text
+    run("evaluate", "model.cset", "test.npz", "--report", "r.html")
+    assert re.search(rf"north.*{covered[::2].mean():.1%}", Path("r.html").read_text(), re.S)
+    assert "not guaranteed for each source" in Path("r.html").read_text()
 
 
 def rewritten(name, member, change):

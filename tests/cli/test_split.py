@@ -99,8 +99,9 @@ def test_a_sample_to_label_goes_on_to_fit():
     run("fit", "parts/to-label.csv", "--encoder", write_encoder("e"), "-o", "m.cset")
 
     save("bare.npz", 90, labels=None, group=np.arange(90) // 3)
-    assert "from 30 groups" in run("split", "bare.npz", "--sample", 30, "-o", "drawn").stdout
+    run("split", "bare.npz", "--sample", 60, "-o", "drawn")
     [rows] = parts("drawn", ["to-label"])
+    assert (len(rows), len({int(row["id"]) // 3 for row in rows})) == (60, 20)
     lines = [f"{row['id']},{arrays()['classes'][int(row['id']) % 3]}\n" for row in rows]
     Path("drawn/to-label.csv").write_text("id,label\n" + "".join(lines))
     run("split", "drawn/to-label.npz", "--labels", "drawn/to-label.csv", "-o", "drawn")

@@ -43,7 +43,8 @@ TEST(Evaluate, CopiesOfAPatientDoNotNarrowTheInterval) {
   const Evaluation result = evaluate(threshold_predictor(), source, {{0.1, 0.1, 0.1}});
   EXPECT_EQ(result.overall.groups, 4);
   EXPECT_EQ(result.coverage_by_group, 0.75);
-  EXPECT_DOUBLE_EQ(result.overall.interval.low, binomial_interval(3, 4).low);
+  EXPECT_DOUBLE_EQ(result.overall.by_group_interval.low, binomial_interval(3, 4).low);
+  EXPECT_LE(result.overall.interval.low, binomial_interval(3, 4).low);
 }
 
 TEST(Evaluate, LeavesOutSupportRowsEvenRescaledAndRounded) {

@@ -52,11 +52,11 @@ def test_a_patient_with_many_images_is_no_likelier_to_be_drawn():
     groups = [0] * 50 + list(range(1, 10))
     features = np.random.default_rng(0).normal(size=(59, 16))
     drawn = [
-        coverset.split(features, groups=groups, sample=5, seed=seed)["part"] == "to-label"
+        coverset.split(features, groups=groups, sample=30, seed=seed)["part"] == "to-label"
         for seed in range(200)
     ]
-    assert {one.sum() for one in drawn} == {5}
-    assert abs(np.mean([one[:50].sum() for one in drawn]) - 0.5) < 3.5 * np.sqrt(0.25 / 200)
+    assert {(one[:50].sum(), one[50:].sum()) for one in drawn} == {(50, 5), (0, 6)}
+    assert abs(np.mean([one[:50].any() for one in drawn]) - 0.5) < 3.5 * np.sqrt(0.25 / 200)
 
 
 def test_split_is_the_commands():

@@ -114,7 +114,8 @@ def test_the_error_of_answers_counting_one_random_image():
 @pytest.mark.parametrize("content", ["logits", "features"])
 def test_an_outcome_as_one_for_its_mix_and_each_other_class_alone(content):
     def draw(random, patients):
-        return with_classes(random, patients, (0.66, 0.04, 0.3))
+        drawn = with_classes(random, patients, (0.66, 0.04, 0.3))
+        return drawn if 1 in drawn.y else draw(random, patients)
 
     options = {"outcome": CANCER, "as_one": "other", "content": content, "plain_sets": True}
     kept, ruled_out = [], []
@@ -131,7 +132,7 @@ def test_where_every_patient_has_both_classes_half_of_them_train():
     def draw(random, patients):
         owners = np.repeat(np.arange(patients), 2 * random.integers(1, 4, patients))
         y = np.arange(len(owners)) % 2
-        X = random.normal(size=(patients, 8))[owners] + 0.7 * random.normal(size=(len(y), 8))
+        X = random.normal(size=(patients, 16))[owners] + random.normal(size=(len(y), 16))
         X[:, 0] += 3 * y
         return Patients((X + 1).astype("f4"), y, owners + random.integers(10**15))
 

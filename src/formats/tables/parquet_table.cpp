@@ -129,6 +129,7 @@ class ParquetTable final : public Table {
   /// The column's next `rows`, of which `first` have been read.
   std::vector<std::string> read_texts(std::size_t c, std::size_t first, std::size_t rows) {
     std::vector<std::string> out;
+    out.reserve(rows);
     if (const std::optional<int> leaf = path_leaves_[c]) {
       ByteCells& paths = paths_.try_emplace(c, *file_->parquet_reader(), *leaf).first->second;
       while (out.size() < rows) {
