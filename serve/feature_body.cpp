@@ -5,6 +5,8 @@
 #include <boost/json/src.hpp>
 
 #include <algorithm>
+#include <charconv>
+#include <cstdlib>
 
 #include "coverset/limits.h"
 #include "coverset/options.h"
@@ -88,12 +90,9 @@ class BodyReader {
     return true;
   }
 
-  bool on_double(double value, Text text, Code&) {
-    // A name that is written as a number keeps its digits.
-    return texts_ ? add_text(whole(text)) : add_number(value);
-  }
-  bool on_int64(std::int64_t value, Text, Code&) { return add_integer(value); }
-  bool on_uint64(std::uint64_t value, Text, Code&) { return add_integer(value); }
+  bool on_double(double, Text end, Code&) { return on_number(end); }
+  bool on_int64(std::int64_t, Text end, Code&) { return on_number(end); }
+  bool on_uint64(std::uint64_t, Text end, Code&) { return on_number(end); }
   bool on_string(Text end, std::size_t, Code&) {
     return texts_ ? add_text(whole(end)) : refuse("text");
   }
@@ -138,19 +137,22 @@ class BodyReader {
         413, fmt::format("the request passes the limit of {} rows. Send it in parts", most_rows));
   }
 
-  bool add_integer(auto value) {
-    parts_.clear();
-    return texts_ ? add_text(std::to_string(value)) : add_number(static_cast<double>(value));
+  bool on_number(Text end) {
+    // A name that is written as a number keeps its digits.
+    if (texts_) return add_text(whole(end));
+    return parts_.empty() ? add_number(end) : add_number(whole(end));
   }
 
-  bool add_number(double value) {
+  bool add_number(std::string_view text) {
     if (depth_ != 3) return refuse("a bare number");
-    parts_.clear();
     if (values_.size() - count_ * width_ == limits::width)
       throw Refusal(
           413,
           fmt::format("the request, row {} (counting from 0): it passes the limit of {} numbers",
                       count_, limits::width));
+    double value = 0;
+    if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc())
+      value = std::strtod(std::string(text).c_str(), nullptr);  // Zero or infinite.
     values_.push_back(static_cast<float>(value));
     return true;
   }
@@ -176,14 +178,14 @@ class BodyReader {
   Rows rows_;
 };
 
-// Boost's parser reads numbers many times as fast as nlohmann's.
+// Boost's parser is many times as fast as nlohmann's.
 struct FeatureBody::Parser : boost::json::basic_parser<BodyReader> {
   using basic_parser::basic_parser;
 };
 
-FeatureBody::FeatureBody(const Summary& summary) {
+FeatureBody::FeatureBody(const Summary& summary, std::size_t least_part) : least_part_(least_part) {
   boost::json::parse_options options;
-  options.numbers = boost::json::number_precision::precise;
+  options.numbers = boost::json::number_precision::none;  // Its exact way reads them twice.
   parser_ = std::make_unique<Parser>(options, summary);
 }
 
@@ -210,11 +212,12 @@ void FeatureBody::add(std::string_view bytes) {
   }
   // Boost doubles a buffer each time that a number comes in two parts, and never shrinks it.
   const std::size_t whole = bytes.find_last_not_of("0123456789+-.eE") + 1;
-  if (whole > 0) {
+  if (whole > 0 && held_back_.size() + whole >= least_part_) {
     parse(held_back_ += bytes.substr(0, whole), true);
     held_back_.clear();
+    bytes.remove_prefix(whole);
   }
-  held_back_ += bytes.substr(whole);
+  held_back_ += bytes;
 }
 
 std::size_t FeatureBody::memory() const {

@@ -14,7 +14,8 @@ namespace coverset::serve {
 class FeatureBody {
  public:
   /// Rows that are too wide for that predictor are refused at the end of the first.
-  explicit FeatureBody(const Summary& summary);
+  /// It gathers `least_part` bytes at a time, since Boost is slower in a list that came in parts.
+  explicit FeatureBody(const Summary& summary, std::size_t least_part = 32'768);
   ~FeatureBody();
 
   void add(std::string_view bytes);
@@ -26,8 +27,9 @@ class FeatureBody {
   struct Parser;
   void parse(std::string_view bytes, bool more);
 
+  std::size_t least_part_;
   std::unique_ptr<Parser> parser_;
-  std::string held_back_;  ///< What may be the start of a number.
+  std::string held_back_;  ///< Too little, or what may be the start of a number.
   std::size_t read_ = 0;
   std::size_t mark_bytes_ = 0;
 };

@@ -79,7 +79,7 @@ RowNumbers Cases::by_group() const {
 
 Sample::Sample(const Cases& cases, std::span<const std::uint32_t> rows) {
   std::unordered_map<std::u32string, double> groups_with;
-  std::vector<std::uint32_t> alone(cases.kinds.size());  // Most groups, which need no hashing.
+  std::vector<double> alone(cases.kinds.size());  // Most groups, which need no hashing.
   std::u32string kinds;
   for (std::size_t k = 0; k < rows.size(); ++k) {
     const bool is_last =

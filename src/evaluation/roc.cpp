@@ -150,14 +150,18 @@ class PartitionAreas {
       __builtin_prefetch(&placements_[ahead]);
       while (end < ranking.size() && ranking[end] >> 32 == ranking[begin] >> 32) ++end;
       const auto run = std::span(ranking).subspan(begin, end - begin);
-      for (const std::uint64_t entry : run) ++parts[part_of_[row_of(entry)]].tied[entry & 1];
+      const bool are_tied = run.size() > 1;
+      for (const std::uint64_t entry : run.first(are_tied ? run.size() : 0))
+        ++parts[part_of_[row_of(entry)]].tied[entry & 1];
       for (const std::uint64_t entry : run) {
         Part& part = parts[part_of_[row_of(entry)]];
         const std::size_t side = entry & 1;
         const double placement = part.rows[1 - side] + part.tied[1 - side] / 2;
         placements_[row_of(entry)] = static_cast<float>(sign_of_side[side] * placement);
         part.wins += static_cast<double>(side) * placement;
+        if (!are_tied) ++part.rows[side];
       }
+      if (!are_tied) continue;
       for (const std::uint64_t entry : run) {
         Part& part = parts[part_of_[row_of(entry)]];
         part.rows[entry & 1] += std::exchange(part.tied[entry & 1], 0);

@@ -41,7 +41,7 @@ void feed(auto& reader, std::string_view body, std::size_t step) {
 std::string read_json(std::string_view body, std::size_t step) {
   Summary summary;
   summary.width = 3;
-  serve::FeatureBody reader(summary);
+  serve::FeatureBody reader(summary, step);
   feed(reader, body, step);
   const Rows rows = reader.finish().rows;
   return fmt::format("{} {} {} {}", rows.values.flat(), rows.ids, rows.groups, rows.sources);

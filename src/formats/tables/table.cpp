@@ -59,7 +59,7 @@ std::string Table::text_cell(std::string_view text, std::size_t row_number,
     fail("{}, row {}: its `{}` exceeds the limit of {} characters", origin_, row_number,
          columns_[column].name, limits::text_length);
   }
-  if (text.find_first_of("\r\n") != std::string_view::npos) {
+  if (std::ranges::any_of(text, [](char c) { return c == '\r' || c == '\n'; })) {
     fail("{}, row {}: its `{}` runs over several lines; is a quote misplaced?", origin_, row_number,
          columns_[column].name);
   }
