@@ -14,6 +14,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         parts = self.path.split("?")[0].strip("/").split("/")
         is_api = parts[0] == "api"
+        if len(parts) < 4:
+            return self.answer(404)
         owner, name, *rest = parts[2:] if is_api else parts
         folder = Path(self.server.root, owner, name)
         if not folder.is_dir():
@@ -34,6 +36,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if owner == "gated" and self.headers["Authorization"] != "Bearer granted":
             return self.answer(401, **{"X-Error-Code": "GatedRepo"})
         path = folder / rest[-1]
+        if not path.exists():
+            return self.answer(404, **{"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
         if self.command == "GET":
             self.server.sent.append(path.name)
         if self.command == "GET" and path.name in self.server.failing:

@@ -78,6 +78,7 @@ footer{margin-top:2rem;padding-top:.6rem;border-top:1px solid #ccc}
 @media print{body{font-size:10pt;padding:0}figure{break-inside:avoid}
 .row{grid-template-columns:26% 1fr 9.5rem;font-size:8.5pt}.scroll{overflow:visible}th,td{padding:.1rem .3rem;font-size:8pt}
 .front{font-size:9pt;line-height:1.3;margin:0;padding:0;border:0}.front h2,.front h3{font-size:10pt}.front .lead{font-size:11pt}
+.front td small{display:inline;margin-left:.4em}.front th{white-space:nowrap}
 .front .aside,.front figcaption p,.front .legend{font-size:8pt}.front .columns{grid-template-columns:1fr 1fr;gap:0 1.2rem}}
 )";
 

@@ -84,7 +84,7 @@ def test_evaluate(browser, count):
     result = json.loads(run("evaluate", "model.cset", test, "--json", *REPORT).stdout)
     text = shown(browser)
     sentence = verdict(browser)
-    assert "at least 90% of the time for each class" in sentence
+    assert "For each class, the set holds the true label for at least 90% of new patients" in text
     assert f"{result['coverage']:.1%}" in sentence
     assert sentence.endswith(
         ("agrees with the guarantee.", "within sampling variation of the guarantee.")
@@ -96,6 +96,8 @@ def test_evaluate(browser, count):
         "Workload against misses",
         *("By class", "By source", "By set size", "Set sizes by class", "Which labels share sets"),
         *("Coverage", "Set size", "Uncertainty", "Familiarity"),
+        *("The support set", "Each class", "Each answer"),
+        *["Confusion matrix"] * (count <= 16),
     ]
     # The first class's bar spans the interval that counts its groups once.
     start, bar = browser.run(
