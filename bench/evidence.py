@@ -6,6 +6,7 @@ import tempfile
 import time
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,9 +43,7 @@ def subgroups(command: str, folder: Path) -> None:
                 [seconds(command, "evaluate", model, test, *x) for x in ((), by)] for _ in range(3)
             ]
             plain, divided = np.min(runs, 0)
-            print(
-                f"{test.suffix}{name}: {plain:.2f} s, and {divided / plain:.2f} times that by 3 columns"
-            )
+            print(f"{test.suffix}{name}: {plain:.2f} s, {divided / plain:.2f} times that with --by")
 
 
 def skin_as_one(data: Path) -> None:
@@ -102,7 +101,11 @@ def patients_with_both_classes() -> None:
         X = random.normal(size=(patients, 16))[owners] + random.normal(size=(len(y), 16))
         return (X + 3.3 * np.eye(16)[0] * y[:, None] + 1).astype("f4"), y, owners
 
-    rules = {"jackknife+": {"alpha": 1e-4}, "split": {"procedure": "split"}, "default": {}}
+    rules: dict[str, dict[str, Any]] = {
+        "jackknife+": {"alpha": 1e-4},
+        "split": {"procedure": "split"},
+        "default": {},
+    }
     for patients in (19, 39, 199):
         sizes = []
         for _ in range(100):

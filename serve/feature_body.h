@@ -13,7 +13,7 @@ namespace coverset::serve {
 /// Throws a Refusal that names the key, the row and the cause.
 class FeatureBody {
  public:
-  /// Rows that are too wide for that predictor are refused at the end of the first.
+  /// Rows that are too wide for that predictor are refused with the part that ends the first.
   /// It gathers `least_part` bytes at a time, since Boost is slower in a list that came in parts.
   explicit FeatureBody(const Summary& summary, std::size_t least_part = 32'768);
   ~FeatureBody();

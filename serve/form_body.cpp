@@ -59,9 +59,7 @@ void check_length(const std::string& text) {
 }  // namespace
 
 bool FormBody::is_meant_by(std::string_view content_type) {
-  constexpr std::string_view type = "multipart/form-data";
-  return content_type.size() >= type.size() &&
-         ::strncasecmp(content_type.data(), type.data(), type.size()) == 0;
+  return boost::istarts_with(content_type, "multipart/form-data");
 }
 
 FormBody::FormBody(std::string_view content_type) {

@@ -20,7 +20,7 @@ std::string in_words(std::span<const std::string> names, std::string_view conjun
 
 Markup promise_in_plain_words(const Run& run) {
   const Summary& summary = run.summary;
-  const Markup promise = promise_paragraphs(summary, run.options.alpha);
+  Markup promise = promise_paragraphs(summary, run.options.alpha);
   if (summary.options.max_error) return promise;
   // The diagnosis that this particular tool may be furthest off for.
   std::optional<std::size_t> widest;

@@ -77,7 +77,7 @@ std::string promise_of_findings(const Summary& summary, const Alpha& alpha) {
 std::string certainty(const Summary& summary, const Alpha& alpha) {
   const auto confidence = summary.options.confidence;
   if (!confidence) return "on average over possible support sets";
-  const std::string each = fmt::format("for {} of possible support sets", share_text(*confidence));
+  std::string each = fmt::format("for {} of possible support sets", share_text(*confidence));
   if (calibration_groups(summary).size() < 2) return each;
   return fmt::format("{} ({} for all the rates at once)", each,
                      share_text(joint_confidence(summary, alpha)));

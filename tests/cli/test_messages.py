@@ -30,7 +30,7 @@ def test_damaged_packed_files_are_called_that():
 
 
 def test_a_name_that_looks_like_a_marked_option_stays_as_it_is():
-    name = "‹alpha›"
+    name = "\u2039alpha\u203a"
     fitted = run("fit", save(f"{name}.npz", 12, classes=[name, "b", "c"]), "-o", "m.cset")
     assert name in fitted.stdout + fitted.stderr
     refused("predict", "m.cset", f"{name}.npz", "--alpha", "x=0.1", saying=[name])
@@ -50,7 +50,7 @@ def test_every_literal_that_marks_an_option_is_sealed():
         for path in (ROOT / folder).rglob("*")
         if path.suffix in (".cpp", ".h")
         for _, failing, text, suffix in token.findall(path.read_text())
-        if "‹" in text or "›" in text
+        if "\u2039" in text or "\u203a" in text
     ]
     assert len(marked) > 100
     assert [x for x in marked if not x[2]] == []

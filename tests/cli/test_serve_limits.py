@@ -90,7 +90,7 @@ def test_a_request_has_a_limit_of_pixels(server):
 
 def test_rows_of_another_width_are_refused_before_the_rest_is_sent(connect):
     client = connect()
-    client.sendall(head(126_000_000) + b'{"features": [[' + b"1," * 500 + b"1], [1,")
+    client.sendall(head(126_000_000) + b'{"features": [[' + (b"1," * 500 + b"1], [") * 70)
     status, reply = reply_to(client)
     assert status == 422
     assert "width 501" in cause(reply)

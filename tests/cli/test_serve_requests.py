@@ -14,7 +14,20 @@ from samples import SIDE, write_class_folders, write_encoder
 from serving import Server, form, head, upload
 
 WIDTH = 3 * SIDE * SIDE
-TEXTS = ["", "a", "p7", "NA", 'é"\\', "\0", "\r\n", "‹alpha›", "{}", "%s", "=1+1", "x" * 5000]
+TEXTS = [
+    "",
+    "a",
+    "p7",
+    "NA",
+    'é"\\',
+    "\0",
+    "\r\n",
+    "\u2039alpha\u203a",
+    "{}",
+    "%s",
+    "=1+1",
+    "x" * 5000,
+]
 NUMBERS = [0, -1, 1e-320, 3e38, 1e308, 2**64, -(2**63)]
 ODD_HEADERS = [
     "Upgrade: h2c\r\nConnection: Upgrade",
