@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -20,8 +21,7 @@ std::optional<std::string> parameter(std::string_view header, std::string_view n
   static const RE2 escaped(R"(\\(["\\]))", RE2::Latin1);
   re2::StringPiece rest(header.data(), header.size());
   for (std::string key, quoted, bare; RE2::Consume(&rest, next, &key, &quoted, &bare);) {
-    if (key.size() != name.size() || ::strncasecmp(key.data(), name.data(), name.size()) != 0)
-      continue;
+    if (!boost::iequals(key, name)) continue;
     RE2::GlobalReplace(&quoted, escaped, R"(\1)");
     return quoted + bare;
   }
