@@ -18,7 +18,7 @@ CPP_FILES = $(shell find include src cli serve python examples tests bench -name
 .PHONY: build build-demo build-sanitized cuda exporter demo demo-features test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
 	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-patients bench-decisions bench-bags-and-findings \
-	bench-evidence bench-grades bench-smaller-sets bench-server bench-interfaces \
+	bench-evidence bench-daily-use bench-grades bench-smaller-sets bench-server bench-interfaces \
 	wheel conda-package test-packages layout-features stubs clean
 
 build: build/build.ninja
@@ -79,7 +79,7 @@ test-sanitized fuzz: export ASAN_OPTIONS = exitcode=70
 test-sanitized fuzz: export UBSAN_OPTIONS = exitcode=70:print_stacktrace=1
 test-sanitized fuzz: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/known_leaks.txt:print_suppressions=0
 READER_TESTS = tables real_tables hub_tables workbooks forms images odd_images dicom dicom_rendering \
-	slide_files slides native native_layouts
+	slide_files slides native native_layouts label
 SANITIZED_PYTEST = COVERSET_BUILD=build-sanitized $(PYTHON) -m pytest -n 2
 
 build-sanitized: build-sanitized/build.ninja
@@ -170,6 +170,9 @@ bench-bags-and-findings: build .conda-mapie/.ready
 
 bench-evidence: build
 	$(PYTHON) bench/evidence.py $(COVERSET) ../shared/data
+
+bench-daily-use: build
+	PYTHONPATH=tests $(PYTHON) bench/daily_use.py ../shared/data
 
 bench-grades: build
 	$(PYTHON) bench/grades.py

@@ -79,6 +79,23 @@ inline void add_independent_groups(const Section& section, Arguments& to,
                "The same patient id here and in " + others + " does not mean the same patient.");
 }
 
+inline void add_port(const Section& section, Arguments& to) {
+  section.count("--port", to.server.port,
+                "The port to listen on, or 0 for any that is free. [8000]", 0, 65'535);
+}
+
+inline void add_access_options(CLI::App& app, Arguments& to) {
+  const Section others(app, "Letting other machines ask");
+  others.value("--host", "ADDRESS", to.server.host,
+               "The address to listen on. Any but this machine's own needs a token. [127.0.0.1]");
+  others.value("--token-file", "FILE", to.token_file,
+               "A file that holds the token which clients must send. [the environment variable "
+               "COVERSET_TOKEN]");
+  others.repeated(
+      "--allow-host", "NAME", to.server.allowed_hosts,
+      "Another name by which clients call the server, such as a proxy's. It needs a token.");
+}
+
 inline void add_count(const Section& section, Count& to) {
   section.choice<Count>("--count", to,
                         "Whether each group or each image counts once in calibration. With images, "

@@ -29,13 +29,17 @@ struct Arguments {
   DeployOptions deploy;
   Evidence evidence;
   FitOptions fit;
-  std::vector<std::filesystem::path> compared;
+  std::vector<std::filesystem::path> inputs;  ///< Of `fit` and `compare`.
+  std::vector<std::filesystem::path> train_only;
   std::vector<std::filesystem::path> tests;
   CompareOptions compare;
   std::vector<std::filesystem::path> experts;
   ExpertOptions expert;
   std::filesystem::path held_out;
-  std::filesystem::path explain;
+  std::vector<std::filesystem::path> explain;
+  std::filesystem::path audit;
+  std::filesystem::path from;
+  std::vector<std::string> classes;
   std::string parts;
   SplitOptions split;
   serve::ServerOptions server;
@@ -64,6 +68,8 @@ using Command = void (*)(const Arguments&, const Listener&);
 void run_split(const Arguments& arguments, const Listener& listener);
 void run_serve(const Arguments& arguments, const Listener& listener);
 void run_monitor(const Arguments& arguments, const Listener& listener);
+void run_label(const Arguments& arguments, const Listener& listener);
+void run_audit(const Arguments& arguments, const Listener& listener);
 void run_fit(const Arguments& arguments, const Listener& listener);
 void run_predict(const Arguments& arguments, const Listener& listener);
 void run_evaluate(const Arguments& arguments, const Listener& listener);

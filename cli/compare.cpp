@@ -12,14 +12,14 @@ void run_compare(const Arguments& arguments, const Listener& listener) {
   for (const std::string& text : arguments.outcomes)
     options.outcomes.push_back(OutcomeOption::parse(text));
   if (!arguments.reading.read.labels.empty() &&
-      arguments.compared.size() + arguments.tests.size() > 1)
+      arguments.inputs.size() + arguments.tests.size() > 1)
     throw OptionError(
         "--labels goes with one data set, and several were given. Put each one's labels in its own "
         "file, or compare them one at a time");
   const Comparison::Sink write =
       arguments.output.empty()
           ? nullptr
-          : open_runs(arguments.output, {arguments.compared.begin(), arguments.compared.end()});
+          : open_runs(arguments.output, {arguments.inputs.begin(), arguments.inputs.end()});
   const auto data_at = [&](const std::vector<std::filesystem::path>& paths) {
     std::vector<Data> all;
     all.reserve(paths.size());
@@ -27,7 +27,7 @@ void run_compare(const Arguments& arguments, const Listener& listener) {
     return all;
   };
   const Comparison comparison =
-      workflow::compare(data_at(arguments.compared), data_at(arguments.tests), options, listener);
+      workflow::compare(data_at(arguments.inputs), data_at(arguments.tests), options, listener);
   const Tick tick = listener.stages ? listener.stages("comparing", comparison.runs()) : Tick();
   const std::vector<Report> reports = comparison.run([&](std::span<const Run> runs) {
     if (write) write(runs);

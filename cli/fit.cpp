@@ -21,13 +21,20 @@ void run_fit(const Arguments& arguments, const Listener& listener) {
     const bool in_summary = notice.code == "support-rows" && !arguments.quiet;
     if (!in_summary) listener.notice(notice);
   };
-  const auto [predictor, support] =
-      workflow::fit(arguments.data_at(arguments.data), options, experts, once);
+  workflow::FitInputs inputs;
+  for (const auto& path : arguments.inputs) inputs.support.push_back(arguments.data_at(path));
+  for (const auto& path : arguments.train_only)
+    inputs.train_only.emplace_back(arguments.data_at(path)).given = {};
+  const auto [predictor, support, accounts] = workflow::fit_inputs(inputs, options, experts, once);
   predictor.save(arguments.output);
   if (!arguments.suspects.empty()) write_suspects(predictor, support->rows, arguments.suspects);
   if (arguments.quiet) return;
-  fmt::print("{}{}", account_text(support->schema.account),
-             fit_text(predictor.summary(), arguments.output.string()));
+  for (const auto& [origin, only_trains, account] : accounts) {
+    if (accounts.size() > 1)
+      fmt::print("{}{}:\n", printable(origin), only_trains ? ", which only trains" : "");
+    fmt::print("{}", account_text(account));
+  }
+  fmt::print("{}", fit_text(predictor.summary(), arguments.output.string()));
   if (const auto seconds = predictor.seconds_per_row()) {
     report_progress(
         fmt::format("note: this solver is refitted for each new row and each label, so 1,000 rows "

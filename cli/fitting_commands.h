@@ -19,15 +19,43 @@ inline CLI::App& add_split(CLI::App& parent, Arguments& to) {
       ->required();
   common.value("--parts", "NAME=SHARE,...", to.parts,
                "The parts, and each one's share of the patients. [support=0.5,test=0.5]");
-  common.count(
-      "--sample", to.split.sample,
-      "Draw whole patients with about this many rows, and write to-label.csv. [200, if the input "
-      "has no labels]",
-      1, limits::rows);
+  common.count("--sample", to.split.sample,
+               "Draw whole patients with about this many rows, and write to-label.csv. A larger "
+               "number later keeps those rows and adds others. [200, if the input "
+               "has no labels]",
+               1, limits::rows);
   add_group_by(common, to);
   add_source(more, to);
   add_slide_choice(more, to.reading.images);
   add_table_options(app, to.reading.read, true);
+  return parser.finish(to);
+}
+
+inline CLI::App& add_label(CLI::App& parent, Arguments& to) {
+  const Parser parser(parent, "label",
+                      "Fill in a table's labels on a web page that shows each image.",
+                      "  coverset label parts/to-label.csv --classes naevus,melanoma\n"
+                      "  coverset label audit.csv --alpha 0.05 --port 8080");
+  const auto& [app, common, more] = parser;
+  parser.path("TABLE", to.data,
+              "A .csv whose rows name images, such as one that `split --sample` or `audit` wrote.");
+  common.list(
+      "--classes", "NAME", to.classes,
+      "The classes, in the order of their keys. The page can add more. [the table's labels]");
+  common.value(
+      "--alpha", "RATE", to.alpha,
+      "The miss rate that you will fit with, which says how many patients a class needs. [0.1]");
+  add_port(common, to);
+  add_access_options(app, to);
+  add_group_by(more, to);
+  more.list("--label-column", "NAME", to.reading.read.label_columns,
+            "The column to fill in. It is added if the table has none. [label]")
+      ->option_text("NAME");
+  more.value("--path-column", "NAME", to.reading.read.path_column,
+             "The column that names each row's image. [path, image, image_id...]");
+  more.value("--group-column", "NAME", to.reading.read.group_column,
+             "The column that names each row's patient, or `none`. [group, patient_id...]");
+  add_dicom_options(more, to.reading.images);
   return parser.finish(to);
 }
 
@@ -54,7 +82,7 @@ inline void add_method_options(CLI::App& app, Arguments& to) {
   method.value("--experts", "FILE...", to.experts,
                "Files from `expert train`, to combine and then calibrate on SUPPORT.");
   method.choice<Combine>("--combine", to.fit.combine, "How the experts' answers are combined.");
-  add_independent_groups(method, to, "the experts' training rows");
+  add_independent_groups(method, to, "the rows of --train-only or of the experts");
 }
 
 inline CLI::App& add_fit(CLI::App& parent, Arguments& to) {
@@ -63,11 +91,13 @@ inline CLI::App& add_fit(CLI::App& parent, Arguments& to) {
       "  coverset fit labelled/ -o cells.cset\n"
       "  coverset fit manifest.csv --alpha 0.1,mel=0.02 -o skin.cset\n"
       "  coverset fit manifest.csv --outcome cancer=akiec,bcc,mel --alpha 0.05 -o triage.cset\n"
+      "  coverset fit local.csv audit.csv --train-only other-site.npz -o local.cset\n"
       "  coverset fit north.held-out.npz --experts north.expert south.expert -o north.cset");
   const auto& [app, common, more] = parser;
-  parser.path(
-      "SUPPORT", to.data,
-      fmt::format("The support set, which is the labelled rows to learn from: {}", data_forms));
+  parser.path("SUPPORT", to.inputs,
+              fmt::format("The support set, which is the labelled rows to learn from, as one or "
+                          "more inputs. Each is {}",
+                          data_forms));
   common.value("-o,--output", "FILE", to.output, "The predictor file to write.")->required();
   common.value("--alpha", "RATE", to.alpha,
                "The miss rate: how often a set may lack the true label. A class can have its own, "
@@ -79,6 +109,13 @@ inline CLI::App& add_fit(CLI::App& parent, Arguments& to) {
   add_outcome(common, to);
   common.choice<Per>("--per", to.fit.per, "Give one answer for each patient (group) or slide.",
                      "one for each row");
+  more.value(
+      "--train-only", "DATA...", to.train_only,
+      "More labelled rows, such as another hospital's, that teach the solver and never calibrate.");
+  more.choice<CannotTell>(
+      "--cannot-tell", to.fit.cannot_tell,
+      "Keep the rows labelled `cannot tell` as a class, or leave them out and narrow the promise.",
+      "stop");
   more.list("--ordered", "CLASS", to.fit.ordered,
             "The classes are grades in this order, so a set has no gaps.");
   more.value("--confidence", "LEVEL", to.fit.confidence,
@@ -86,9 +123,9 @@ inline CLI::App& add_fit(CLI::App& parent, Arguments& to) {
              "it holds on average over support sets.");
   more.value("--max-error", "SHARE", to.fit.max_error,
              "At most this share of the answers given without review may be wrong, such as 0.05.");
-  more.flag(
-      "--random-sample", to.fit.random_sample,
-      "For --max-error: the rows are a random sample, though their classes are equally many.");
+  more.flag("--random-sample", to.fit.random_sample,
+            "The rows are a random sample, though their classes are equally many under "
+            "--max-error, or their labels seem to follow a predictor's decisions.");
   more.choice<Pooling>("--pool", to.fit.pool,
                        "How --per turns the rows of a patient or slide into one.");
   more.flag("--all-findings", to.fit.all_findings,
@@ -138,7 +175,7 @@ inline CLI::App& add_compare(CLI::App& parent, Arguments& to) {
       "  coverset compare train.npz --test test.npz --protocol fca");
   const auto& [app, common, more] = parser;
   CompareOptions& options = to.compare;
-  parser.path("LABELLED", to.compared,
+  parser.path("LABELLED", to.inputs,
               fmt::format("One or more labelled data sets. Each is {}", data_forms));
   common.list(
       "--methods", "NAME", options.methods,

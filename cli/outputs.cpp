@@ -10,15 +10,21 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<fs::path> inputs_of(const Arguments& arguments) {
-  std::vector inputs{arguments.data, arguments.predictor, arguments.reading.prompts,
-                     arguments.reading.read.labels, arguments.explain};
-  for (const auto* const more : {&arguments.compared, &arguments.tests, &arguments.experts})
+  std::vector inputs{arguments.data,
+                     arguments.predictor,
+                     arguments.reading.prompts,
+                     arguments.reading.read.labels,
+                     arguments.audit,
+                     arguments.from};
+  for (const auto* const more : {&arguments.inputs, &arguments.train_only, &arguments.explain,
+                                 &arguments.tests, &arguments.experts})
     inputs.insert(inputs.end(), more->begin(), more->end());
   return inputs;
 }
 
 std::vector<std::pair<fs::path, Output>> outputs_of(Command command, const Arguments& arguments) {
-  if (command == run_split) return {};
+  // These two add to what is there.
+  if (command == run_split || command == run_audit) return {};
   if (command == run_expert_train) {
     return {{arguments.output, Output::expert},
             {Expert::record_beside(arguments.output), Output::record},

@@ -92,11 +92,13 @@ ExitStatus parse(int count, char** words,
   app.require_subcommand(0, 1)->group("Commands");
   const std::vector<std::pair<CLI::App*, Command>> commands{
       {&add_split(app, arguments), run_split},
+      {&add_label(app, arguments), run_label},
       {&add_fit(app, arguments), run_fit},
       {&add_evaluate(app, arguments), run_evaluate},
       {&add_predict(app, arguments), run_predict},
       {&add_serve(app, arguments), run_serve},
       {&add_monitor(app, arguments), run_monitor},
+      {&add_audit(app, arguments), run_audit},
       {&add_inspect(app, arguments), run_inspect},
       {&add_embed(app, arguments), run_embed},
       {&add_compare(app, arguments), run_compare},

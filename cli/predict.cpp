@@ -46,10 +46,13 @@ Deployment deploy(const Arguments& arguments, const Listener& listener) {
   Deployment deployed(predictor, options);
   if (arguments.explain.empty()) return deployed;
   // The options for tables describe the new rows' file, and not this one.
-  Data support = arguments.data_at(arguments.explain);
-  support.given = {};
-  support.read = {.tile = support.read.tile};
-  return deployed.explained_by(support, listener);
+  std::vector<Data> support;
+  for (const auto& path : arguments.explain) {
+    Data& data = support.emplace_back(arguments.data_at(path));
+    data.given = {};
+    data.read = {.tile = data.read.tile};
+  }
+  return deployed.explained_by_all(support, listener);
 }
 
 void run_predict(const Arguments& arguments, const Listener& listener) {

@@ -11,9 +11,9 @@ inline void add_alpha(const Section& section, Arguments& to) {
 }
 
 inline CLI::Option* add_explain(const Section& section, Arguments& to) {
-  return section.value(
-      "--explain", "SUPPORT", to.explain,
-      "Show each answer beside the most similar labelled images. SUPPORT is what `fit` was given.");
+  return section.repeated("--explain", "SUPPORT", to.explain,
+                          "Show each answer beside the most similar labelled images. SUPPORT is "
+                          "what `fit` was given. Repeat it if that was several inputs.");
 }
 
 inline void add_log(const Section& section, Arguments& to) {
@@ -123,20 +123,11 @@ inline CLI::App& add_serve(CLI::App& parent, Arguments& to) {
       "  coverset serve cells.cset --explain labelled/ --log cells.jsonl --port 8080");
   const auto& [app, common, more] = parser;
   parser.predictor(to);
-  common.count("--port", to.server.port, "The port to listen on, or 0 for any that is free. [8000]",
-               0, 65'535);
+  add_port(common, to);
   add_explain(common, to);
   add_log(common, to);
   add_alpha(common, to);
-  const Section others(app, "Letting other machines ask");
-  others.value("--host", "ADDRESS", to.server.host,
-               "The address to listen on. Any but this machine's own needs a token. [127.0.0.1]");
-  others.value("--token-file", "FILE", to.token_file,
-               "A file that holds the token which clients must send. [the environment variable "
-               "COVERSET_TOKEN]");
-  others.repeated(
-      "--allow-host", "NAME", to.server.allowed_hosts,
-      "Another name by which clients call the server, such as a proxy's. It needs a token.");
+  add_access_options(app, to);
   add_set_options(more, to);
   add_dicom_options(more, to.reading.images);
   return parser.finish(to);
@@ -147,17 +138,40 @@ inline CLI::App& add_monitor(CLI::App& parent, Arguments& to) {
       parent, "monitor",
       "Test a log of answers for shift and for low coverage, as often as you like.",
       "  coverset monitor cells.cset cells.jsonl\n"
-      "  coverset monitor cells.cset cells.jsonl --labels confirmed.csv --report monitor.html");
+      "  coverset monitor cells.cset cells.jsonl --audit audit.csv --report monitor.html");
   const auto& [app, common, more] = parser;
   parser.predictor(to);
   parser.path("LOG", to.data, "A file that `predict` or `serve` wrote with --log.");
   common.value("--labels", "FILE", to.reading.read.labels,
                "A table of ids and their true labels, to test coverage too.");
+  common.value("--audit", "FILE", to.audit,
+               "The labelled table that `audit` drew. Coverage is then measured on it alone.");
   add_report(common, to);
   add_json(common, to);
   add_fail_on_alarm(common, to);
   add_reading_options(Section(app, "Reading the labels"), to.reading.read,
                       {ReadOption::Topic::labels});
+  return parser.finish(to);
+}
+
+inline CLI::App& add_audit(CLI::App& parent, Arguments& to) {
+  const Parser parser(parent, "audit",
+                      "Draw a random sample of logged patients, to label for `monitor` and `fit`.",
+                      "  coverset audit cells.cset cells.jsonl --sample 200 -o audit.csv\n"
+                      "  coverset audit cells.cset served.jsonl --from archive/ -o audit.csv");
+  const auto& [app, common, more] = parser;
+  parser.predictor(to);
+  parser.path("LOG", to.data, "A file that `predict` or `serve` wrote with --log.");
+  common
+      .value("-o,--output", "FILE", to.output,
+             "The .csv to write. If it holds a smaller audit, its rows and labels are kept.")
+      ->required();
+  common.count("--sample", to.split.sample, "Draw whole patients with about this many cases. [200]",
+               1, limits::rows);
+  common.value("--from", "IMAGES", to.from,
+               "A folder or manifest that has the logged cases' files, if the log does not name "
+               "them, as for uploads and --per, or if they have moved.");
+  add_independent_groups(more, to, "the support set");
   return parser.finish(to);
 }
 

@@ -39,34 +39,66 @@ std::string new_token() {
   std::array<unsigned char, 24> bytes{};
   if (!make_output_private() || ::getentropy(bytes.data(), bytes.size()) != 0)
     throw OptionError(
-        "‹explain› shows patients' data, so the server needs a token, and one that it printed "
+        "the page shows patients' data, so the server needs a token, and one that it printed "
         "here would be kept where others can read it. Put a token in the environment variable "
         "COVERSET_TOKEN, or in a file that ‹token_file› names"_marked);
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
+/// The server's options, with a token of its own if it shows patients' data and was given none.
+struct Access {
+  Access(const Arguments& arguments, bool shows_patients) : options(arguments.server) {
+    options.token = token_of(arguments);
+    has_own_token = options.token.empty() && shows_patients;
+    if (has_own_token) options.token = new_token();
+    options.reading = arguments.reading;
+  }
+
+  void announce(const std::string& url) const {
+    // A browser sends no server what follows the #.
+    fmt::print("Listening on {}{}\n", url, has_own_token ? "#token=" + options.token : "");
+    static_cast<void>(std::fflush(stdout));
+  }
+
+  serve::ServerOptions options;
+  bool has_own_token = false;
+};
+
 }  // namespace
 
 void run_serve(const Arguments& arguments, const Listener& listener) {
-  serve::ServerOptions options = arguments.server;
-  options.token = token_of(arguments);
-  const bool makes_token = options.token.empty() && !arguments.explain.empty();
-  if (makes_token) options.token = new_token();
-  options.reading = arguments.reading;
+  const Access access(arguments, !arguments.explain.empty());
   const auto announce = [&](const std::string& url) {
-    // A browser sends no server what follows the #.
-    fmt::print("Listening on {}{}\n", url, makes_token ? "#token=" + options.token : "");
-    static_cast<void>(std::fflush(stdout));
+    access.announce(url);
     if (arguments.quiet) return;
     report_progress(
         "Open that address in a browser, or send requests to its /predict. Ctrl-C stops the "
         "server.");
-    if (makes_token)
+    if (access.has_own_token)
       report_progress(
           "Whoever has that token can see patients' data. Programs send it in the header "
           "`Authorization: Bearer TOKEN`.");
   };
-  serve::serve(options, [&] { return deploy(arguments, listener); }, listener, announce);
+  serve::serve(access.options, [&] { return deploy(arguments, listener); }, listener, announce);
+}
+
+void run_label(const Arguments& arguments, const Listener& listener) {
+  LabelOptions options{arguments.classes};
+  if (!arguments.alpha.empty()) options.alpha = Alpha::parse(arguments.alpha);
+  const Labelling table(arguments.data_at(arguments.data), options, listener);
+  const Access access(arguments, true);
+  serve::serve_labelling(access.options, table, listener, [&](const std::string& url) {
+    access.announce(url);
+    if (arguments.quiet) return;
+    report_progress(
+        "Open that address in a browser. Each label is saved at once, and Ctrl-C stops the "
+        "server.\n"
+        "Whoever has its token can see the images, and change their labels.");
+  });
+  const Labelling::Progress progress = table.progress();
+  if (arguments.quiet) return;
+  report_progress(fmt::format("{} images have no label yet, and {} are marked `{}`.", progress.left,
+                              progress.cannot_tell, cannot_tell_label));
 }
 
 }  // namespace coverset::cli

@@ -42,19 +42,32 @@ void run_split(const Arguments& arguments, const Listener& listener) {
   for (const Split::Part& part : split.parts) {
     for (const auto& file : part.files) files.push_back(printable(file));
   }
+  std::size_t earlier = 0;
+  for (const Split::Part& part : split.parts) earlier += part.earlier_rows;
   if (!split.sampled) {
-    fmt::print("Wrote {}. No group, such as a patient, is in two of them.\n\n{}",
-               fmt::join(files, ", "), parts_table(split));
+    fmt::print(
+        "{}\n{}",
+        paragraph(fmt::format(
+            "Wrote {}. No group, such as a patient, is in two of them.{}", fmt::join(files, ", "),
+            earlier == 0
+                ? ""
+                : fmt::format(" The {} rows that were there stay in their parts.", earlier))),
+        parts_table(split));
     return;
   }
   fmt::print(
-      "{}Then: coverset split {} -o {}\n",
-      paragraph(fmt::format("Drew {} of {} rows, which are all those of {} random groups. Fill in "
-                            "the `label` column of {}. "
-                            "Label the hard cases too: leaving them out would break the guarantee.",
-                            split.parts[0].rows.size(), split.rows.labels.size(),
-                            split.parts[0].groups, files.back())),
-      fmt::join(files, " --labels "), printable(arguments.output));
+      "{}\nNext:\n",
+      paragraph(fmt::format(
+          "Drew {} of {} rows, which are all those of {} random groups.{} Fill in "
+          "the `label` column of {}. "
+          "Label the hard cases too: leaving them out would break the guarantee.",
+          split.parts[0].rows.size(), split.rows.labels.size(), split.parts[0].groups,
+          earlier == 0 ? ""
+                       : fmt::format(" {} were there already, and keep their labels.", earlier),
+          files.back())));
+  if (files.size() == 1) fmt::print("  coverset label {}\n", files[0]);
+  fmt::print("  coverset split {} -o {}\n", fmt::join(files, " --labels "),
+             printable(arguments.output));
 }
 
 }  // namespace coverset::cli

@@ -1,5 +1,5 @@
 if(with_SERVER)
-  set(files page.html page.css page.js openapi.json)
+  set(files page.html page.css page.js session.js label.html label.css label.js openapi.json)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   foreach(path ${files})
     string(REPLACE . _ name ${path})

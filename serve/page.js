@@ -11,28 +11,9 @@ const FLAGS = {
   "new-source": "The predictor was not calibrated on this source, so there is no guarantee.",
 };
 
-const byId = (id) => document.getElementById(id);
 const supportPictures = new Map();
-let token = "";
 let about = null;
 let queue = Promise.resolve();
-
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
-}
-
-async function request(path, body) {
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const reply = await fetch(path, { method: body ? "POST" : "GET", body, headers }).catch(() => {
-    throw new Error("the server did not answer. Check that it is still running");
-  });
-  if (reply.status === 401) byId("sign-in").hidden = false;
-  if (!reply.ok) throw new Error((await reply.json()).error);
-  return reply;
-}
 
 function formOf(files) {
   const form = new FormData();
@@ -109,23 +90,8 @@ function ask(list) {
   });
 }
 
-function takeTokenFromLink() {
-  const given = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (!given) return;
-  token = given;
-  history.replaceState(null, "", location.pathname);  // So that no bookmark or copied address has it.
-}
-
 async function start() {
-  takeTokenFromLink();
-  try {
-    about = await (await request("about")).json();
-  } catch (error) {
-    const needsToken = !token && !byId("sign-in").hidden;
-    byId("status").textContent = needsToken ? "This server needs a token." : `Error: ${error.message}.`;
-    return;
-  }
-  byId("sign-in").hidden = true;
+  about = await (await request("about")).json();
   byId("about").hidden = false;
   byId("ask").hidden = !about.takes_images;
   byId("status").textContent = about.takes_images
@@ -147,11 +113,6 @@ async function start() {
   }
 }
 
-byId("sign-in").addEventListener("submit", (event) => {
-  event.preventDefault();
-  token = byId("token").value.trim();
-  start().then(() => byId("files").focus());
-});
 byId("files").addEventListener("change", ({ target }) => {
   if (target.files.length) ask(target.files);
   target.value = "";
@@ -164,5 +125,4 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (type === "drop" && about?.takes_images && files.length) ask(files);
   });
 }
-window.addEventListener("hashchange", start);
-start();
+startWithToken(start, "files");

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "coverset/deployment.h"
+#include "coverset/labelling.h"
 
 namespace coverset::serve {
 
@@ -21,5 +22,9 @@ struct ServerOptions {
 /// failures, and never of a request's content.
 void serve(const ServerOptions& options, const std::function<Deployment()>& deploy,
            const Listener& listener, const std::function<void(const std::string& url)>& announce);
+
+/// The same for the page on which a table is labelled. The options must have a token.
+void serve_labelling(const ServerOptions& options, const Labelling& table, const Listener& listener,
+                     const std::function<void(const std::string& url)>& announce);
 
 }  // namespace coverset::serve

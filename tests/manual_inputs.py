@@ -37,7 +37,7 @@ def images(each):
 def image_table(path, each):
     folder = write_class_folders(f"{path.stem}-images", each, seed_of(path))
     files = sorted(folder.glob("*/*"))
-    groups = [f"{path.stem}-patient{k}" for k in range(len(files))]
+    groups = [f"{Path.cwd().name}-{path.stem}-patient{k}" for k in range(len(files))]
     return pd.DataFrame({"path": files, "label": [x.parent.name for x in files], "group": groups})
 
 
@@ -125,11 +125,6 @@ def one_image(path):
     next(write_class_folders("one", 1, seed_of(path)).glob("mel/*")).rename(path)
 
 
-def fill_in_labels(path):
-    rows = pd.read_csv(path)
-    rows.assign(label=rows.id.str.split("/").str[0]).to_csv(path, index=False)
-
-
 def with_subgroups(rows):
     places = np.arange(len(rows))
     return rows.assign(sex=np.where(places % 2, "F", "M"), age=20 + places % 60)
@@ -143,7 +138,6 @@ def predictor(path):
 INPUTS = {
     "all-hospitals.csv": manifest(90, with_sources),
     "consecutive.csv": manifest(100, lambda rows: rows[:-30]),
-    "confirmed.csv": lambda path: path.write_text("id,label\nimage.png,mel\n"),
     "features.npy": bare_features,
     "features.npz": features(150),
     "films.csv": films,
@@ -173,6 +167,7 @@ INPUTS = {
 }
 INPUTS_OF_PAGE = {
     "docs/reference/python.md": {"labelled": images(10)},
+    "docs/guides/daily-use.md": {"new": images(40), "unlabelled": images(120)},
     "docs/guides/hospitals.md": {"new": images(30)},
     "docs/guides/slides.md": {
         "new": lambda path: [slide_features(path / f"case{k}.h5") for k in "12"]
@@ -190,8 +185,6 @@ def provide_inputs(code, page):
     without_outputs = re.sub(r"(-o |--output |--report |output=)\S+", "", code)
     for word in re.findall(r"[\w./-]+", without_outputs):
         provide(word.rstrip("/"), page)
-        if word.endswith("to-label.csv"):
-            fill_in_labels(word)
 
 
 def set_up():

@@ -1,4 +1,4 @@
-"""Starts `coverset serve` on a free port of the loopback address, and talks to it."""
+"""Starts `coverset serve` or `label` on a free port of the loopback address, and talks to it."""
 
 import http.client
 import json
@@ -48,8 +48,8 @@ def reply_to(client):
 
 
 class Server:
-    def __init__(self, *words, program=BIN / "coverset", **options):
-        words = [program, "serve", *map(str, words), "--port", "0"]
+    def __init__(self, *words, program=BIN / "coverset", command="serve", **options):
+        words = [program, command, *map(str, words), "--port", "0"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         self.process = subprocess.Popen(words, text=True, **pipes, **options)
         line = self.process.stdout.readline()
@@ -98,3 +98,19 @@ class Server:
     def megabytes(self, measure="VmRSS"):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split(f"{measure}:")[1].split()[0]) / 1024
+
+
+class LabelServer(Server):
+    def __init__(self, *words, **options):
+        super().__init__(*words, command="label", **options)
+
+    def cases(self):
+        return json.loads(self.ask("/cases"))
+
+    def label(self, row, label, seen="", status=200):
+        body = json.dumps({"row": row, "seen": seen, "label": label})
+        return json.loads(self.ask("/label", body, status=status))
+
+    def label_by_folders(self):
+        for row, case in enumerate(self.cases()["cases"]):
+            assert case["label"] or self.label(row, case["id"].split("/")[0])["saved"]

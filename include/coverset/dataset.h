@@ -107,6 +107,8 @@ struct Schema {
   bool findings = false;
   Account account = {};
   std::vector<std::string> subgroup_columns = {};  ///< Those that could divide its rows.
+  /// It was joined from inputs that use the same ids, so a name that repeats shows no patient.
+  bool has_repeated_ids = false;
 };
 
 /// A square of a slide, in pixels of the slide's full resolution.
@@ -208,6 +210,13 @@ std::string findings_text(std::span<const float> marks, std::span<const std::str
 /// starts with `origin`, for any other number.
 std::vector<std::string> findings_texts(MatrixView<float> marks, std::span<const std::string> names,
                                         const std::string& origin);
+
+/// The label of an image that was looked at, and whose class could not be told.
+inline constexpr std::string_view cannot_tell_label = "cannot tell";
+
+/// Labelled data sets as one, with the classes of all. A group that two of them name is one group.
+/// Throws InputError for a bad row, and unless their values are of one kind and one encoder.
+Dataset join_datasets(std::vector<Dataset> parts);
 
 /// The given rows, in the given order. Also works on rows that have no values yet.
 Rows select(const Rows& rows, std::span<const std::size_t> indices);

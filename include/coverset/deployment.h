@@ -71,6 +71,8 @@ class Deployment {
 
   /// The same, with each answer beside the most similar rows of the predictor's own support set.
   Deployment explained_by(const Data& support, const Listener& listener = {}) const;
+  /// The same, for a support set of several inputs.
+  Deployment explained_by_all(std::span<const Data> support, const Listener& listener = {}) const;
   bool explains() const { return explainer_.has_value(); }
   /// A small JPEG of a Similar's row. Empty unless the support set was given as images.
   std::string support_picture(std::size_t row) const;

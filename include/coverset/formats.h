@@ -106,6 +106,9 @@ struct Input {
   ImageList images = {};  ///< Beside values, the .h5 files that they come from, if any.
 };
 
+/// Whether its name is that of a table or of stored arrays, and not of one image or slide.
+bool holds_rows(const std::filesystem::path& path);
+
 /// Opens any form of data.
 Input open_input(const std::filesystem::path& path, const ReadOptions& options = {},
                  Unlabelled unlabelled = Unlabelled::left_out);

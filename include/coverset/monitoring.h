@@ -15,7 +15,8 @@ namespace coverset {
 /// The most that each alarm sounds by chance, over the whole life of a log. Together they are 5%.
 inline constexpr double lasting_shift_level = 0.04;
 inline constexpr double lasting_shortfall_level = 0.005;
-inline constexpr double lasting_mix_level = 0.005;
+inline constexpr double lasting_mix_level = 0.0025;
+inline constexpr double lasting_error_level = 0.0025;
 
 /// A place in a log.
 struct Moment {
@@ -38,6 +39,7 @@ struct LoggedRow {
   double familiarity = NAN;
   std::uint64_t key = 0;  ///< The same whenever the same row is answered.
   bool in_support = false;
+  std::string path = {};  ///< Of its image, if that was a file.
 };
 
 /// Some consecutive rows of a log.
@@ -55,6 +57,17 @@ struct LastingShift {
   Moment began = {};  ///< An estimate.
   Moment noticed = {};
   std::string label = {};  ///< Set if it was noticed among the rows with this prediction.
+  /// The ids of the least familiar rows since it began, the least first. They are patient data.
+  std::vector<std::string> least_familiar = {};
+};
+
+/// The labelled answers that were given without review, under FitOptions::max_error.
+struct UnreviewedErrors {
+  std::size_t rows = 0;
+  std::size_t wrong = 0;
+  double share = 0;  ///< Counting one random image of each patient, as the bound does.
+  double bound = 0;
+  bool alarm = false;
 };
 
 struct Monitoring {
@@ -75,13 +88,27 @@ struct Monitoring {
   std::vector<double> alpha = {};  ///< For each class.
   std::vector<Shortfall> shortfalls = {};
   UnknownLabels unknown = {};
+  std::optional<UnreviewedErrors> errors = {};
+
+  bool has_labels = false;  ///< Some were known, whether or not they could be used.
+  bool audited = false;     ///< Only an audit's cases count as labelled.
+  /// The sign that the other labels followed the decisions, as a clause. They then count for
+  /// nothing.
+  std::optional<std::string> chosen_labels = {};
 
   Period total() const;
-  bool alarm() const { return shift || !shortfalls.empty() || (mix && mix->alarm); }
+  bool alarm() const {
+    return shift || !shortfalls.empty() || (mix && mix->alarm) || (errors && errors->alarm);
+  }
 };
 
 /// What was found, and what to do, in a few sentences.
 std::string describe(const LastingShift& shift);
+
+std::string describe(const UnreviewedErrors& errors);
+
+/// If the labels followed the decisions: that, and what coverage was measured on instead.
+std::optional<std::string> describe_chosen_labels(const Monitoring& result);
 
 /// If repeated groups may be hiding a shift from the test: that, and what to do.
 std::optional<std::string> describe_uncounted(const Monitoring& result);
@@ -94,6 +121,9 @@ class LogMonitor {
   void add(const LoggedRow& row);
   /// Takes a row that was added, with its true label, in any order.
   void add_label(const LoggedRow& row, const std::string& origin);
+
+  /// For labels that turn out to have been chosen by their answers.
+  void forget_labels();
 
   /// Call it once, last. `alpha` has the miss rate of each class.
   Monitoring finish(std::vector<double> alpha);

@@ -55,6 +55,9 @@ enum class Per { group, slide };
 /// How its rows become one.
 enum class Pooling { mean, max };
 
+/// What becomes of the rows that have `cannot_tell_label`.
+enum class CannotTell { as_class, leave_out };
+
 /// Each value's name on the command line and in files, in the enum's order.
 template <class Enum>
 inline constexpr std::array<std::string_view, 0> names_of{};
@@ -74,6 +77,9 @@ template <>
 inline constexpr auto names_of<Per> = std::to_array<std::string_view>({"group", "slide"});
 template <>
 inline constexpr auto names_of<Pooling> = std::to_array<std::string_view>({"mean", "max"});
+template <>
+inline constexpr auto names_of<CannotTell> =
+    std::to_array<std::string_view>({"class", "leave-out"});
 template <>
 inline constexpr auto names_of<Content> =
     std::to_array<std::string_view>({"features", "probabilities", "logits"});
@@ -198,7 +204,8 @@ struct FitOptions {
   /// Every class, in the order of its grade. The predictor's classes then have that order, and each
   /// set is a run of neighbours.
   std::vector<std::string> ordered = {};
-  /// The support numbers its patients independently of the experts' training rows.
+  /// The support numbers its patients independently of the experts' training rows, or of the rows
+  /// that only train.
   bool independent_groups = false;
   /// Sets are then of outcomes, while each class keeps its own rate.
   std::vector<OutcomeOption> outcomes = {};
@@ -210,12 +217,13 @@ struct FitOptions {
   Pooling pool = Pooling::mean;
   /// For findings: alpha is for missing any of an image's, and is shared equally among them.
   bool all_findings = false;
-  /// For `max_error`: the support is a random sample, even if its classes are equally many. A
-  /// predictor's file does not keep it.
+  /// The support is a random sample, even if its classes are equally many under `max_error`, or
+  /// its labels seem to follow a predictor's decisions. A predictor's file does not keep it.
   bool random_sample = false;
   /// Outcomes whose classes are calibrated together, so that the rate holds only for their mix.
   /// With `all_findings`, "findings" ranks one score for all of an image's.
   std::vector<std::string> as_one = {};
+  std::optional<CannotTell> cannot_tell = {};  ///< Unset: such rows are refused.
 
   bool joins_findings() const { return all_findings && !as_one.empty(); }
   std::optional<double> chosen_confidence() const {

@@ -90,6 +90,12 @@ using Forecast = std::function<void(double seconds)>;
 Predictor fit(const Dataset& support, const FitOptions& options = {},
               const Forecast& forecast = {});
 
+/// The second data set teaches the solver, and never calibrates. It may be from anywhere, but
+/// must not have been chosen by a predictor that saw a patient of the support. A row of it that
+/// shares a group with the support, or is a copy of one of its rows, is left out.
+Predictor fit_with_train_only(const Dataset& support, const Dataset& train_only,
+                              const FitOptions& options = {}, const Forecast& forecast = {});
+
 /// Split conformal with the caller's own split. Throws InputError if the two parts share a row,
 /// a near-copy or a group.
 Predictor fit_split(const Dataset& training, const Rows& calibration, FitOptions options = {});

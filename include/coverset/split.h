@@ -40,6 +40,7 @@ struct Split {
     std::vector<std::size_t> rows;  ///< Indices, in the input's order.
     std::size_t groups = 0;
     std::vector<std::filesystem::path> files = {};  ///< That it was written to.
+    std::size_t earlier_rows = 0;                   ///< That its file had already.
   };
 
   Rows rows;                                 ///< The input's, without their values.
@@ -52,7 +53,9 @@ struct Split {
 namespace workflow {
 
 /// Keeps each group, slide and set of copies in one part, and balances classes and sources. With a
-/// `folder`, it writes a manifest or an .npz there for each part, and replaces no other content.
+/// `folder`, it writes a manifest or an .npz there for each part, and replaces no other content. If
+/// the folder has a smaller sample of these rows, or the parts of fewer, each of those rows stays
+/// where it is, with its label.
 Split split(const Data& data, const SplitOptions& options = {},
             const std::filesystem::path& folder = {}, const Listener& listener = {});
 

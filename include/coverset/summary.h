@@ -139,6 +139,9 @@ struct Summary {
   SizeCounts bag_sizes;
   /// With findings as one: each finding's coverage in the calibration rows, as a mean over groups.
   std::vector<double> finding_coverages;
+  std::size_t train_only_rows = 0;  ///< They are not among `rows`.
+  /// Rows that were given only to train, and share a patient or an image with the support.
+  std::size_t shared_rows = 0;
   bool many_suspects = false;  ///< More than its own probabilities would give among right labels.
 
   /// With more memory, the procedure would have been full. A predictor's file does not keep it.

@@ -68,14 +68,31 @@ Embedded embed_to(const std::filesystem::path& output, const Data& images,
 /// Checks the whole list, and gives pieces of it that other processes can `embed`.
 std::vector<Data> divide(const Data& images, const Listener& listener = {});
 
+struct InputAccount {
+  std::string origin;
+  bool only_trains = false;
+  Account account;
+};
+
 struct Fitting {
   Predictor predictor;
   std::shared_ptr<const Dataset> support;
+  std::vector<InputAccount> inputs = {};
 };
 
 /// With experts, it fits an ensemble of them. What it can refuse, it refuses before it encodes.
 Fitting fit(const Data& support, FitOptions options = {}, std::span<const Expert> experts = {},
             const Listener& listener = {});
+
+struct FitInputs {
+  std::vector<Data> support;
+  std::vector<Data> train_only = {};  ///< See `fit_with_train_only`.
+};
+
+/// The same for several inputs. Each takes those of its reading options that suit it, and the
+/// first has the prompts. Images get the encoder of any stored features.
+Fitting fit_inputs(const FitInputs& inputs, FitOptions options = {},
+                   std::span<const Expert> experts = {}, const Listener& listener = {});
 
 /// What must be said before anything else about a predictor.
 std::vector<Notice> weaknesses(const Summary& summary);
@@ -99,6 +116,10 @@ Comparison compare(std::span<const Data> labelled, std::span<const Data> tests,
 /// Tests a log that a Deployment wrote. `labels.labels` may name a table of ids and true labels.
 Monitoring monitor(const Predictor& predictor, const std::filesystem::path& log,
                    const ReadOptions& labels = {}, const Listener& listener = {});
+/// The same, with coverage from the labelled table of an `audit` alone, which is its `labels`.
+Monitoring monitor_audited(const Predictor& predictor, const std::filesystem::path& log,
+                           const ReadOptions& audit, const ReadOptions& labels = {},
+                           const Listener& listener = {});
 
 }  // namespace workflow
 }  // namespace coverset

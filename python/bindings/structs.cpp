@@ -25,6 +25,7 @@ void bind_options(nb::module_& module) {
       .named("pool", &FitOptions::pool)
       .plain("all_findings", &FitOptions::all_findings)
       .plain("as_one", &FitOptions::as_one)
+      .named("cannot_tell", &FitOptions::cannot_tell)
       .named("solver", &FitOptions::solver)
       .named("procedure", &FitOptions::procedure)
       .named("score", &FitOptions::score)

@@ -1,5 +1,6 @@
 // The workflow and the deployment, call for call.
 #include "bindings.h"
+#include "coverset/audit.h"
 
 namespace coverset::python {
 namespace {
@@ -15,6 +16,7 @@ void bind_summary(nb::module_& module) {
       .def_ro("options", &Summary::options)
       .def_ro("width", &Summary::width)
       .def_ro("rows", &Summary::rows)
+      .def_ro("train_only_rows", &Summary::train_only_rows)
       .def_ro("groups", &Summary::groups)
       .def_ro("left_out_accuracy", &Summary::left_out_accuracy)
       .def_ro("zero_shot_accuracy", &Summary::zero_shot_accuracy)
@@ -103,7 +105,12 @@ void bind_deployment(nb::module_& module) {
                  Deployment(predictor, {alpha, plain_sets, never_empty, smooth, seed, false, false,
                                         as_keyword, "the predictor", log, independent_groups});
            })
-      .def("explained_by", &call_with<&Deployment::explained_by>)
+      .def("explained_by",
+           [](const Deployment& self, Call& call, const std::vector<Data>& support) {
+             return call.run([&](const Listener& listener) {
+               return self.explained_by_all(support, listener);
+             });
+           })
       .def("answer", &call_with<&Deployment::answer>)
       .def("answer_piece", &call_with<&Deployment::answer_piece>)
       .def("divide", &call_with<&Deployment::divide>)
@@ -148,11 +155,12 @@ void bind_jobs(nb::module_& module) {
   module.def("divide", [](Call& call, const Data& data) {
     return call.run([&](const Listener& listener) { return workflow::divide(data, listener); });
   });
-  module.def("fit", [](Call& call, const Data& data, const FitOptions& options,
-                       const std::vector<Expert>& experts) {
+  module.def("fit", [](Call& call, std::vector<Data> support, std::vector<Data> train_only,
+                       const FitOptions& options, const std::vector<Expert>& experts) {
+    const workflow::FitInputs inputs{std::move(support), std::move(train_only)};
     return call.run([&](const Listener& listener) {
-      const auto [predictor, support] = workflow::fit(data, options, experts, listener);
-      return std::pair(predictor, support->schema.account);
+      const workflow::Fitting fitted = workflow::fit_inputs(inputs, options, experts, listener);
+      return std::pair(fitted.predictor, fitted.support->schema.account);
     });
   });
   module.def("train_expert", [](Call& call, const Data& data, const ExpertOptions& options) {
@@ -162,13 +170,25 @@ void bind_jobs(nb::module_& module) {
     return std::pair(std::move(trained.expert), std::move(trained.held_back));
   });
   module.def("monitor", [](Call& call, const Predictor& predictor, const fs::path& log,
-                           const ReadOptions& labels) {
+                           const ReadOptions& audit, const ReadOptions& labels) {
     return call.run([&](const Listener& listener) {
-      const Monitoring result = workflow::monitor(predictor, log, labels, listener);
+      const Monitoring result = workflow::monitor_audited(predictor, log, audit, labels, listener);
       return std::pair(json_of(result, predictor.summary()),
                        monitoring_html(result, predictor.summary(), log.filename()));
     });
   });
+  module.def(
+      "audit",
+      [](Call& call, const Predictor& predictor, const fs::path& log, std::size_t sample,
+         std::uint64_t seed, std::optional<Data> from, bool independent_groups,
+         const fs::path& table) {
+        const AuditOptions options{sample, seed, std::move(from), independent_groups};
+        return call.run([&](const Listener& listener) {
+          return workflow::audit(predictor, log, options, table, listener).columns;
+        });
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+      nb::arg());
   module.def("split",
              [](Call& call, const Data& data, const SplitOptions& options, const fs::path& folder) {
                return call.run([&](const Listener& listener) {
@@ -178,6 +198,7 @@ void bind_jobs(nb::module_& module) {
   module.def("write_report", &write_report)
       .def("suggestion",
            [](const std::string& word, const Texts& known) { return suggestion(word, known); })
+      .def("holds_rows", &holds_rows)
       .def("stop_threads", &stop_threads)
       .def("find_helpers_in", &find_helpers_in);
 }

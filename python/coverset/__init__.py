@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from coverset.account import Account as Account
     from coverset.classifier import ConformalClassifier as ConformalClassifier
     from coverset.classifier import load as load
+    from coverset.daily_use import audit as audit
     from coverset.daily_use import explain as explain
     from coverset.daily_use import monitor as monitor
     from coverset.data import Dataset as Dataset
@@ -33,7 +34,7 @@ _HOMES = {
     "_native": ["Error", "InputError", "OptionError"],
     "account": ["Account"],
     "classifier": ["ConformalClassifier", "load"],
-    "daily_use": ["explain", "monitor"],
+    "daily_use": ["audit", "explain", "monitor"],
     "data": ["Dataset"],
     "experts": ["Expert", "train_expert"],
     "inputs": ["embed", "read"],

@@ -14,7 +14,15 @@ from coverset.data import floats_of, names_of
 from coverset.estimator import ConformalEstimator
 from coverset.experts import Expert
 from coverset.frames import column_names, has_text
-from coverset.inputs import Encoders, data_of, is_bare, is_label_table, is_matrix
+from coverset.inputs import (
+    Encoders,
+    data_of,
+    inputs_in,
+    is_bare,
+    is_label_table,
+    is_matrix,
+    is_several,
+)
 from coverset.messages import Warned
 from coverset.options import AlphaLike, OutcomeLike, PathLike, threads_of
 
@@ -52,6 +60,7 @@ class ConformalClassifier(ConformalEstimator):
         pool: str = "mean",
         all_findings: bool = False,
         as_one: Any = None,
+        cannot_tell: str | None = None,
         content: str = "features",
         encoder: Encoders | None = None,
         views: int | None = None,
@@ -87,6 +96,7 @@ class ConformalClassifier(ConformalEstimator):
         self.pool = pool
         self.all_findings = all_findings
         self.as_one = as_one
+        self.cannot_tell = cannot_tell
         self.content = content
         self.encoder = encoder
         self.views = views
@@ -163,12 +173,22 @@ class ConformalClassifier(ConformalEstimator):
         return data_of(X, y, *columns, **own | options), () if labels is None else labels
 
     def fit(
-        self, X: Any, y: Any = None, groups: Any = None, sources: Any = None, **options: Any
+        self,
+        X: Any,
+        y: Any = None,
+        groups: Any = None,
+        sources: Any = None,
+        *,
+        train_only: Any = None,
+        **options: Any,
     ) -> Self:
         """X is rows x width, a Dataset, any path that the command takes, or a list of files, PIL
         images or pixel arrays. The options are the command's for reading it, such as `group_by`.
 
         Rows of one patient, slide or lesion must share a name in `groups`, or sets are too small.
+
+        `train_only` has more labelled rows, which teach the solver and never calibrate: a path, a
+        Dataset, a table, or a tuple of X, y and any groups. It and X may each be a list of those.
         """
         self._forget("_predictor")
         how = self._fit_options(
@@ -179,10 +199,29 @@ class ConformalClassifier(ConformalEstimator):
             independent_groups=self.independent_groups,
             ignore_groups=options.pop("ignore_groups", None),
         )
-        data, labels = self._support(X, y, groups, sources, **options)
+        several = is_several(X) and y is None and groups is None
+        given = inputs_in(X) if several else [(X, y, groups, sources)]
+        # A table of labels is for the first input. That is read last, to leave its columns' names.
+        shared = options | {"labels": None, "join": None}
+        others = [] if train_only is None else inputs_in(train_only)
+        teaching = [self._support(*one, **shared) for one in others]
+        support = [
+            self._support(
+                *one[:3], sources if one[3] is None else one[3], **(shared if k else options)
+            )
+            for k, one in reversed([*enumerate(given)])
+        ][::-1]
+        known = [labels for _, labels in support + teaching if len(labels)]
+        labels = known[0] if len(known) == 1 else np.unique(np.concatenate(known)) if known else ()
         experts = [x if isinstance(x, Expert) else Expert.load(x) for x in self.experts or ()]
         with Warned(threads_of(self.n_jobs)) as call:
-            predictor, account = _native.fit(call, data, how, [x.native for x in experts])
+            predictor, account = _native.fit(
+                call,
+                [x for x, _ in support],
+                [x for x, _ in teaching],
+                how,
+                [x.native for x in experts],
+            )
         self.n_features_in_: int = predictor.summary.width
         self.account_ = Account.of(account)
         return self._adopt(predictor, labels)
@@ -209,6 +248,7 @@ def load(path: PathLike) -> ConformalClassifier:
         pool=options.pool,
         all_findings=options.all_findings,
         as_one=options.as_one or None,
+        cannot_tell=options.cannot_tell,
         content=summary.content,
         visual_weight=options.visual_weight,
         combine=options.combine,

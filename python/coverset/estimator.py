@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score
 
 from coverset import _native
 from coverset.frames import column_names, has_text
-from coverset.inputs import is_bare
+from coverset.inputs import inputs_in, is_bare
 from coverset.messages import Warned, warn
 from coverset.options import (
     AlphaLike,
@@ -61,6 +61,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     independent_groups: bool = False
     all_findings: bool = False
     as_one: Any = None
+    cannot_tell: str | None = None
 
     # Under scikit-learn's metadata routing, these arrive without being asked for.
     __metadata_request__fit: ClassVar = {"groups": True, "sources": True}
@@ -92,6 +93,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             outcomes=outcomes_of(self.outcome),
             all_findings=self.all_findings,
             as_one=[name_of(x) for x in as_list(self.as_one) or ()],
+            cannot_tell=self.cannot_tell,
             confidence=self.confidence,
             max_error=self.max_error,
             random_sample=self.random_sample,
@@ -173,13 +175,14 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     def _explained(
         self, deployed: _native.Deployment, call: _native.Call, support: Any
     ) -> _native.Deployment:
-        """`support` is what `fit` was given: X alone, or a tuple of X, y and any groups."""
+        """`support` is what `fit` was given: X alone, a tuple of X, y and any groups, or a list."""
         if support is None:
             return deployed
-        is_tuple = isinstance(support, tuple)
-        X, y, groups, sources = (*(support if is_tuple else [support]), None, None, None)[:4]
-        y = self._with_finding_names(y)
-        return deployed.explained_by(call, self._new_data(X, y, groups, sources))
+        inputs = [
+            self._new_data(X, self._with_finding_names(y), groups, sources)
+            for X, y, groups, sources in inputs_in(support)
+        ]
+        return deployed.explained_by(call, inputs)
 
     def predict_all(
         self,

@@ -51,6 +51,27 @@ def is_bare(X: Any) -> bool:
     return not (is_stored(X) or isinstance(X, Iterator) or _lists_paths(X) or images_in(X))
 
 
+def is_several(X: Any) -> bool:
+    """Whether it is a list of inputs, and not one of rows or of images' files."""
+
+    def is_input(one: Any) -> bool:
+        if is_path(one):
+            return Path(one).is_dir() or _native.holds_rows(one)
+        is_rows_and_labels = isinstance(one, tuple) and len(one) > 1 and not np.isscalar(one[0])
+        return is_rows_and_labels or isinstance(one, Dataset | pd.DataFrame)
+
+    return isinstance(X, list) and len(X) > 0 and is_input(X[0])
+
+
+def inputs_in(given: Any) -> list[tuple[Any, Any, Any, Any]]:
+    """X, y, groups and sources, of an input or of each in a list. Each is X or a tuple of those."""
+    inputs = [
+        one if isinstance(one, tuple) else (one,)
+        for one in (given if is_several(given) else [given])
+    ]
+    return [(*one, None, None, None)[:4] for one in inputs]
+
+
 def is_matrix(y: Any) -> bool:
     """Whether labels are rows x findings."""
     shape = () if has_text(y) else np.asarray(y).shape

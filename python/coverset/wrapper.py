@@ -43,6 +43,7 @@ class ConformalWrapper(ConformalEstimator):
         pool: str = "mean",
         all_findings: bool = False,
         as_one: Any = None,
+        cannot_tell: str | None = None,
         randomised: bool = True,
         smooth: bool = False,
         plain_sets: bool = False,
@@ -64,6 +65,7 @@ class ConformalWrapper(ConformalEstimator):
         self.pool = pool
         self.all_findings = all_findings
         self.as_one = as_one
+        self.cannot_tell = cannot_tell
         self.randomised = randomised
         self.smooth = smooth
         self.plain_sets = plain_sets
@@ -113,7 +115,7 @@ class ConformalWrapper(ConformalEstimator):
             slide_ids=slide_ids,
         )
         with Warned(threads_of(self.n_jobs)) as call:
-            predictor, account = _native.fit(call, data, self._fit_options(), [])
+            predictor, account = _native.fit(call, [data], [], self._fit_options(), [])
         self._outputs = [classes.index(x) for x in predictor.summary.findings] or slice(None)
         self.account_ = Account.of(account)
         return self._adopt(predictor, labels)

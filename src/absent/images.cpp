@@ -33,7 +33,7 @@ void refuse_mixed_bags(const ImageList&, Per) { refuse(); }
 std::size_t count_rows(const ImageList&) { refuse(); }
 std::vector<CopyPlan> plan_copies(const ImageList&, std::size_t, std::uint64_t) { refuse(); }
 void check_images(ImageList&, const Tick&) { refuse(); }
-std::string thumbnail(const ImageList&, std::size_t) { refuse(); }
+std::string jpeg_of(const ImageList&, std::size_t, const JpegSize&) { refuse(); }
 std::unique_ptr<RowSource> encode_images(ImageList, Encoder, Tick, std::vector<CopyPlan>) {
   refuse();
 }

@@ -1,4 +1,5 @@
 #include "absent/absent.h"
+#include "formats/tables/csv_lines.h"
 #include "formats/tables/parquet_images.h"
 #include "formats/tables/table.h"
 
@@ -11,6 +12,10 @@ std::unique_ptr<Table> open_text_table(const std::filesystem::path& path,
 
 std::unique_ptr<Table> open_parquet(const std::filesystem::path& path) {
   lacks("the table " + path.string(), "Arrow and Parquet");
+}
+
+CsvLines split_csv(std::string_view /*text*/, const std::string& origin) {
+  lacks("the table " + origin, "Arrow and Parquet");
 }
 
 std::string read_parquet_image(const std::filesystem::path& path, std::size_t /*frame*/) {

@@ -23,7 +23,8 @@ enum class Purpose : std::uint64_t {
   batches = 10,
   digest = 11,
   salt = 12,
-  calibrating_rows = 13
+  calibrating_rows = 13,
+  audit = 14
 };
 
 std::uint64_t random_bits(std::span<const float> row, std::uint64_t seed, Purpose purpose);

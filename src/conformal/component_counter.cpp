@@ -65,25 +65,28 @@ std::unique_ptr<ComponentCounter> ComponentCounter::of(const Component& componen
                                                        const RankedRows& all, Bins bins,
                                                        const Saved& saved,
                                                        const OneColumnModel& model) {
-  std::vector<std::size_t> kept = every_index_but(all.labels.size(), component.dropped);
+  const Training& training = saved.training;
+  std::vector<std::size_t> kept = every_index_but(training.labels.size(), component.dropped);
   if (component.rule != Component::Rule::full) {
     return on_whole_fit(kept, [&whole = dynamic_cast<const GroupModel&>(model)](auto&... sweep) {
       whole.jackknife(sweep...);
     });
   }
-  if (component.dropped.empty() && component.unranked.empty() && !component.finding)
+  const auto* const whole = dynamic_cast<const GroupModel*>(&model);
+  if (component.dropped.empty() && component.unranked.empty() && !component.finding &&
+      !(whole && training.unranked > 0))
     return on_whole_fit(kept, [&model](auto&... sweep) { model.sweep(sweep...); });
 
   const Subproblem problem =
       component.finding
-          ? Subproblem{{*component.finding, saved.training.marks.cols() + *component.finding},
-                       all.labels}
-          : Subproblem{every_index(saved.training.classes), saved.training.labels};
-  const auto* const whole = dynamic_cast<const GroupModel*>(&model);
-  if (!whole || !component.drops_few_of(all.labels.size()))
+          ? Subproblem{{*component.finding, training.marks.cols() + *component.finding},
+                       labels_of_finding(training.marks, *component.finding)}
+          : Subproblem{every_index(training.classes), training.labels};
+  if (!whole || !component.drops_few_of(training.labels.size()))
     return std::make_unique<OnOwnFit>(std::move(kept), saved, problem);
   std::erase_if(kept, [&](std::size_t i) {
-    return !std::ranges::binary_search(component.bins, bins.of(all.labels[i], all.source(i))) ||
+    return i >= training.ranked() ||
+           !std::ranges::binary_search(component.bins, bins.of(all.labels[i], all.source(i))) ||
            std::ranges::binary_search(component.unranked, i);
   });
   return on_whole_fit(kept, [thinned = whole->without(component.dropped, kept, problem)](

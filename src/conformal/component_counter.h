@@ -22,7 +22,7 @@ class ComponentCounter {
   virtual void count(const Batch& batch, const kernels::Sweep& sweep, kernels::Chunk& chunk,
                      kernels::Panels<std::int32_t>& counts) const = 0;
 
-  /// The support rows that the sweep's weights, draws and sources must describe.
+  /// The training rows, in order, that the sweep's weights, draws and sources must describe.
   std::vector<std::size_t> rows;
 };
 

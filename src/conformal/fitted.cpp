@@ -73,8 +73,16 @@ void score_logits(const Summary& summary, std::span<const double> logits, double
 }
 
 std::vector<Component> components_of(const Saved& saved) {
-  return components_of(saved.ranked, saved.training.features, saved.summary.classes.size(),
-                       saved.summary.options, saved.summary.least_halved);
+  const Training& training = saved.training;
+  std::vector<Component> components =
+      components_of(saved.ranked, training.features, saved.summary.classes.size(),
+                    saved.summary.options, saved.summary.least_halved);
+  for (Component& component : components) {
+    for (std::size_t i = training.ranked(); component.finding && i < training.labels.size(); ++i) {
+      if (training.marks(i, *component.finding) == mark::uncertain) component.dropped.push_back(i);
+    }
+  }
+  return components;
 }
 
 void seal(Saved& saved, std::span<const double> scores) {
@@ -84,8 +92,9 @@ void seal(Saved& saved, std::span<const double> scores) {
       full && options.solver ? rule_for(*options.solver).code->own_novelty : nullptr;
   RankedRows by_label = saved.ranked;
   by_label.labels = labels_for(by_label.labels, saved.summary.outcomes);
-  saved.strata = familiarity_by_bin(by_label, strata_of(saved.summary),
-                                    own_novelty ? own_novelty(saved.training) : saved.novelty);
+  std::vector<double> novelty = own_novelty ? own_novelty(saved.training) : saved.novelty;
+  if (own_novelty) novelty.resize(saved.training.ranked());
+  saved.strata = familiarity_by_bin(by_label, strata_of(saved.summary), novelty);
   std::ranges::sort(saved.novelty);
   if (full) return;
   saved.calibration =

@@ -22,7 +22,8 @@ namespace coverset {
 struct Saved {
   Summary summary;
   Training training;
-  /// Under full conformal, the training rows again. Under split, empty once it is `seal`ed.
+  /// Under full conformal, the first of the training rows again. Under split, empty once it is
+  /// `seal`ed.
   RankedRows ranked;
   PooledScores calibration;  ///< Split conformal only.
   /// Of the ranked rows, unless the model knows theirs. Sorted once it is sealed.

@@ -54,7 +54,9 @@ class ComponentRanker {
     const RankedRows all =
         component.finding ? saved.ranked.for_finding(*component.finding) : saved.ranked;
     counter_ = ComponentCounter::of(component, all, bins_, saved, model);
-    const RankedRows rows = all.only(counter_->rows);
+    const std::vector<std::size_t>& swept = counter_->rows;
+    const RankedRows rows =
+        all.only({swept.begin(), std::ranges::lower_bound(swept, all.labels.size())});
     const std::size_t classes = component.finding ? 2 : saved.summary.classes.size();
     const bool by_class = is_by_class(options_.guarantee);
     const Reference reference(rows, classes, options_.guarantee, counted_by(options_));
@@ -62,10 +64,17 @@ class ComponentRanker {
     unit_ = static_cast<double>(unit);
     for (const std::int32_t sharing : reference.sharing)
       weights_.push_back(static_cast<std::int32_t>((unit - 1) / sharing + 1));
-    for (const std::size_t i : counter_->rows) draws_.push_back(draws[i]);
+    for (const std::size_t i : swept) draws_.push_back(draws[i]);
     if (is_by_source(options_.guarantee)) sources_ = rows.sources;
     const Outcomes& outcomes = saved.summary.outcomes;
     if (by_class && !outcomes.empty()) slots_ = rows.labels;
+    // Rows that only train are swept with the rest, and weigh nothing.
+    weights_.resize(swept.size());
+    if (!sources_.empty()) sources_.resize(swept.size());
+    for (std::size_t k = slots_.size(); !slots_.empty() && k < swept.size(); ++k) {
+      const auto first = std::ranges::find(outcomes.of_class, saved.training.labels[swept[k]]);
+      slots_.push_back(static_cast<std::int32_t>(first - outcomes.of_class.begin()));
+    }
     for (const std::size_t bin : component.bins) {
       const std::size_t first = bins_.first_at_source(bin);
       const double total = unit_ * static_cast<double>(reference.sizes[bin]);
@@ -152,13 +161,13 @@ class Full final : public Engine {
   Full(const Saved& saved, const OneColumnModel* model)
       : options_(saved.summary.options),
         model_(model),
-        rows_(saved.training.labels.size()),
+        rows_(saved.training.ranked()),
         workspaces_([this, classes = saved.summary.classes.size()] {
           const kernels::Panels<std::int32_t> counts(classes);
           return Workspace{model_->make_chunk(), counts, counts};
         }) {
-    std::vector<float> draws(rows_);
-    for (std::size_t i = 0; i < rows_; ++i)
+    std::vector<float> draws(saved.training.labels.size());
+    for (std::size_t i = 0; i < draws.size(); ++i)
       draws[i] = score_draw(saved.training.features.row(i), options_);
     const std::vector<Component> components = components_of(saved);
     rankers_.resize(components.size());

@@ -23,7 +23,7 @@ Rank InSampleRanker::rank(MatrixView<double> logits, std::size_t candidate, std:
   // The new row's logits are computed just as the others' are, so only copies need to tie.
   constexpr double tolerance = 1e-4;
   std::vector<Nonconformity> scores(logits.cols);
-  rule_for(score_).score(logits.row(labels_.size()), draw, scores);
+  rule_for(score_).score(logits.row(logits.rows - 1), draw, scores);
   const auto [own, sensitivity] = scores[outcomes_.of(candidate)];
   const double slack = tolerance * sensitivity;
   const std::size_t bin = reference_.bins.of(candidate, source);

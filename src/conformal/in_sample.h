@@ -15,8 +15,8 @@ class InSampleRanker {
   InSampleRanker(const RankedRows& rows, MatrixView<float> features, std::size_t classes,
                  const FitOptions& options, Outcomes outcomes = {});
 
-  /// `logits` has a row for each support row, then the new row's, whose U is `draw`. The candidate
-  /// is a class.
+  /// `logits` has a row for each support row, then for any that only train, and last the new
+  /// row's, whose U is `draw`. The candidate is a class.
   Rank rank(MatrixView<double> logits, std::size_t candidate, std::int32_t source,
             float draw) const;
 

@@ -20,11 +20,14 @@ RankedRows RankedRows::only(std::span<const std::size_t> rows) const {
           pick(marks, rows)};
 }
 
+std::vector<std::int32_t> labels_of_finding(const Matrix<float>& marks, std::size_t k) {
+  std::vector<std::int32_t> labels(marks.rows());
+  for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = marks(i, k) == mark::present ? 0 : 1;
+  return labels;
+}
+
 RankedRows RankedRows::for_finding(std::size_t k) const {
-  RankedRows two{labels, groups, sources, source_count};
-  for (std::size_t i = 0; i < labels.size(); ++i)
-    two.labels[i] = marks(i, k) == mark::present ? 0 : 1;
-  return two;
+  return {labels_of_finding(marks, k), groups, sources, source_count};
 }
 
 RankedRows RankedRows::by_class(bool joint) const {

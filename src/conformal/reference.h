@@ -20,12 +20,15 @@ struct RankedRows {
 
   std::int32_t source(std::size_t row) const { return sources.empty() ? 0 : sources[row]; }
   RankedRows only(std::span<const std::size_t> rows) const;
-  /// With the label 0 where that finding is present, and otherwise 1.
+  /// With `labels_of_finding`.
   RankedRows for_finding(std::size_t k) const;
   /// A row of findings once for each that is not uncertain, with its class. Other rows as they are.
   /// See `for_ranked_classes_in`.
   RankedRows by_class(bool joint = false) const;
 };
+
+/// For each row, 0 where that finding is present, and otherwise 1.
+std::vector<std::int32_t> labels_of_finding(const Matrix<float>& marks, std::size_t k);
 
 /// A guarantee sorts rows into bins. A new row's label is ranked within the one that it falls
 /// in.

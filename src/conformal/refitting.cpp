@@ -24,7 +24,7 @@ class ComponentRefitter {
         bins_(bins_of(saved.summary)),
         answered_(component.bins),
         rows_(every_index_but(training_.labels.size(), component.dropped)),
-        ranker_(saved.ranked.only(rows_), pick(training_.features, rows_),
+        ranker_(saved.ranked.only(ranked_rows()), pick(training_.features, ranked_rows()),
                 saved.summary.classes.size(), options_, outcomes_) {
     for (const std::size_t i : rows_) keys_.push_back(key_of(training_.features.row(i)));
   }
@@ -69,6 +69,10 @@ class ComponentRefitter {
   }
 
  private:
+  std::span<const std::size_t> ranked_rows() const {
+    return std::span(rows_).first(rows_.size() - training_.unranked);
+  }
+
   std::uint64_t key_of(std::span<const float> row) const {
     return random_bits(row, options_.seed, Purpose::order);
   }

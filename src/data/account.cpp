@@ -23,6 +23,15 @@ void count_left_out(Account& account, const std::string& plural, std::size_t cou
   if (count > 0) account.left_out[plural] += count;
 }
 
+void add_account(Account& all, const Account& more) {
+  all.unit = all.rows == 0 || all.unit == more.unit ? more.unit : "rows";
+  all.rows += more.rows;
+  all.patients += more.patients;
+  for (const auto from : {&Account::labels_from, &Account::patients_from, &Account::values_from})
+    credit(all.*from, more.*from);
+  for (const auto& [plural, count] : more.left_out) count_left_out(all, plural, count);
+}
+
 void RowCounter::add(Account& account, const Rows& rows, std::size_t count) {
   for (std::size_t i = 0; i < rows.groups.size(); ++i) {
     if ((i == 0 || rows.groups[i] != rows.groups[i - 1]) && !group_of(rows, i).empty())

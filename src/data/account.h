@@ -16,6 +16,9 @@ void credit(std::string& from, std::string_view phrase);
 /// `plural` ends in an s that the singular lacks.
 void count_left_out(Account& account, const std::string& plural, std::size_t count);
 
+/// Adds that of another input. A patient who is in both counts twice.
+void add_account(Account& all, const Account& more);
+
 /// Counts rows and patients, a batch at a time.
 class RowCounter {
  public:

@@ -6,8 +6,10 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "base/vectors.h"
 #include "coverset/dataset.h"
 #include "coverset/limits.h"
+#include "data/account.h"
 #include "data/findings.h"
 #include "data/rows.h"
 
@@ -142,6 +144,25 @@ std::vector<std::string> class_names(const Schema& schema, const Rows& rows) {
   }
   check_names(schema, rows, classes);
   return classes;
+}
+
+bool says_cannot_tell(std::string_view label) {
+  // Folding every label would slow a large input.
+  return label.size() >= 10 && (label[0] | ' ') == 'c' &&
+         column_key(label) == column_key(cannot_tell_label);
+}
+
+void leave_out_untold(Schema& schema, Rows& rows) {
+  auto told = every_index(rows.labels.size());
+  const std::size_t untold =
+      std::erase_if(told, [&](std::size_t i) { return says_cannot_tell(rows.labels[i]); });
+  if (untold == 0) return;
+  if (told.empty()) fail("{}: every label is `{}`", schema.origin, cannot_tell_label);
+  rows = select(rows, told);
+  if (schema.content == Content::features && schema.prototypes.empty())
+    std::erase_if(schema.classes, says_cannot_tell);
+  count_left_out(schema.account, schema.pooled ? "cannot-tell bags" : "cannot-tell rows", untold);
+  if (!schema.pooled) schema.account.rows -= std::min(untold, schema.account.rows);
 }
 
 void check_has_labels(const Schema& schema, const Rows& rows) {

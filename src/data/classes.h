@@ -33,6 +33,12 @@ std::string column_key(std::string_view name);
 /// that could not be told apart in a result.
 std::vector<std::string> class_names(const Schema& schema, const Rows& rows);
 
+/// Whether it is `cannot_tell_label`, in any letter case and spacing.
+bool says_cannot_tell(std::string_view label);
+
+/// Takes out the rows with that label, and counts them in the account. They need no values.
+void leave_out_untold(Schema& schema, Rows& rows);
+
 /// Throws InputError if the rows have none.
 void check_has_labels(const Schema& schema, const Rows& rows);
 

@@ -110,8 +110,9 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
   if (summary.content != Content::features) summary.class_columns = support.columns;
   summary.rows = support.order.size();
   summary.groups = support.groups.count;
-  summary.groups_given = std::ranges::any_of(dataset.rows.groups,
-                                             [](const auto& name) { return !says_missing(name); });
+  summary.train_only_rows = support.train_only.size();
+  summary.groups_given = std::ranges::any_of(
+      support.order, [&](std::size_t i) { return !group_of(dataset.rows, i).empty(); });
   summary.joined_rows = support.groups.joined_rows;
   summary.crowded_rows = support.groups.crowded_rows;
   summary.stored_rows = saved.training.labels.size();
@@ -142,9 +143,10 @@ LeftOutScores calibrate(const Dataset& dataset, const Roles& roles, Saved& saved
 
 LeftOutScores left_out_under_full(const Dataset& dataset, const Roles& roles, const Saved& saved) {
   const auto model = make_model(saved.training, saved.summary.options);
-  LeftOutScores left_out(
-      dynamic_cast<const FullModel&>(*model).left_out(saved.summary.options.guarantee),
-      dataset.rows.values, roles.ranked, saved);
+  HeldOut held = dynamic_cast<const FullModel&>(*model).left_out(saved.summary.options.guarantee);
+  held.best.resize(roles.ranked.size());
+  if (saved.training.unranked > 0) held.logits = pick(held.logits, every_index(held.best.size()));
+  LeftOutScores left_out(std::move(held), dataset.rows.values, roles.ranked, saved);
   if (probe_of(saved.summary.options)) run_trials(saved, left_out);
   return left_out;
 }
@@ -176,6 +178,66 @@ Predictor assemble(const Dataset& dataset, const Support& support, const Roles& 
   return finish(dataset, support, roles, std::move(saved), Estimates::made);
 }
 
+/// The first `own` rows, with the classes of all.
+Dataset support_part(const Dataset& all, std::size_t own) {
+  Dataset support{all.schema, select(all.rows, every_index(own))};
+  if (!are_findings(all.schema, all.rows))
+    support.schema.classes = class_names(all.schema, all.rows);
+  return support;
+}
+
+/// The last `train_only` rows only train.
+Predictor fit_rows(const Dataset& all, std::size_t train_only, const FitOptions& options,
+                   const Forecast& forecast) {
+  const Schema& schema = all.schema;
+  if (takes_own_part(schema, options))
+    return taken_from(fit_rows(own_features(schema, all.rows), train_only, options, forecast),
+                      schema);
+  if (schema.content != Content::features && are_findings(schema, all.rows)) {
+    check_shape(schema, all.rows);
+    const std::vector<std::string> names = class_names(schema, all.rows);
+    if (const auto column = no_finding_column(schema.content, names))
+      return fit_rows(without_column(all, names, *column), train_only, options, forecast);
+  }
+  const std::size_t own = all.rows.size() - train_only;
+  if (train_only > 0) check_support(schema, own, options, train_only);
+  FitOptions resolved = resolve_options(schema, own, options, train_only);
+  if (rule_for(resolved).combines_experts) return train_ensemble(all, resolved);
+  Support rows =
+      train_only > 0 ? Support(support_part(all, own), resolved) : Support(all, resolved);
+  const std::size_t shared = train_only > 0 ? rows.add_train_only(all, resolved) : 0;
+  Roles roles = assign_roles(rows, resolved);
+  Saved saved = unsolved(all, rows, roles, resolved);
+  if (!has_room(saved)) {
+    if (options.procedure) {
+      fail(
+          "{}: some groups have several rows, so full conformal needs one fit for each class, and "
+          "those do not fit in {} MB. Use ‹procedure=split›, which loses little with so many "
+          "groups",
+          schema.origin, memory_limit() >> 20);
+    }
+    resolved.procedure = Procedure::split;
+    roles = assign_roles(rows, resolved);
+    saved = unsolved(all, rows, roles, resolved);
+    saved.summary.split_for_memory = true;
+  }
+  saved.summary.shared_rows = shared;
+  return assemble(all, rows, roles, std::move(saved), forecast);
+}
+
+bool needs_preparing(const Dataset& given, const FitOptions& options) {
+  return (options.per && !given.schema.pooled) ||
+         (options.cannot_tell == CannotTell::leave_out &&
+          std::ranges::any_of(given.rows.labels, says_cannot_tell));
+}
+
+/// As bags if the options ask for those, and without the rows that they leave out.
+Dataset prepared(const Dataset& given, const FitOptions& options) {
+  Dataset rows = options.per && !given.schema.pooled ? support_bags(given, options) : given;
+  if (options.cannot_tell == CannotTell::leave_out) leave_out_untold(rows.schema, rows.rows);
+  return rows;
+}
+
 }  // namespace
 
 Saved unsolved(const Dataset& dataset, const Support& support, const Roles& roles,
@@ -189,6 +251,7 @@ Saved unsolved(const Dataset& dataset, const Support& support, const Roles& role
   }
   Saved saved;
   saved.training = training_of(dataset, support, roles.training, options);
+  if (options.procedure == Procedure::full) saved.training.unranked = support.train_only.size();
   saved.ranked = ranked_of(support, roles);
   saved.sketches = support.sketches;
   if (!options.ignore_groups) saved.group_hashes = GroupHashes::of(dataset.rows);
@@ -273,42 +336,33 @@ Predictor taken_from(const Predictor& predictor, const Schema& whole) {
 }
 
 Predictor fit(const Dataset& support, const FitOptions& options, const Forecast& forecast) {
-  if (options.per && !support.schema.pooled)
-    return fit(support_bags(support, options), options, forecast);
-  if (takes_own_part(support.schema, options))
-    return taken_from(fit(own_features(support.schema, support.rows), options, forecast),
-                      support.schema);
-  if (support.schema.content != Content::features && are_findings(support.schema, support.rows)) {
-    check_shape(support.schema, support.rows);
-    const std::vector<std::string> names = class_names(support.schema, support.rows);
-    if (const auto column = no_finding_column(support.schema.content, names))
-      return fit(without_column(support, names, *column), options, forecast);
-  }
-  FitOptions resolved = resolve_options(support.schema, support.rows.size(), options);
-  if (rule_for(resolved).combines_experts) return train_ensemble(support, resolved);
-  const Support rows(support, resolved);
-  Roles roles = assign_roles(rows, resolved);
-  Saved saved = unsolved(support, rows, roles, resolved);
-  if (!has_room(saved)) {
-    if (options.procedure) {
-      fail(
-          "{}: some groups have several rows, so full conformal needs one fit for each class, and "
-          "those do not fit in {} MB. Use ‹procedure=split›, which loses little with so many "
-          "groups",
-          support.schema.origin, memory_limit() >> 20);
-    }
-    resolved.procedure = Procedure::split;
-    roles = assign_roles(rows, resolved);
-    saved = unsolved(support, rows, roles, resolved);
-    saved.summary.split_for_memory = true;
-  }
-  return assemble(support, rows, roles, std::move(saved), forecast);
+  if (needs_preparing(support, options))
+    return fit_rows(prepared(support, options), 0, options, forecast);
+  return fit_rows(support, 0, options, forecast);
+}
+
+Predictor fit_with_train_only(const Dataset& support, const Dataset& train_only,
+                              const FitOptions& options, const Forecast& forecast) {
+  // Rows that never calibrate may be chosen in any way, so the promise loses nothing by this.
+  FitOptions lenient = options;
+  lenient.cannot_tell = options.cannot_tell.value_or(CannotTell::leave_out);
+  std::vector<Dataset> both;
+  both.push_back(prepared(support, options));
+  both.push_back(prepared(train_only, lenient));
+  if (options.independent_groups) both[1].rows.groups.clear();
+  const std::size_t count = both[1].rows.size();
+  Dataset all = join_datasets(std::move(both));
+  all.schema.origin = support.schema.origin;
+  all.schema.group_by = support.schema.group_by;
+  all.schema.has_repeated_ids = support.schema.has_repeated_ids;
+  return fit_rows(all, count, options, forecast);
 }
 
 Predictor fit_split(const Dataset& training, const Rows& calibration, FitOptions options) {
-  if (options.per && !training.schema.pooled) {
-    return fit_split(support_bags(training, options),
-                     support_bags({training.schema, calibration}, options).rows, options);
+  if (needs_preparing(training, options) ||
+      needs_preparing({training.schema, {.labels = calibration.labels}}, options)) {
+    return fit_split(prepared(training, options),
+                     prepared({training.schema, calibration}, options).rows, options);
   }
   if (takes_own_part(training.schema, options)) {
     return taken_from(fit_split(own_features(training.schema, training.rows),

@@ -10,7 +10,7 @@ namespace {
 
 std::size_t trial_rows(const Training& training) {
   constexpr std::size_t fits = 400;
-  return std::min(fits / training.classes + 1, training.labels.size());
+  return std::min(fits / training.classes + 1, training.ranked());
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ void run_trials(const Saved& saved, LeftOutScores& left_out) {
   const std::size_t count = trial_rows(training);
   for (std::size_t t = 0; t < count; ++t) {
     left_out.trials.push_back(
-        {(2 * t + 1) * rows.size() / (2 * count), {training.classes, rows.size()}});
+        {(2 * t + 1) * training.ranked() / (2 * count), {training.classes, training.ranked()}});
   }
   tbb::parallel_for(std::size_t{0}, trial_fits(training), [&](std::size_t fit) {
     CandidateRefits& trial = left_out.trials[fit / training.classes];
@@ -57,7 +57,7 @@ void run_trials(const Saved& saved, LeftOutScores& left_out) {
     labels[trial.row] = static_cast<std::int32_t>(candidate);
     const Matrix<double> logits = fitted_logits(probe, rows, labels);
     std::vector<Nonconformity> scores(training.classes);
-    for (std::size_t i = 0; i < labels.size(); ++i) {
+    for (std::size_t i = 0; i < training.ranked(); ++i) {
       rule_for(options.chosen_score()).score(logits.row(i), left_out.draws[i], scores);
       trial.scores(candidate, i) = scores[labels[i]].value;
     }

@@ -145,9 +145,6 @@ void FitOptions::validate() const {
   check_outcomes(outcomes);
   check_confidence(*this);
   check_as_one(*this);
-  if (random_sample && !max_error)
-    fail<OptionError>(
-        "‹random_sample› only lets ‹max_error› take equal counts, so it needs ‹max_error›");
   if (pool != Pooling::mean && !per)
     fail<OptionError>(
         "‹pool› says how the rows of a group or slide are combined, so it needs ‹per›");

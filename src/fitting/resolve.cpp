@@ -27,7 +27,8 @@ void check_prototypes(const Schema& schema) {
 
 }  // namespace
 
-FitOptions resolve_options(const Schema& schema, std::size_t rows, FitOptions options) {
+FitOptions resolve_options(const Schema& schema, std::size_t rows, FitOptions options,
+                           std::size_t train_only) {
   options.validate();
   options.score = options.chosen_score();
   options.confidence = options.chosen_confidence();
@@ -42,8 +43,10 @@ FitOptions resolve_options(const Schema& schema, std::size_t rows, FitOptions op
     options.procedure = Procedure::split;
     return options;
   }
+  const std::size_t training =
+      train_only + (options.procedure == Procedure::split ? (rows + 1) / 2 : rows);
   const Solver solver =
-      options.solver ? *options.solver : default_solver(rows, schema.width, options);
+      options.solver ? *options.solver : default_solver(training, schema.width, options);
   if (rule_for(solver).needs_prototypes() && schema.prototypes.empty()) {
     fail(
         "{}: the {} solver needs text prototypes. Give ‹prompts› or a `prototypes` array, or use "
@@ -63,6 +66,15 @@ Procedure default_procedure(Solver solver) {
   return !rule.trains || rule.split_only || slow ? Procedure::split : Procedure::full;
 }
 
+void check_takes_train_only(const FitOptions& options) {
+  if (rule_for(options).trains) return;
+  fail<OptionError>("{}, so ‹train_only› has nothing to train. Leave it out",
+                    options.solver ? fmt::format("the {} solver is not fitted on the rows that "
+                                                 "are given",
+                                                 name_of(*options.solver))
+                                   : "probabilities and logits are calibrated as they are");
+}
+
 bool takes_own_part(const Schema& schema, const FitOptions& options) {
   return own_width(schema) > 0 && !rule_for(options).takes_inner_layers();
 }
@@ -77,9 +89,12 @@ bool uses_logit_scale(const Schema& schema, const FitOptions& options) {
          rule_for(options).prototypes == SolverRule::Prototypes::for_scale;
 }
 
-void check_support(const Schema& schema, std::size_t rows, const FitOptions& given) {
-  if (takes_own_part(schema, given)) return check_support(own_schema(schema), rows, given);
-  const FitOptions options = resolve_options(schema, rows, given);
+void check_support(const Schema& schema, std::size_t rows, const FitOptions& given,
+                   std::size_t train_only) {
+  if (takes_own_part(schema, given))
+    return check_support(own_schema(schema), rows, given, train_only);
+  const FitOptions options = resolve_options(schema, rows, given, train_only);
+  if (train_only > 0) check_takes_train_only(options);
   if (rows == 0) fail("{}: it has no rows", schema.origin);
   if (schema.width == 0 || schema.width > limits::width) {
     fail("{}: its width is {}; the limits are 1 and {}", schema.origin, schema.width,
@@ -89,8 +104,9 @@ void check_support(const Schema& schema, std::size_t rows, const FitOptions& giv
   if (uses_logit_scale(schema, options)) check_logit_scale(schema);
   if (options.solver) {
     const bool halved = options.procedure == Procedure::split;
-    rule_for(*options.solver).code->check_size(schema, halved ? rows / 2 : rows);
+    rule_for(*options.solver).code->check_size(schema, train_only + (halved ? rows / 2 : rows));
   }
+  rows += train_only;
   const std::size_t most = rule_for(options).most_rows;
   if (rows > most) {
     fail(

@@ -37,6 +37,26 @@ Roles halved(const Support& support, const FitOptions& options) {
   return parted(support, [&](std::size_t i) { return turns[i] % 2 == 1; });
 }
 
+/// Whether the rows that only train can do without half of the support's.
+bool trains_enough(const Support& support) {
+  if (2 * support.train_only.size() < support.order.size()) return false;
+  std::set<std::size_t> taught;
+  for (const std::size_t i : support.train_only) {
+    if (support.findings.empty()) taught.insert(support.outcomes.of(support.labels[i]));
+    if (!support.findings.empty())
+      for_classes_in(support.marks.row(i), [&](std::size_t c) { taught.insert(c); });
+  }
+  const bool by_class = support.outcomes.empty() || !support.findings.empty();
+  return taught.size() == (by_class ? support.classes : support.outcomes.names).size();
+}
+
+Roles roles_of_support(const Support& support, const FitOptions& options) {
+  const bool is_split = options.procedure == Procedure::split;
+  if (!rule_for(options).trains || (is_split && trains_enough(support))) return {{}, support.order};
+  if (is_split) return halved(support, options);
+  return rule_for(options).leaves_groups_out ? both_roles(support) : thinned(support);
+}
+
 }  // namespace
 
 std::vector<std::size_t> group_turns(const Support& support, Guarantee guarantee) {
@@ -81,12 +101,9 @@ Roles with_independent_rows(Roles roles, const Support& support, const FitOption
 }
 
 Roles assign_roles(const Support& support, const FitOptions& options) {
-  if (!rule_for(options).trains)
-    return with_independent_rows({{}, support.order}, support, options);
-  if (options.procedure == Procedure::split)
-    return with_independent_rows(halved(support, options), support, options);
-  if (!rule_for(options).leaves_groups_out) return thinned(support);
-  return both_roles(support);
+  Roles roles = with_independent_rows(roles_of_support(support, options), support, options);
+  std::ranges::copy(support.train_only, std::back_inserter(roles.training));
+  return roles;
 }
 
 Roles both_roles(const Support& support) { return {support.order, support.order}; }

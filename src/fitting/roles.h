@@ -4,7 +4,7 @@
 
 namespace coverset {
 
-/// Which rows do what, each list in the support's order.
+/// Which rows do what, each list in the support's order. Those that only train come last.
 struct Roles {
   std::vector<std::size_t> training;
   std::vector<std::size_t> ranked;

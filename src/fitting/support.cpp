@@ -91,6 +91,11 @@ void shuffle_groups(const Rows& rows, std::span<const std::size_t> order, std::u
   for (std::int32_t& group : groups.of_row) group = static_cast<std::int32_t>(numbers[group]);
 }
 
+Copies copies_sought(std::size_t rows, const FitOptions& options) {
+  return rule_for(options).for_large_supports && rows > limits::ridge_rows ? Copies::nearly_all_near
+                                                                           : Copies::near;
+}
+
 }  // namespace
 
 void check_scales(const Schema& schema, const Rows& rows) {
@@ -131,6 +136,7 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
   const auto& [schema, rows] = dataset;
   check_shape(schema, rows);
   check_support(schema, rows.size(), options);
+  check_all_told(schema, rows, options);
   const bool has_findings = are_findings(schema, rows);
   check_options_for_labels(schema, has_findings, options);
   classes = support_labels(schema, rows);
@@ -161,9 +167,7 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
   sketches = Sketches::of(features);
   const auto names = options.ignore_groups ? std::span<const std::string>() : rows.groups;
   groups = find_groups({names, rows.copy_of, rows.sources, labels, features, sketches}, order,
-                       rule_for(options).for_large_supports && rows.size() > limits::ridge_rows
-                           ? Copies::nearly_all_near
-                           : Copies::near);
+                       copies_sought(rows.size(), options));
   if (groups.count < 2) {
     fail(
         "{}: all its rows are one group{}, which says nothing about a new patient or slide. Add "
@@ -197,6 +201,36 @@ void Support::leave_out(const std::vector<bool>& rows) {
   std::erase_if(order, [&](std::size_t i) { return groups.of_row[i] == Grouping::left_out; });
 }
 
+std::size_t Support::add_train_only(const Dataset& all, const FitOptions& options) {
+  const auto& [schema, rows] = all;
+  const std::size_t own = labels.size();
+  if (findings.empty()) own_classes = label_indices(schema, rows, classes);
+  own_classes.resize(rows.size());
+  if (!findings.empty()) marks = marks_of(schema, rows, findings);
+  for (std::size_t i = own; i < rows.size(); ++i)
+    labels.push_back(outcomes.ranked_as(own_classes[i]));
+
+  // The two may be of different sites, whose images would otherwise pass for clusters of copies.
+  std::vector<std::string> sites = rows.sources;
+  sites.resize(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) sites[i] += i < own ? " support" : " train";
+  sketches = Sketches::of(rows.values);
+  const auto names = options.ignore_groups ? std::span<const std::string>() : rows.groups;
+  const std::vector<std::size_t> all_order = random_order(rows, own_classes, options.seed);
+  const Grouping both =
+      find_groups({names, rows.copy_of, sites, own_classes, rows.values, sketches}, all_order,
+                  copies_sought(rows.size(), options));
+  const std::set<std::int32_t> calibrating(both.of_row.data(), both.of_row.data() + own);
+  groups.of_row.resize(rows.size(), Grouping::left_out);
+  for (const std::size_t i : all_order) {
+    if (calibrating.contains(both.of_row[i])) continue;
+    groups.of_row[i] = static_cast<std::int32_t>(groups.count + train_only.size());
+    train_only.push_back(i);
+  }
+  std::ranges::stable_sort(train_only, {}, [&](std::size_t i) { return labels[i]; });
+  return rows.size() - own - train_only.size();
+}
+
 Dataset support_bags(RowSource& rows, const FitOptions& options) {
   Dataset bags = pool_rows(rows, options);
   auto filled = every_index(bags.rows.size());
@@ -214,6 +248,18 @@ Dataset support_bags(const Dataset& rows, const FitOptions& options) {
 
 void check_sources(const Schema& schema, const Rows& rows, const FitOptions& options) {
   support_sources(schema, rows, 1, options);
+}
+
+void check_all_told(const Schema& schema, const Rows& rows, const FitOptions& options) {
+  const auto first = std::ranges::find_if(rows.labels, says_cannot_tell);
+  if (first == rows.labels.end() || options.cannot_tell == CannotTell::as_class) return;
+  fail(
+      "{}: its label is `{}`, as for {} of the {} rows. Such images tend to be the hard ones, so "
+      "sets that are fitted without them miss more often than they promise. Resolve them by a "
+      "second reader or the patients' records, or keep them as a class with ‹cannot_tell=class›. "
+      "With ‹cannot_tell=leave-out›, the promise is only for images that could be labelled",
+      locate(schema, rows, static_cast<std::size_t>(first - rows.labels.begin())), *first,
+      std::ranges::count_if(rows.labels, says_cannot_tell), rows.labels.size());
 }
 
 std::vector<std::string> support_classes(const Schema& schema, const Rows& rows) {

@@ -31,6 +31,10 @@ struct Support {
   /// Takes the marked rows, and the rest of their groups, out of `order`. Call it once at most.
   void leave_out(const std::vector<bool>& rows);
 
+  /// `all` has these rows, and after them some that only train. Of those, it leaves out any that
+  /// shares a group or is a copy, and gives their number. Call it once at most.
+  std::size_t add_train_only(const Dataset& all, const FitOptions& options);
+
   std::vector<std::string> classes;
   /// Where each stands among the prototypes or columns of the data. Empty unless they are graded.
   std::vector<std::size_t> columns;
@@ -45,6 +49,8 @@ struct Support {
   Grouping groups;
   /// Random within a class, with a group's rows adjacent. A group goes with its first row's class.
   std::vector<std::size_t> order;
+  /// They are not in `order`, have no source, and are each a group that `groups` does not count.
+  std::vector<std::size_t> train_only;
 };
 
 /// The bags to fit on, which are those that have rows.
@@ -53,6 +59,9 @@ Dataset support_bags(const Dataset& rows, const FitOptions& options);
 
 /// Throws what `fit` would for these rows' sources. Needs no values.
 void check_sources(const Schema& schema, const Rows& rows, const FitOptions& options);
+
+/// Throws InputError for rows whose class could not be told, unless those are kept as a class.
+void check_all_told(const Schema& schema, const Rows& rows, const FitOptions& options);
 
 /// The classes that `fit` would find, throwing what it would for these labels. Needs no values.
 std::vector<std::string> support_classes(const Schema& schema, const Rows& rows);

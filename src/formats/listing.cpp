@@ -36,6 +36,10 @@ ImageList picked(const ImageList& images, std::span<const std::size_t> entries) 
           .groups_are_narrow = images.groups_are_narrow};
 }
 
+bool holds_rows(const std::filesystem::path& path) {
+  return is_table(path) || extension_of(path) == ".npz" || extension_of(path) == ".npy";
+}
+
 Listing list_input(const std::filesystem::path& path, Asked& asked, const Needs& needs) {
   const Schema schema{.origin = path.string()};
   if (is_directory(path)) return {.schema = schema, .root = path, .is_folder = true};

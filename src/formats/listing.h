@@ -31,6 +31,15 @@ struct Listing {
   bool keyless = false;  ///< Its ids and groups are made up, and so no table can know them.
 };
 
+/// What a table that coverset wrote shows of how it got its labels.
+struct LabelOrigin {
+  std::string table;
+  bool is_audit = false;
+  bool is_results = false;
+  /// As a clause: an audit's gaps, or the sign that the labels of results follow their decisions.
+  std::optional<std::string> flaw = {};
+};
+
 /// The reading options, and which of them have been used.
 class Asked {
  public:
@@ -51,6 +60,7 @@ class Asked {
     used_.set(place_of(&(options_.*field)));
     return options_.*field;
   }
+  void use_as(const Asked& other) { used_ |= other.used_; }
   /// Throws InputError for one that is set and has not been used.
   void refuse_unused(const std::string& origin) const;
 
@@ -90,6 +100,11 @@ struct Needs {
   const EncoderIdentity* encoder = nullptr;
   std::optional<Tiling> tiling = {};
   std::span<const std::string> by = {};  ///< Columns that it wants, for subgroups.
+
+  /// For one of several inputs: it is told which options were used, in place of refusing the rest.
+  Asked* shared_use = nullptr;
+  /// Is told of each table that coverset wrote, once that has been read.
+  std::function<void(const LabelOrigin&)> watch_labels = {};
 
   bool reads_labels() const { return labels != Labels::ignored; }
   bool one_class_each() const { return !classes.empty() && !findings; }

@@ -71,13 +71,15 @@ Members shuffled_groups(const Rows& rows, std::span<const std::int32_t> group_of
 }
 
 std::vector<std::size_t> deal_groups(const Rows& rows, const Members& groups,
-                                     std::span<const double> shares, std::uint64_t seed) {
+                                     std::span<const double> shares, std::uint64_t seed,
+                                     const Pins& pins) {
   std::vector<double> totals;
   const auto counts = counts_of_groups(rows, groups, totals);
   // The rarest go first, since the others can make up for them.
   std::vector<double> rarity;
   rarity.reserve(groups.size());
   for (const auto& own : counts) rarity.push_back(std::ranges::min(pick(totals, own)));
+  for (std::size_t g = 0; g < pins.size(); ++g) rarity[g] = pins[g] ? 0 : rarity[g];
 
   Matrix<double> owed(totals.size(), shares.size());
   std::vector<std::size_t> part_of_group(groups.size());
@@ -89,7 +91,8 @@ std::vector<std::size_t> deal_groups(const Rows& rows, const Members& groups,
       claims.emplace_back(std::round(1e6 * claim),
                           random_bits(g * shares.size() + p, seed, Purpose::test_groups));
     }
-    part_of_group[g] = index_of_largest(std::span(claims));
+    const std::optional<std::size_t> pin = pins.empty() ? std::nullopt : pins[g];
+    part_of_group[g] = pin.value_or(index_of_largest(std::span(claims)));
     for (const std::size_t count : counts[g]) --owed(count, part_of_group[g]);
   }
   return part_of_group;

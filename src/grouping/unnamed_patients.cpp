@@ -124,7 +124,8 @@ std::optional<std::string> describe(const Schema& schema, const Examined& examin
 }  // namespace
 
 std::optional<std::string> describe_unnamed_patients(const Schema& schema, const Rows& rows) {
-  if (!schema.group_by.empty() || rows.labels.empty()) return std::nullopt;
+  if (!schema.group_by.empty() || rows.labels.empty() || schema.has_repeated_ids)
+    return std::nullopt;
   for (const Column column : {&Rows::groups, &Rows::paths, &Rows::ids}) {
     if ((rows.*column).empty() || (column == &Rows::groups && !schema.grouped_by_headers) ||
         (column == &Rows::ids && rows.ids == rows.paths))

@@ -9,8 +9,6 @@
 namespace coverset {
 namespace {
 
-constexpr std::size_t longest_side = 192;
-
 Picture picture_at(const ImageList& images, std::size_t row) {
   if (images.slides.empty()) return decode(images, row);
   std::size_t slide = 0;
@@ -21,13 +19,14 @@ Picture picture_at(const ImageList& images, std::size_t row) {
 
 }  // namespace
 
-std::string thumbnail(const ImageList& images, std::size_t row) try {
+std::string jpeg_of(const ImageList& images, std::size_t row, const JpegSize& wanted) try {
   const Picture picture = picture_at(images, row);
   const auto [width, height] = picture.size;
-  const std::size_t longest = std::max({width, height, longest_side});
-  const Size size{std::max<std::size_t>(width * longest_side / longest, 1),
-                  std::max<std::size_t>(height * longest_side / longest, 1)};
-  return write_jpeg(resample(picture, size, {size}, Filter::bicubic), 80);
+  const std::size_t longest = std::max(width, height);
+  const std::size_t side = std::clamp(longest, wanted.least_side, wanted.most_side);
+  const Size size{std::max<std::size_t>(width * side / longest, 1),
+                  std::max<std::size_t>(height * side / longest, 1)};
+  return write_jpeg(resample(picture, size, {size}, Filter::bicubic), wanted.quality);
 } catch (const InputError&) {
   return {};
 }

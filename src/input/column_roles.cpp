@@ -62,7 +62,7 @@ ColumnRoles find_roles(const Table& table, Side side, Asked& asked, const Given&
                        const Needs& needs) {
   const UsualNames& usual = usual_names();
   const std::set<std::string_view> features(needs.columns.begin(), needs.columns.end());
-  ColumnRoles roles;
+  ColumnRoles roles{.watch = LabelWatch::of(table, needs)};
   Names keys;
   for (const Column& column : table.columns()) {
     const bool is_value = side == Side::matrix || features.contains(column.name);
@@ -191,7 +191,9 @@ std::vector<std::size_t> ColumnRoles::in_order() const {
 
 Rows read_rows(Table& table, ColumnRoles& roles, std::size_t count,
                std::span<const std::size_t> values) {
-  Cells cells = table.read(count, roles.in_order(), values);
+  std::vector<std::size_t> texts = roles.in_order();
+  if (roles.watch) std::ranges::copy(roles.watch->columns, std::back_inserter(texts));
+  Cells cells = table.read(count, texts, values);
   std::size_t next = roles.marks.size();
   const auto take = [&](std::optional<std::size_t> role) {
     return role ? std::move(cells.texts[next++]) : Names();
@@ -209,6 +211,11 @@ Rows read_rows(Table& table, ColumnRoles& roles, std::size_t count,
   rows.table_rows = std::move(cells.row_numbers);
   for (Names* const column : {&rows.labels, &rows.groups})
     std::ranges::replace_if(*column, says_missing, "");
+  if (roles.watch) {
+    roles.watch->add_cells(
+        {cells.texts.begin() + static_cast<std::ptrdiff_t>(next), cells.texts.end()});
+    roles.watch->add_labels(rows);
+  }
   return rows;
 }
 

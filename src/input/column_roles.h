@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/listing.h"
+#include "input/label_watch.h"
 
 namespace coverset {
 
@@ -27,6 +27,7 @@ struct ColumnRoles {
   std::set<std::size_t> empty_marks = {};   ///< Guessed ones in which no cell has been read yet.
   /// Those, and any others with a usual name. None is a feature.
   std::set<std::size_t> reserved = {};
+  std::shared_ptr<LabelWatch> watch = {};
 
   bool has_labels() const { return label || !marks.empty(); }
   /// Whether it has something to give to rows, apart from their groups.

@@ -20,6 +20,8 @@ std::unique_ptr<Table> open_second_table(Asked& asked) {
 }
 
 void Join::add_to(Schema& schema, Rows& rows, const RowsToPair& batch) {
+  if (audit)
+    return audit->add_to(schema, rows, batch.count, batch.first + batch.count == batch.size);
   const std::vector<std::size_t> partners = pairing.partners(schema, rows, batch);
   const JoinKey* const key = pairing.key();
   const bool by_name = key != nullptr && key->own <= JoinKey::Own::paths;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "input/audit_labels.h"
 #include "input/pairing.h"
 
 namespace coverset {
@@ -16,6 +17,7 @@ struct Join {
   std::string group_name;      ///< Of the table's column, if it has one.
   bool own_groups_win;         ///< The table's are narrower, as slides are than patients.
   bool groups_by_key = false;  ///< Rows share partners and have no other groups.
+  std::optional<AuditLabels> audit = {};  ///< In place of the pairing.
 };
 
 }  // namespace coverset

@@ -60,7 +60,9 @@ void keep_other_columns(Table& table, ColumnRoles& roles, std::span<const std::s
     used.insert(alike.begin(), alike.end());
   }
   for (std::size_t c = 0; c < table.columns().size(); ++c) {
-    if (used.contains(c) || table.columns()[c].name.empty() || !table.has_cells(c)) continue;
+    const std::string& name = table.columns()[c].name;
+    // A part of an audit would look like one that lacks cases.
+    if (used.contains(c) || name.empty() || name == audit_column || !table.has_cells(c)) continue;
     table.allow_any_text(c);
     roles.keep(c);
   }
@@ -207,6 +209,9 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
     join = Join{Pairing(*second, theirs, keys, std::move(own_keys), asked),
                 theirs.group ? second->names()[*theirs.group] : "", own_win};
     drop_empty_marks(*second, theirs, schema);
+    if (theirs.watch && theirs.watch->is_audit() && theirs.id && theirs.has_labels() &&
+        asked->join.empty())
+      join->audit.emplace(join->pairing.theirs(), second->origin());
     join->pairing.own_keys_are_made_up = listing.keyless;
   }
   if (!values.empty())

@@ -37,6 +37,7 @@ Refiner::Refiner(Listing& listing, Asked& asked, const Given& given, const Needs
   if (needs.reads_labels()) {
     schema.merge_labels = asked.use(&ReadOptions::merge_labels) || schema.merge_labels;
     sieve_.single = asked.use(&ReadOptions::single_label) || needs.one_class_each();
+    sieve_.is_sample = layout.join && layout.join->audit;
     sifts =
         (sieve_.single || needs.labels == Needs::Labels::required) && (!needs.per || schema.pooled);
   }
@@ -110,6 +111,8 @@ void Refiner::label(Schema& schema, Rows& rows, std::size_t count, std::size_t s
   if (layout.join)
     layout.join->add_to(schema, rows,
                         {next_, count, size, [&] { return evident_patients(rows, count); }});
+  // The table's own rows may have got their labels only now.
+  if (layout.roles.watch) layout.roles.watch->add_labels(rows);
   std::erase_if(rows.others, [&](const NamedColumn& column) {
     return !needs_.keeps_columns &&
            std::ranges::count(needs_.by, column_key(column.name), column_key) == 0;

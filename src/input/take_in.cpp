@@ -42,7 +42,7 @@ Intake take_in(Listing&& listing, Asked& asked, const Given& given, const Needs&
   if (needs.images_only && intake.values)
     fail("{}: it holds features or probabilities, not images, so there is nothing to encode",
          origin);
-  asked.refuse_unused(origin);
+  needs.shared_use ? needs.shared_use->use_as(asked) : asked.refuse_unused(origin);
   return intake;
 }
 

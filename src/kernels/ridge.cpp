@@ -104,7 +104,8 @@ void familiarity(const RidgeTables& tables, Chunk& chunk) {
     const Vec least_novel = q * all(1 - 1e-4F);
     IntVec more_novel = hn::Zero(Ints{});
     const float* block = tables.blocks.data();
-    for (std::size_t begin = 0; const std::size_t end : tables.group_ends) {
+    for (std::size_t begin = 0;
+         const std::size_t end : std::span(tables.group_ends).first(tables.ranked_groups)) {
       // The images' variance, given only the rows outside this group.
       const std::size_t size = end - begin;
       Vec variance = q;

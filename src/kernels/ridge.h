@@ -35,6 +35,7 @@ struct RidgeTables {
 
   std::vector<std::size_t> group_ends;  ///< A group's rows are adjacent.
   std::span<const float> blocks;        ///< Each group's B, one after another.
+  std::size_t ranked_groups = 0;        ///< The first so many. The others only train.
 
   std::size_t rows() const { return norms.size(); }
 };

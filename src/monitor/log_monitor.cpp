@@ -6,10 +6,8 @@
 #include "base/beta.h"
 #include "base/text.h"
 #include "coverset/monitoring.h"
-#include "data/findings.h"
+#include "monitor/labelled_rows.h"
 #include "monitor/shift_bets.h"
-#include "monitor/shortfall.h"
-#include "monitor/tally.h"
 
 namespace coverset {
 namespace {
@@ -25,11 +23,6 @@ Period joined_periods(const Period& a, const Period& b) {
           a.labelled + b.labelled,
           a.covered + b.covered,
           std::max(a.evidence, b.evidence)};
-}
-
-/// Sites may number their patients alike.
-std::string patient_of(const LoggedRow& row) {
-  return row.group.empty() ? "" : folded(row.source) + '\n' + group_key(row.group);
 }
 
 /// The likelihood ratio of any mix of predictions to that of the calibration rows.
@@ -57,11 +50,9 @@ struct LogMonitor::State {
   explicit State(Predictor fitted)
       : predictor(std::move(fitted)),
         summary(predictor.summary()),
-        classes(summary.named_classes()),
         bets(predictor),
         predicted(predictor.classes().size()),
-        by_class(summary.classes.size()),
-        by_ranked_class(by_class) {
+        labelled(std::make_unique<LabelledRows>(predictor)) {
     if (summary.findings.empty()) result.by_label.resize(predicted.size());
   }
 
@@ -113,9 +104,18 @@ struct LogMonitor::State {
       mostly_flagged = LastingShift{first_flagged, row.moment};
   }
 
+  std::vector<std::string> least_familiar_since(const Moment& began) {
+    constexpr std::size_t most_listed = 10;
+    std::erase_if(unusual, [&](const Unusual& one) { return one.row < began.row; });
+    std::ranges::stable_sort(unusual, {}, &Unusual::familiarity);
+    unusual.resize(std::min(unusual.size(), most_listed));
+    std::vector<std::string> ids(unusual.size());
+    std::ranges::transform(unusual, ids.begin(), &Unusual::id);
+    return ids;
+  }
+
   Predictor predictor;
   const Summary& summary;
-  NameIndex classes;
   Monitoring result;
   std::size_t period_rows = 1;
 
@@ -130,15 +130,14 @@ struct LogMonitor::State {
   std::optional<LoggedRow> chosen;
   std::vector<LoggedRow> waiting;
 
-  std::unordered_set<std::uint64_t> labelled;
-  Tally overall;
-  std::vector<Tally> by_class;
-  std::vector<Tally> by_ranked_class;
-  struct Source {
-    Tally overall;
-    std::map<std::size_t, Tally> by_ranked_class;
+  struct Unusual {
+    double familiarity = 0;
+    std::size_t row = 0;
+    std::string id;
   };
-  std::map<std::string, Source> by_source;
+  std::vector<Unusual> unusual;
+
+  std::unique_ptr<LabelledRows> labelled;
 };
 
 LogMonitor::LogMonitor(const Predictor& predictor) : state_(std::make_shared<State>(predictor)) {}
@@ -155,6 +154,8 @@ void LogMonitor::add(const LoggedRow& row) {
     result.by_label[row.best] = joined_periods(result.by_label[row.best], own);
   if (row.in_support || !state.keys.insert(row.key).second) return;
   state.count_flags(row);
+  if (is_least_familiar(row.familiarity))
+    state.unusual.push_back({row.familiarity, row.moment.row, row.id});
 
   std::optional<LoggedRow>& chosen = state.chosen;
   if (chosen && !row.group.empty() && row.group == chosen->group && row.source == chosen->source &&
@@ -168,46 +169,16 @@ void LogMonitor::add(const LoggedRow& row) {
 }
 
 void LogMonitor::add_label(const LoggedRow& row, const std::string& origin) {
-  State& state = *state_;
-  const Summary& summary = state.summary;
-  if (row.in_support || !state.labelled.insert(row.key).second) return;
-  const bool has_findings = !summary.findings.empty();
-  const auto own_class = state.classes.find(row.label);
-  const std::string unknown(has_findings ? unknown_finding(row.label, state.classes)
-                            : own_class  ? std::string_view()
-                                         : row.label);
-  if (!unknown.empty()) return state.result.unknown.add(unknown, !row.reviewed);
-  std::vector<std::size_t> classes;
-  if (has_findings) {
-    const Matrix<float> marks =
-        marks_of({.origin = origin}, {.labels = {row.label}, .ids = {row.id}}, summary.findings);
-    for (std::size_t k = 0; k < marks.cols(); ++k) {
-      if (marks(0, k) == mark::present) classes.push_back(k);
-    }
-  } else if (own_class) {
-    classes.push_back(*own_class);
-  }
+  state_->result.has_labels = true;
+  const std::optional<bool> covered = state_->labelled->add(row, origin);
+  if (!covered) return;
+  ++state_->period_of(row).labelled;
+  state_->period_of(row).covered += *covered ? 1 : 0;
+}
 
-  const std::string patient = patient_of(row);
-  const auto count = [&](Tally& tally, bool hit) { tally.add(patient, hit, row.set.size()); };
-  bool covered = true;
-  std::map<std::size_t, bool> covered_as_ranked;
-  for (const std::size_t c : classes) {
-    const bool is_held = std::ranges::count(row.set, summary.outcomes.of(c)) > 0;
-    count(state.by_class[c], is_held);
-    covered &= is_held;
-    covered_as_ranked.try_emplace(summary.outcomes.ranked_as(c), true).first->second &= is_held;
-  }
-  const auto source = fitted_of(state.predictor).sources.find(row.source);
-  State::Source* const at = source ? &state.by_source[summary.sources[*source].name] : nullptr;
-  for (const auto [c, is_held] : covered_as_ranked) {
-    count(state.by_ranked_class[c], is_held);
-    if (at != nullptr) count(at->by_ranked_class[c], is_held);
-  }
-  count(state.overall, covered);
-  if (at != nullptr) count(at->overall, covered);
-  ++state.period_of(row).labelled;
-  state.period_of(row).covered += covered ? 1 : 0;
+void LogMonitor::forget_labels() {
+  state_->labelled = std::make_unique<LabelledRows>(state_->predictor);
+  for (Period& period : state_->result.periods) period.labelled = period.covered = 0;
 }
 
 Monitoring LogMonitor::finish(std::vector<double> alpha) {
@@ -218,21 +189,11 @@ Monitoring LogMonitor::finish(std::vector<double> alpha) {
   result.counted = state.bets.rows();
   if (result.counted > 0) result.evidence = result.total().evidence;
   result.shift = state.bets.shift() ? state.bets.shift() : state.mostly_flagged;
+  if (result.shift) result.shift->least_familiar = state.least_familiar_since(result.shift->began);
   if (const auto& calibrated = state.summary.acceptance; calibrated && !state.keys.empty())
     result.mix = lasting_mix(state.summary, *calibrated, state.predicted);
-
-  result.coverage = state.overall.coverage();
-  RankedCoverage measured{result.coverage, {}, {}};
-  for (const Tally& tally : state.by_class) result.by_class.push_back(tally.coverage());
-  for (const Tally& tally : state.by_ranked_class) measured.by_class.push_back(tally.coverage());
-  for (const auto& [name, source] : state.by_source) {
-    measured.by_source.push_back({name, source.overall.coverage(), {}});
-    for (const auto& [c, tally] : source.by_ranked_class)
-      measured.by_source.back().by_class[c] = tally.coverage();
-  }
-  result.shortfalls =
-      find_lasting_shortfalls(measured, state.summary, alpha, lasting_shortfall_level);
   result.alpha = std::move(alpha);
+  state.labelled->conclude(result);
   return result;
 }
 

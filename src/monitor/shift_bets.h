@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -13,19 +14,30 @@ namespace coverset {
 /// supermartingale that starts at 1, and so reaches 1 / level with at most that chance.
 class Gambler {
  public:
-  /// `turn` counts all rows. It lost `idle_cost` on each that it was not shown.
-  void bet(std::size_t turn, double weight, double expected, double boldness, Moment moment,
-           double idle_cost = 0);
+  struct Bet {
+    std::array<double, 2> stakes;  ///< It divides its wealth between them.
+    double weight;
+    double expected;
+    double idle_loss = 0;  ///< What each row that it was not shown cost it, for a stake of 1.
+    double boldness = 1;   ///< Scales the stakes.
+    double power = 1;      ///< Tempers the gain.
+  };
 
-  double wealth() const { return (wealth_[0] + wealth_[1]) / 2; }
-  /// Where its present run of winnings began.
-  Moment began() const { return began_; }
+  /// `turn` counts all rows.
+  void bet(std::size_t turn, const Bet& bet, Moment moment);
+
+  double wealth() const { return (purses_[0].wealth + purses_[1].wealth) / 2; }
+  /// Where the present run of winnings began, of the stake that has won most.
+  Moment began() const { return std::ranges::max(purses_, {}, &Purse::wealth).began; }
 
  private:
-  std::array<double, 2> wealth_{};
+  struct Purse {
+    double wealth = 0;
+    double winnings = 0;  // As a logarithm.
+    Moment began;
+  };
+  std::array<Purse, 2> purses_{};
   std::size_t next_turn_ = 0;
-  double winnings_ = 0;  // As a logarithm.
-  Moment began_;
 };
 
 class ShiftBets {
@@ -46,10 +58,15 @@ class ShiftBets {
     double rows;
   };
 
+  void bet_on_lowest_ranks(const LoggedRow& row, const Stratum& stratum, double boldness);
+
   const Summary& summary_;
   Strata strata_;
   std::vector<Urn> urns_;
+  double lowest_level_ = 0;  // A familiarity up to this has one of the lowest ranks.
+  Urn lowest_urn_{};
   Gambler overall_;
+  Gambler lowest_;
   std::vector<Gambler> by_label_;
   std::size_t turn_ = 0;
   std::optional<LastingShift> shift_;

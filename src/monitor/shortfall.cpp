@@ -75,7 +75,7 @@ void test(std::span<const GuaranteedRows> bins, double overlap, double level,
 /// of higher means to that one is a martingale, and depends on the counts alone.
 void test_at_every_look(std::span<const GuaranteedRows> bins, double overlap, double level,
                         std::vector<Shortfall>& found) {
-  constexpr std::array odds{1.5, 2.5, 5.0, 15.0};
+  constexpr auto odds = worse_odds;
   std::array<double, odds.size()> log_ratios{};
   double groups = 0;
   double covered = 0;

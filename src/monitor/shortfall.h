@@ -1,8 +1,13 @@
 #pragma once
 
+#include <array>
+
 #include "coverset/evaluation.h"
 
 namespace coverset {
+
+/// The tests that may be repeated bet on these multiples of the promised odds of an error.
+inline constexpr std::array worse_odds{1.5, 2.5, 5.0, 15.0};
 
 /// Classes that are calibrated as one count under the first of them.
 struct RankedCoverage {

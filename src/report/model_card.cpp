@@ -80,6 +80,9 @@ std::string fit_command(const Summary& summary) {
   line.add("max_error", options.max_error);
   line.add(options.per.has_value(), "per", std::string(name_of(options.per.value_or(Per::group))));
   line.add_unless(usual.pool, "pool", options.pool);
+  line.add(summary.train_only_rows > 0, "train_only", "OTHERS");
+  if (options.cannot_tell)
+    line.add(true, "cannot_tell", std::string(name_of(*options.cannot_tell)));
   line.add(true, "seed", std::to_string(options.seed));
   return line.text;
 }
@@ -134,6 +137,9 @@ Markup mechanism(const Summary& summary, const Alpha& alpha) {
   facts.push_back(fmt::format(
       "Fitted on: {}{}.", people(summary.rows, summary.groups, uses_groups(summary), summary),
       summary.sources.empty() ? "" : fmt::format(", from {} sources", summary.sources.size())));
+  if (summary.train_only_rows > 0)
+    facts.push_back(fmt::format("Also trained on: {} more {}, which do not calibrate it.",
+                                count_text(summary.train_only_rows), answered_units(summary)));
   return list(facts) + support_table(summary, alpha);
 }
 

@@ -25,9 +25,20 @@ std::string json_of(const Monitoring& result, const Summary& summary) {
              {"began", result.shift ? moment(result.shift->began) : Json()},
              {"noticed", result.shift ? moment(result.shift->noticed) : Json()},
              {"label",
-              result.shift && !result.shift->label.empty() ? Json(result.shift->label) : Json()}};
+              result.shift && !result.shift->label.empty() ? Json(result.shift->label) : Json()},
+             {"least_familiar", result.shift.value_or(LastingShift()).least_familiar}};
   }
   json["mix"] = report::mix_json(result.mix);
+  Json& errors = json["max_error"] = Json();
+  if (const auto& found = result.errors) {
+    errors = {{"alarm", found->alarm},
+              {"bound", found->bound},
+              {"answered", found->rows},
+              {"wrong", found->wrong},
+              {"share", found->share}};
+  }
+  json["labels_representative"] = result.has_labels ? Json(!result.chosen_labels) : Json();
+  json["audited"] = result.audited;
   json["labelled"] = result.coverage.rows;
   json["coverage"] = result.coverage.coverage;
   json.update(report::unknown_labels_json(result.unknown));

@@ -120,7 +120,10 @@ Markup tables_of_log(const Monitoring& result, const Summary& summary) {
                  covered.size() == 1
                      ? Markup()
                      : table(covered, 1) +
-                           paragraph("These figures hold for all images only if the labelled ones "
+                           paragraph(
+                               result.audited
+                                   ? "These are the cases of a random audit."
+                                   : "These figures hold for all images only if the labelled ones "
                                      "were chosen without regard to their answers."));
 }
 
@@ -134,8 +137,12 @@ std::string monitoring_html(const Monitoring& result, const Summary& summary,
   if (result.shift) alarms.push_back(describe(*result.shift));
   if (!result.shortfalls.empty()) alarms.push_back(describe(result.shortfalls));
   if (result.mix && result.mix->alarm) alarms.push_back(describe(*result.mix));
+  if (result.errors && result.errors->alarm) alarms.push_back(describe(*result.errors));
   Markup warnings;
   for (std::size_t k = 1; k < alarms.size(); ++k) warnings += warning(alarms[k]);
+  if (const auto chosen = describe_chosen_labels(result))
+    warnings += warning(spelled(*chosen, as_flag));
+  if (result.errors && !result.errors->alarm) warnings += paragraph(describe(*result.errors));
   const auto uncounted = describe_uncounted(result);
   if (uncounted) warnings += warning(*uncounted);
 
@@ -150,16 +157,17 @@ std::string monitoring_html(const Monitoring& result, const Summary& summary,
         {share_of(total.least_familiar, total.rows), "are unusual (about 10% is normal)"});
   const bool labelled = result.coverage.rows > 0;
   if (labelled)
-    headline.push_back(
-        {percent(result.coverage.coverage),
-         fmt::format("coverage of {} labelled rows", count_text(result.coverage.rows))});
+    headline.push_back({percent(result.coverage.coverage),
+                        fmt::format("coverage of {} {} rows", count_text(result.coverage.rows),
+                                    result.audited ? "audited" : "labelled")});
   const std::string quiet = fmt::format(
       "There is no alarm. {} {}",
       result.evidence ? fmt::format("The test for shift counted {} rows, one for each patient.",
                                     count_text(result.counted))
                       : "The images could not be tested for shift.",
-      labelled ? "Coverage is not clearly below the guarantee."
-               : "Without true labels, coverage could not be measured.");
+      labelled               ? "Coverage is not clearly below the guarantee."
+      : result.chosen_labels ? "Coverage could not be measured."
+                             : "Without true labels, coverage could not be measured.");
   return page("Monitoring " + short_name(log_name),
               result.alarm()           ? Verdict::alarm
               : labelled && !uncounted ? Verdict::agrees

@@ -95,6 +95,8 @@ Json as_json(const Summary& summary, const Speller& spell) {
                {"ordered", !options.ordered.empty()},
                {"rows", summary.rows},
                {"groups", summary.groups},
+               {"train_only_rows", summary.train_only_rows},
+               {"cannot_tell", name_or_null(options.cannot_tell)},
                {"joined_rows", summary.joined_rows},
                {"stored_rows", summary.stored_rows},
                {"left_out_accuracy", summary.left_out_accuracy},

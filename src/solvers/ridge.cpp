@@ -134,6 +134,7 @@ class Ridge final : public GroupModel {
     const Geometry geometry(training.features);
     const std::size_t rows = training.labels.size();
     tables_.group_ends = group_ends_of(training.groups);
+    tables_.ranked_groups = tables_.group_ends.size() - training.unranked;
     tables_.solver = training.solved("inverse", rows + training.classes, rows);
     tables_.blocks = training.solved("blocks", 1, block_entries(tables_.group_ends)).row(0);
 

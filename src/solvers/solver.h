@@ -29,6 +29,10 @@ struct Training {
   Solution solution = {};
   /// Rows x findings, in place of `labels`, which are then 0.
   Matrix<float> marks = {};
+  /// Under full conformal: the last so many rows only train, and each is a group of its own.
+  std::size_t unranked = 0;
+
+  std::size_t ranked() const { return labels.size() - unranked; }
 
   /// Calls `visit` with each class that the row has.
   template <class Visit>
@@ -160,7 +164,7 @@ const SolverRule& rule_for(Solver solver);
 /// With no solver, that of a classifier's own outputs, which has no code and trains nothing.
 const SolverRule& rule_for(const FitOptions& options);
 
-/// For features of this shape, when the options name none.
+/// For so many training rows, when the options name none.
 Solver default_solver(std::size_t rows, std::size_t width, const FitOptions& options);
 
 /// Whether the options' solver has a novelty. The others measure distance from the mean.

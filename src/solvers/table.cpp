@@ -96,8 +96,7 @@ std::span<const std::string_view> choices<Solver>() {
 
 Solver default_solver(std::size_t rows, std::size_t width, const FitOptions& options) {
   if (options.procedure == Procedure::full) return Solver::ridge;
-  const std::size_t training = options.procedure == Procedure::split ? (rows + 1) / 2 : rows;
-  return suits_ridge(training, width) ? Solver::ridge : Solver::landmark_ridge;
+  return suits_ridge(rows, width) ? Solver::ridge : Solver::landmark_ridge;
 }
 
 }  // namespace coverset

@@ -111,7 +111,8 @@ bool has_sound_model(const Saved& saved) {
                    summary.width) &&
          has_shape(saved.sketches, features ? saved.sketches.rows() : 0, Sketches::length) &&
          within(training.labels, stored, 0, training.classes) &&
-         within(training.groups, stored, 0, summary.rows);
+         summary.train_only_rows <= limits::rows && (!full || training.unranked < stored) &&
+         within(training.groups, stored, 0, summary.rows + summary.train_only_rows);
 }
 
 bool has_sound_ranked_rows(const Saved& saved, std::span<const double> scores) {
@@ -121,8 +122,10 @@ bool has_sound_ranked_rows(const Saved& saved, std::span<const double> scores) {
   return within(ranked.labels, count, 0, summary.classes.size()) &&
          within(ranked.groups, count, 0, summary.rows) &&
          within(ranked.sources, summary.sources.empty() ? 0 : count, 0, summary.sources.size()) &&
-         (is_full(saved) ? labels_for(ranked.labels, summary.outcomes) == saved.training.labels
-                         : are_scores(scores, count)) &&
+         (is_full(saved)
+              ? std::ranges::equal(labels_for(ranked.labels, summary.outcomes),
+                                   std::span(saved.training.labels).first(saved.training.ranked()))
+              : are_scores(scores, count)) &&
          has_sound_novelty(saved);
 }
 

@@ -1,4 +1,5 @@
 // The predictor file's arrays. Their names and order are the file format.
+#include "base/vectors.h"
 #include "store/predictor_checks.h"
 #include "store/predictor_record.h"
 #include "store/sealed_file.h"
@@ -36,12 +37,15 @@ void for_each_array(State& saved, const Visit& visit) {
 
 bool read_arrays(const SealedReader& file, Saved& saved) {
   if (!file.read([&](const auto& visit) { for_each_array(saved, visit); })) return false;
+  if (!has_sound_model(saved)) return false;
   if (saved.summary.options.procedure == Procedure::full) {
-    if (saved.summary.outcomes.empty()) saved.ranked.labels = saved.training.labels;
-    saved.ranked.groups = saved.training.groups;
-    saved.ranked.marks = saved.training.marks;
+    const Training& training = saved.training;
+    const std::vector<std::size_t> ranked = every_index(training.ranked());
+    if (saved.summary.outcomes.empty()) saved.ranked.labels = pick(training.labels, ranked);
+    saved.ranked.groups = pick(training.groups, ranked);
+    saved.ranked.marks = pick(training.marks, ranked);
   }
-  return has_sound_model(saved);
+  return true;
 }
 
 /// Formats 1 and 2 hold the ranked rows as they are before `seal`.

@@ -68,6 +68,7 @@ struct Record<FitOptions> {
     key("pool", value.pool);
     key("all_findings", value.all_findings);
     key("as_one", value.as_one);
+    key("cannot_tell", value.cannot_tell);
   }
 };
 
@@ -165,6 +166,8 @@ struct Record<Summary> {
     key("bag_sizes", value.bag_sizes);
     key("finding_coverages", value.finding_coverages);
     key("many_suspects", value.many_suspects);
+    key("train_only_rows", value.train_only_rows);
+    key("shared_rows", value.shared_rows);
   }
 };
 
@@ -189,6 +192,8 @@ int read_predictor_json(std::string_view text, const std::string& origin, Saved&
   saved.training.classes =
       rule_for(summary.options).trains ? logits_of(summary) : summary.classes.size();
   check_options_for_labels({.origin = origin}, !summary.findings.empty(), summary.options);
+  if (summary.options.procedure == Procedure::full)
+    saved.training.unranked = summary.train_only_rows;
   saved.ranked.source_count = saved.summary.sources.size();
   return format;
 }

@@ -22,8 +22,8 @@ std::string why_no_threshold(const Acceptance& found, double max_error, double c
   if (found.wrong == 0) {
     return fmt::format(
         "Even with no errors, the bound needs {:.0f} answered calibration rows, and there are {}. "
-        "Label at least {} more patients, drawn at random.",
-        least, found.passed, patients_to_label(least * rows / passed - rows, summary));
+        "That takes a new random sample of at least {} patients.{}",
+        least, found.passed, patients_to_label(least * rows / passed, summary), one_look_note);
   }
   const std::string measured = fmt::format(
       "Of the {} most certain of the {} calibration rows, {} {} wrong, so their error could be as "
@@ -43,9 +43,9 @@ std::string why_no_threshold(const Acceptance& found, double max_error, double c
   // The scan starts where a quarter of the rows pass.
   const double all = needed * std::min(rows / passed, 4.0);
   return fmt::format(
-      "{} If that share of errors held, about {} more patients, drawn at random, would reach the "
-      "bound.",
-      measured, patients_to_label(std::max(all - rows, 1.0), summary));
+      "{} If that share of errors held, a new random sample of about {} patients would reach the "
+      "bound.{}",
+      measured, patients_to_label(std::max(all, rows + 1), summary), one_look_note);
 }
 
 }  // namespace

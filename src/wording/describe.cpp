@@ -192,6 +192,13 @@ std::vector<std::string> describe_changes(const Summary& summary) {
         "{} rows are duplicates or near-copies, and were joined into groups that count once.",
         summary.joined_rows));
   }
+  if (summary.shared_rows > 0) {
+    notes.push_back(fmt::format(
+        "{} rows of ‹train_only› were left out, since their patient or a copy of them is in the "
+        "support set, where it calibrates. If the same ids mean different patients there, give "
+        "‹independent_groups›."_marked,
+        summary.shared_rows));
+  }
   if (summary.split_for_memory) {
     notes.emplace_back(
         "Split conformal is used in place of full, since some groups have several rows and one fit "
@@ -204,6 +211,12 @@ std::vector<std::string> describe_changes(const Summary& summary) {
 std::vector<std::string> describe_rows(const Summary& summary) {
   std::vector<std::string> notes = describe_changes(summary);
   if (const auto size = describe_size(summary)) notes.insert(notes.begin(), *size);
+  if (summary.train_only_rows > 0) {
+    notes.push_back(fmt::format(
+        "{} more rows only train the solver. The guarantee rests on the support set alone, and is "
+        "for patients like those.",
+        summary.train_only_rows));
+  }
   if (const auto cleared = cleared_outcome(summary)) {
     notes.push_back(
         fmt::format("Reports count the decision `{}` as cleared, so check that each of its classes "
@@ -218,17 +231,18 @@ std::vector<std::string> describe_rows(const Summary& summary) {
                     "`group` column or ‹group_by› to say so."_marked,
                     summary.crowded_rows));
   }
-  if (summary.options.procedure == Procedure::full && summary.stored_rows < summary.rows) {
+  if (summary.options.procedure == Procedure::full && summary.ranked_rows < summary.rows) {
     notes.push_back(fmt::format(
         "This solver cannot leave a group out, so it kept one row per group and class: {} of {}.",
-        summary.stored_rows, summary.rows));
+        summary.ranked_rows, summary.rows));
   }
   if (summary.thinned_bins + summary.jackknifed_bins + summary.halved_bins > 0)
     notes.push_back(describe_rules(summary));
   if (summary.options.procedure == Procedure::split && summary.stored_rows > 0) {
-    notes.push_back(fmt::format("{} rows trained the solver and {} calibrated it.",
-                                summary.rows - summary.ranked_rows - summary.spare_rows,
-                                summary.ranked_rows));
+    notes.push_back(fmt::format(
+        "{} rows trained the solver and {} calibrated it.",
+        summary.train_only_rows + summary.rows - summary.ranked_rows - summary.spare_rows,
+        summary.ranked_rows));
   }
   if (summary.spare_rows > 0) {
     notes.push_back(fmt::format(
@@ -299,9 +313,11 @@ std::string describe_contents(const Summary& summary) {
       "It holds no ids or image paths, and group names only as salted hashes.";
   if (summary.stored_rows > 0) {
     return fmt::format(
-        "The file holds the features and labels of {} rows of the support set: treat it as patient "
+        "The file holds the features and labels of {} rows of the support set{}: treat it as "
+        "patient "
         "data. {}",
-        summary.stored_rows, never);
+        summary.stored_rows, summary.train_only_rows > 0 ? " and of those that only train" : "",
+        never);
   }
   return fmt::format(
       "The file holds no row's features, but a score for each of {} rows of the support set. "

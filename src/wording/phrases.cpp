@@ -82,8 +82,7 @@ std::optional<std::int32_t> cleared_outcome(const Summary& summary) {
 }
 
 std::size_t patients_to_label(double calibrating, const Summary& summary) {
-  const bool halved = summary.options.procedure == Procedure::split && summary.stored_rows > 0;
-  double each = halved ? 2 : 1;
+  double each = is_halved(summary) ? 2 : 1;
   if (const auto& ensemble = summary.ensemble)
     each = ensemble->trained_rows > 0                       ? 4.5
            : summary.options.combine == Combine::site_aware ? 1.5

@@ -11,6 +11,9 @@ inline std::string share_text(double share) { return fmt::format("{:.6g}%", 100 
 
 inline std::string coverage_text(double alpha) { return share_text(1 - alpha); }
 
+inline constexpr std::string_view one_look_note =
+    " Fix the number beforehand, and fit once: each further try spends some of the confidence.";
+
 /// The calibration rows of one class, source or both, which a guarantee treats apart.
 struct CalibrationGroup {
   std::size_t of_class;     ///< 0 unless the guarantee is by class.
@@ -39,6 +42,12 @@ std::size_t patients_to_label(double calibrating, const Summary& summary);
 
 inline bool uses_groups(const Summary& summary) {
   return summary.groups_given && !summary.options.ignore_groups;
+}
+
+/// Whether some of the support set's groups train the solver and do not calibrate.
+inline bool is_halved(const Summary& summary) {
+  return summary.options.procedure == Procedure::split && summary.stored_rows > 0 &&
+         summary.ranked_rows + summary.spare_rows < summary.rows;
 }
 
 inline bool groups_repeat(const Summary& summary) { return summary.groups < summary.rows; }

@@ -83,7 +83,7 @@ std::string certainty(const Summary& summary, const Alpha& alpha) {
                      share_text(joint_confidence(summary, alpha)));
 }
 
-std::string population(const Summary& summary) {
+std::string patients_like(const Summary& summary) {
   const FitOptions& options = summary.options;
   if (options.max_error || !is_by_class(options.guarantee))
     return "for patients drawn at random like the support set's, prevalence included";
@@ -93,6 +93,12 @@ std::string population(const Summary& summary) {
           ? ""
           : fmt::format(" but the same mix within {}",
                         options.joins_findings() ? "the findings" : listed(options.as_one)));
+}
+
+std::string population(const Summary& summary) {
+  const bool skips_some = summary.options.cannot_tell == CannotTell::leave_out;
+  return patients_like(summary) +
+         (skips_some ? ", and only for images that could be labelled" : "");
 }
 
 /// The worst first.
@@ -204,6 +210,10 @@ std::vector<std::string> describe_limits(const Summary& summary) {
     all.push_back(
         fmt::format("It counts patients, so the share of all {0}, or of first {0}, may be worse.",
                     answered_units(summary)));
+  if (options.cannot_tell == CannotTell::leave_out)
+    all.emplace_back(
+        "It is not for an image whose class a reader could not tell. Such images get sets too, "
+        "which may miss far more often.");
   if (options.per)
     all.push_back(fmt::format(
         "It is for whole {}, of the sizes that were labelled, and not for a tile or image.",

@@ -15,7 +15,7 @@ std::string_view counted_unit(const Summary& summary) {
 }
 
 std::string_view halves_note(const Summary& summary) {
-  if (summary.options.procedure != Procedure::split || summary.stored_rows == 0) return "";
+  if (!is_halved(summary)) return "";
   return summary.options.confidence
              ? " Only half of them calibrate, since the others train the solver."
              : " Only half calibrate under ‹procedure=split›; under full conformal, all do."_marked;
@@ -76,11 +76,12 @@ std::optional<std::string> describe_shortage(const Summary& summary, const Alpha
   }
   if (cases.empty()) return std::nullopt;
   return fmt::format(
-      "too few {} for alpha {}{}, so {}: {}.{} To reach that, label {}.{}", unit, alpha.text(),
+      "too few {} for alpha {}{}, so {}: {}.{} To reach that, label {}.{}{}", unit, alpha.text(),
       confidence ? fmt::format(" at confidence {}", *confidence) : "",
       consequence(summary, short_bins), listed(cases), halves_note(summary), listed(wanted),
       by_chance ? " That allows for chance, which decides the half that each patient falls in."
-                : "");
+                : "",
+      summary.options.max_error ? one_look_note : "");
 }
 
 std::optional<std::string> describe_ways_out(const Summary& summary) {
@@ -117,7 +118,9 @@ std::string describe(const Remedy& remedy, const Summary& summary) {
   };
   switch (remedy.change) {
     case Remedy::Change::more_labels:
-      return line(fmt::format("label many more {}", counted_unit(summary)), "gives up nothing");
+      return line(fmt::format("label many more {}", counted_unit(summary)),
+                  "gives up nothing, if you fix their number by the classes' counts, and not by "
+                  "this estimate");
     case Remedy::Change::smooth:
       return line("predict ‹smooth›"_marked,
                   "chance then decides some labels, the true one included");

@@ -7,6 +7,7 @@
 #include "base/checkpoint.h"
 #include "base/fail.h"
 #include "data/account.h"
+#include "data/classes.h"
 #include "data/rows.h"
 #include "decide/acceptance.h"
 #include "evaluation/prevalence.h"
@@ -87,23 +88,47 @@ Deployment::Deployment(Predictor predictor, DeployOptions options)
 bool Deployment::can_log() const { return !log_ || log_->is_writable(); }
 
 Deployment Deployment::explained_by(const Data& support, const Listener& listener) const {
-  if (const Content content = predictor_.summary().content; content != Content::features)
+  return explained_by_all({&support, 1}, listener);
+}
+
+Deployment Deployment::explained_by_all(std::span<const Data> support,
+                                        const Listener& listener) const {
+  const Summary& summary = predictor_.summary();
+  if (summary.content != Content::features)
     fail("{}: it was fitted on {}, so ‹explain› has no features to compare", options_.origin,
-         name_of(content));
+         name_of(summary.content));
   // `fit` has said what there is to say of these rows.
   Needs needs = needs_of(*this, Needs::Labels::required);
   needs.shares_options = true;
   const Listener unheard{.stages = listener.stages};
-  NewRows input(predictor_, support, needs, {.pictures = true}, unheard);
-  const Dataset rows = read_all(*input.values);
-  if (rows.rows.labels.empty())
-    fail(
-        "{}: ‹explain› needs a file that holds its own labels, as the parts that `split` writes do",
-        rows.schema.origin);
+  std::vector<Dataset> parts;
+  std::vector<Thumbnailer> pictures;
+  std::vector<std::pair<std::size_t, std::size_t>> places;  // Each row's input, and its row there.
+  for (const Data& data : support) {
+    NewRows input(predictor_, data, needs, {.pictures = true}, unheard);
+    auto& [schema, rows] = parts.emplace_back(read_all(*input.values));
+    if (rows.labels.empty())
+      fail(
+          "{}: ‹explain› needs a file that holds its own labels, as the parts that `split` writes "
+          "do",
+          schema.origin);
+    const bool skips_some = summary.options.cannot_tell == CannotTell::leave_out;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (!skips_some || !says_cannot_tell(rows.labels[i])) places.emplace_back(pictures.size(), i);
+    }
+    pictures.push_back(std::move(input.thumbnails));
+    if (skips_some) leave_out_untold(schema, rows);
+  }
   Deployment explained = *this;
-  explained.explainer_.emplace(predictor_, rows);
-  explained.support_pictures_ = std::move(input.thumbnails);
-  explained.support_rows_ = rows.rows.size();
+  explained.explainer_.emplace(predictor_, join_datasets(std::move(parts)));
+  explained.support_rows_ = places.size();
+  if (std::ranges::none_of(pictures, [](const Thumbnailer& x) { return x != nullptr; }))
+    return explained;
+  explained.support_pictures_ = [pictures = std::move(pictures),
+                                 places = std::move(places)](std::size_t row) {
+    const auto [input, own] = places.at(row);
+    return pictures[input] ? pictures[input](own) : "";
+  };
   return explained;
 }
 
@@ -140,7 +165,7 @@ Answers Deployment::answer_rows(const Data& data, std::string* log_lines,
   if (log_lines) {
     *log_lines =
         log_->lines(schema, rows, is_borrowed ? input.borrowed : rows.values, answers.prediction,
-                    answers.decided.emplace(decide(answers.prediction, rule_)));
+                    answers.decided.emplace(decide(answers.prediction, rule_)), input.files);
   }
   rows.values = {};
   rows.augmented = {};
@@ -244,7 +269,8 @@ RunResult Deployment::run(const Data& data, const std::filesystem::path& results
         const auto similar = explain(schema, rows, prediction);
         Decided decided = decide(prediction, rule_);
         if (logged)
-          logged->append(log_->lines(schema, rows, rows.values, prediction, decided, started));
+          logged->append(
+              log_->lines(schema, rows, rows.values, prediction, decided, input.files, started));
         const AnswerTable answers = answer_table(form, rows, prediction, predictor_.classes(),
                                                  rule_, *repeated, similar, std::move(decided));
         as_map ? write_tiles(input.maps, rows, answers, *writer) : writer->write(answers);

@@ -9,10 +9,10 @@
 namespace coverset::workflow {
 namespace {
 
-constexpr Needs to_embed{.labels = Needs::Labels::welcome, .images_only = true};
+Needs to_embed() { return {.labels = Needs::Labels::welcome, .images_only = true}; }
 
 ImageList listed_images(const Data& data, const Listener& listener) {
-  ImageList images = open_data(data, to_embed, listener).images;
+  ImageList images = open_data(data, to_embed(), listener).images;
   if (data.is_piece) return images;
   if (const auto unlabelled = std::ranges::count(images.rows.labels, ""); unlabelled > 0) {
     tell(listener, "unlabelled",
@@ -32,10 +32,10 @@ struct Job {
 
 Job job_of(const Data& data, const EmbedOptions& options, const Listener& listener) {
   ImageList images = listed_images(data, listener);
-  read_headers(data, images, to_embed, listener);
+  read_headers(data, images, to_embed(), listener);
   auto copies = options.augment > 0 ? plan_copies(images, options.augment, options.seed)
                                     : std::vector<CopyPlan>();
-  Encoder encoder = prepare_encoder(data, images, to_embed, listener);
+  Encoder encoder = prepare_encoder(data, images, to_embed(), listener);
   return {std::move(images), std::move(copies), std::move(encoder)};
 }
 
@@ -57,7 +57,7 @@ Embedded embed_to(const std::filesystem::path& output, const Data& images,
 }
 
 std::vector<Data> divide(const Data& images, const Listener& listener) {
-  return divide_data(images, {{.images = listed_images(images, listener)}}, to_embed, listener);
+  return divide_data(images, {{.images = listed_images(images, listener)}}, to_embed(), listener);
 }
 
 }  // namespace coverset::workflow

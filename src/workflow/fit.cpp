@@ -7,9 +7,10 @@
 #include "data/rows.h"
 #include "fitting/ensemble.h"
 #include "fitting/label_doubts.h"
+#include "fitting/resolve.h"
 #include "grouping/unnamed_patients.h"
 #include "solvers/experts/checks.h"
-#include "workflow/labelled.h"
+#include "workflow/fit_inputs.h"
 #include "workflow/listening.h"
 
 namespace coverset::workflow {
@@ -25,10 +26,17 @@ std::vector<Notice> weaknesses(const Summary& summary) {
 
 Fitting fit(const Data& support, FitOptions options, std::span<const Expert> experts,
             const Listener& listener) {
+  return fit_inputs({{support}}, std::move(options), experts, listener);
+}
+
+Fitting fit_inputs(const FitInputs& inputs, FitOptions options, std::span<const Expert> experts,
+                   const Listener& listener) {
+  const bool has_prompts = !inputs.support.empty() && !inputs.support[0].prompts.empty();
   if (!experts.empty()) options = for_experts(options);
   options.validate();
-  if (rule_for(options).combines_experts && !support.prompts.empty())
+  if (rule_for(options).combines_experts && has_prompts)
     fail<OptionError>("an ensemble does not use prompts. Leave out ‹prompts›");
+  if (options.solver && !inputs.train_only.empty()) check_takes_train_only(options);
   if (!experts.empty()) check_experts(experts);
   Needs needs =
       experts.empty() ? Needs() : needs_encoder(experts[0].origin, experts[0].summary.encoder);
@@ -40,9 +48,10 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
       tell_each(listener, "input", label_doubts(schema, rows, options));
   };
   const auto labels = [&](const Schema& schema, const Rows& rows) {
+    check_all_told(schema, rows, options);
     doubt(schema, rows);
     auto classes = experts.empty() ? support_labels(schema, rows) : support_classes(schema, rows);
-    if (!support.prompts.empty() && are_findings(schema, rows))
+    if (has_prompts && are_findings(schema, rows))
       fail("{}: its labels are findings, which do not use prompts. Leave out ‹prompts›",
            schema.origin);
     if (experts.empty()) check_classes(schema, rows, classes, options);
@@ -56,15 +65,18 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
                   options);
     if (!options.ignore_groups) check_names_for_patients(schema, known);
   };
-  auto rows = std::make_shared<const Dataset>(
-      read_labelled(support, needs, {labels, shape}, listener, options));
+  FitRows read = read_inputs(inputs, needs, {labels, shape}, options, listener);
+  auto rows = std::make_shared<const Dataset>(std::move(read.support));
+  check_all_told(rows->schema, rows->rows, options);
   doubt(rows->schema, rows->rows);
   if (auto text = doubt_incomplete_bags(rows->schema, rows->rows))
     tell(listener, "input", std::move(*text));
   Forecast forecast;
   if (listener.forecast) forecast = [&](double seconds) { listener.forecast("training", seconds); };
-  const Predictor predictor = experts.empty() ? coverset::fit(*rows, options, forecast)
-                                              : fit_ensemble(*rows, experts, options);
+  const Predictor predictor = read.train_only
+                                  ? fit_with_train_only(*rows, *read.train_only, options, forecast)
+                              : experts.empty() ? coverset::fit(*rows, options, forecast)
+                                                : fit_ensemble(*rows, experts, options);
 
   const Summary& summary = predictor.summary();
   if (const double alpha = options.alpha.overall; alpha > 0.5)
@@ -75,7 +87,7 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
   for (const Notice& notice : weaknesses(summary)) tell(listener, notice.code, notice.text);
   if (const auto size = describe_size(summary)) tell(listener, "support-rows", *size);
   tell_each(listener, "support-rows", describe_changes(summary));
-  return {predictor, std::move(rows)};
+  return {predictor, std::move(rows), std::move(read.accounts)};
 }
 
 }  // namespace coverset::workflow

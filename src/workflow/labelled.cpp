@@ -43,11 +43,27 @@ Needs needs_encoder(const std::string& origin, const std::optional<EncoderIdenti
 
 Dataset read_labelled(const Data& data, const Needs& needs, const EarlyChecks& checks,
                       const Listener& listener, const FitOptions& pooling) {
-  Intake intake = open_data(data, needs, listener);
+  return read_labelled(open_data(data, needs, listener), data, needs, checks, listener, pooling);
+}
+
+void add_prompts(const Data& data, std::span<const std::string> classes, Schema& schema,
+                 const Listener& listener) {
+  const Encoder encoder = adopt_encoder(data, schema, listener);
+  encoder.add_prototypes(prompts_for(data, classes, listener), schema);
+}
+
+Dataset read_labelled(Intake intake, const Data& data, const Needs& needs,
+                      const EarlyChecks& checks, const Listener& listener,
+                      const FitOptions& pooling) {
   std::unique_ptr<RowSource> values = std::move(intake.values);
   const bool are_stored = values != nullptr;
   if (ImageList& images = intake.images; !are_stored) {
-    images.schema.classes = checks.labels(images.schema, labelled_rows(images, data, needs));
+    Rows labelled = labelled_rows(images, data, needs);
+    if (Schema uncounted; pooling.cannot_tell == CannotTell::leave_out) {
+      uncounted.origin = images.schema.origin;
+      leave_out_untold(uncounted, labelled);
+    }
+    images.schema.classes = checks.labels(images.schema, labelled);
     read_headers(data, images, needs, listener);
     Encoder encoder = prepare_encoder(data, images, needs, listener);
     checks.shape(images.schema, count_rows(images), images.schema.tiled ? Rows() : images.rows);
@@ -57,11 +73,13 @@ Dataset read_labelled(const Data& data, const Needs& needs, const EarlyChecks& c
     values = open_bags(support_bags(*values, pooling), data, needs, listener);
   if (are_stored && data.prompts.empty()) checks.shape(values->schema(), values->size(), {});
   Dataset rows = read_all(*values);
+  if (pooling.cannot_tell == CannotTell::leave_out) leave_out_untold(rows.schema, rows.rows);
   if (!are_stored || needs_no_encoder(data, rows.schema)) return rows;
-  const Encoder encoder = adopt_encoder(data, rows.schema, listener);
-  if (!data.prompts.empty())
-    encoder.add_prototypes(prompts_for(data, checks.labels(rows.schema, rows.rows), listener),
-                           rows.schema);
+  if (data.prompts.empty()) {
+    adopt_encoder(data, rows.schema, listener);
+  } else {
+    add_prompts(data, checks.labels(rows.schema, rows.rows), rows.schema, listener);
+  }
   return rows;
 }
 

@@ -17,6 +17,15 @@ struct EarlyChecks {
 Dataset read_labelled(const Data& data, const Needs& needs, const EarlyChecks& checks,
                       const Listener& listener, const FitOptions& pooling = {});
 
+/// The same for data that is open already.
+Dataset read_labelled(Intake intake, const Data& data, const Needs& needs,
+                      const EarlyChecks& checks, const Listener& listener,
+                      const FitOptions& pooling);
+
+/// Gives stored features the prototypes of the data's prompts for those classes.
+void add_prompts(const Data& data, std::span<const std::string> classes, Schema& schema,
+                 const Listener& listener);
+
 /// What rows need in order to go with that data set or expert.
 Needs needs_encoder(const std::string& origin, const std::optional<EncoderIdentity>& encoder);
 

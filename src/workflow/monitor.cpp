@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <map>
 
 #include "base/fail.h"
@@ -6,9 +8,12 @@
 #include "input/join.h"
 #include "input/labels.h"
 #include "input/marks.h"
+#include "monitor/labelled_rows.h"
 #include "results/log/answer_log.h"
 #include "wording/phrases.h"
+#include "workflow/audit_ids.h"
 #include "workflow/listening.h"
+#include "workflow/reading.h"
 
 namespace coverset::workflow {
 namespace {
@@ -40,6 +45,21 @@ class LateLabels {
       if (folded(table_.labels[first]) != folded(table_.labels[i]))
         fail("{}: the id {:?} has two labels, {} and {}. Keep one", origin_, table_.ids[i],
              table_.labels[first], table_.labels[i]);
+    }
+  }
+
+  /// For an audit, whose ids are exact, and were each one image's when it was drawn.
+  void take_audited(const LoggedRow& row) {
+    auto place = matcher_.exact(id_with_row(row));
+    if (!place) place = matcher_.exact(row.id);
+    if (place) matches_.try_emplace(*place, Match{row, true});
+  }
+
+  void check_all_found(const std::filesystem::path& log) const {
+    for (const std::string& id : table_.ids) {
+      if (!matches_.contains(matcher_.exact(id).value_or(0)))
+        fail("{}: its case {:?} is not in {}. Give the log that the audit was drawn from", origin_,
+             id, log.string());
     }
   }
 
@@ -97,26 +117,68 @@ class LateLabels {
   std::map<std::size_t, Match> matches_;
 };
 
+std::optional<LateLabels> late_labels(const ReadOptions& options, const Needs& needs,
+                                      const std::filesystem::path& log, const Listener& listener) {
+  std::optional<LateLabels> late;
+  Asked asked(options);
+  if (const auto table = open_second_table(asked)) late.emplace(*table, asked, needs, listener);
+  asked.refuse_unused(log.string());
+  return late;
+}
+
 }  // namespace
 
 Monitoring monitor(const Predictor& predictor, const std::filesystem::path& log,
                    const ReadOptions& labels, const Listener& listener) {
+  return monitor_audited(predictor, log, {}, labels, listener);
+}
+
+Monitoring monitor_audited(const Predictor& predictor, const std::filesystem::path& log,
+                           const ReadOptions& audit, const ReadOptions& labels,
+                           const Listener& listener) {
   const Summary& summary = predictor.summary();
-  std::optional<LateLabels> late;
-  Asked asked(labels);
-  if (const auto table = open_second_table(asked))
-    late.emplace(*table, asked, Needs{.findings = !summary.findings.empty()}, listener);
-  asked.refuse_unused(log.string());
+  Needs needs{.findings = !summary.findings.empty()};
+  bool is_audit = false;
+  needs.watch_labels = [&](const LabelOrigin& found) {
+    is_audit |= found.is_audit;
+    if (found.is_audit) mind_label_origin(found, listener);
+  };
+  std::optional<LateLabels> audited = late_labels(audit, needs, log, listener);
+  if (audited && !is_audit)
+    fail(
+        "{}: it has no `{}` column, so it is not a table that `audit` drew. Give other labels with "
+        "‹labels›",
+        audit.labels.empty() ? "the audit" : audit.labels.string(), audit_column);
+  std::optional<LateLabels> late = late_labels(labels, needs, log, listener);
   LogMonitor tests(predictor);
+  LabelChoice choice;
   bool any_group = false;
   std::vector<double> alpha = read_log(log, predictor, [&](const LoggedRow& row) {
     tests.add(row);
     any_group = any_group || !row.group.empty();
-    if (!(late && late->take(row)) && !row.label.empty()) tests.add_label(row, log.string());
+    if (audited) audited->take_audited(row);
+    const bool is_late = late && late->take(row);
+    if (!is_late && !row.label.empty()) tests.add_label(row, log.string());
+    const std::string& best = summary.labels()[row.best];
+    const std::string_view answer =
+        !summary.findings.empty() && row.set.empty() ? "no finding" : best.c_str();
+    if (!row.in_support)
+      choice.add(patient_of(row).empty() ? std::to_string(row.key) : patient_of(row),
+                 row.reviewed ? review_name : answer, best, is_late || !row.label.empty());
   });
   if (late) late->give_to(tests, listener);
+  std::optional<std::string> chosen = choice.describe();
+  if (chosen || audited) tests.forget_labels();
+  if (audited) {
+    audited->check_all_found(log);
+    audited->give_to(tests, listener);
+  }
   Monitoring result = tests.finish(std::move(alpha));
+  result.audited = audited.has_value();
+  result.chosen_labels = std::move(chosen);
 
+  if (auto text = describe_chosen_labels(result))
+    tell(listener, "chosen-labels", std::move(*text), audited ? Severity::note : Severity::warning);
   if (result.unknown.rows > 0) tell(listener, "unknown-labels", describe(result.unknown, summary));
   if (auto text = describe_uncounted(result)) tell(listener, "caution", std::move(*text));
   if (!predictor.has_familiarity())
@@ -127,7 +189,14 @@ Monitoring monitor(const Predictor& predictor, const std::filesystem::path& log,
          fmt::format("{}: its rows name no patient, and the support set had several rows for some. "
                      "Alarms are more reliable if new rows have a `group` too",
                      log.string()));
-  if (result.shift) tell(listener, "shift", describe(*result.shift), Severity::alarm);
+  if (const auto& shift = result.shift) {
+    const std::string cases = fmt::format(" Look first at the least familiar cases: {}.",
+                                          fmt::join(shift->least_familiar, ", "));
+    tell(listener, "shift", describe(*shift) + (shift->least_familiar.empty() ? "" : cases),
+         Severity::alarm);
+  }
+  if (result.errors && result.errors->alarm)
+    tell(listener, "errors", describe(*result.errors), Severity::alarm);
   if (!result.shortfalls.empty())
     tell(listener, "shortfall", describe(result.shortfalls), Severity::alarm);
   if (result.mix && result.mix->alarm)

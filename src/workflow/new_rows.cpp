@@ -80,7 +80,11 @@ NewRows::NewRows(const Predictor& predictor, const Data& data, const Needs& need
     if (needs.reads_labels()) {
       check_some_are_known(images.schema, labelled_rows(images, data, needs), summary);
     }
+    const bool are_files = images.frames.empty() && images.pixels.empty() &&
+                           !std::holds_alternative<ImageList>(data.input);
     read_headers(data, images, needs, listener);
+    if (are_files && !needs.per && !images.schema.tiled && data.images.frame != "all")
+      files = images.paths;
     check_subgroups(images.schema, images.rows, needs.by);
     if (images.schema.tiled && !needs.tiling && !data.mpp) {
       tell(listener, "unknown-scale",

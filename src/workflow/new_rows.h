@@ -26,7 +26,8 @@ struct NewRows : Intake {
   void advance(std::size_t rows) const;
 
   Thumbnailer thumbnails;
-  bool has_places = false;  ///< Before any pooling.
+  std::vector<std::filesystem::path> files;  ///< If each row is one image that stays on a disk.
+  bool has_places = false;                   ///< Before any pooling.
   std::vector<TileMap> maps;
 
  private:

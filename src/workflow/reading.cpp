@@ -31,6 +31,37 @@ void check_slide_names(const ImageList& files) {
   }
 }
 
+/// Of several inputs, each takes the options that suit it. An option that none takes is refused
+/// later.
+void keep_suitable(ReadOptions& options, const Listing& listing) {
+  const Table* const table = listing.table.get();
+  const UsualNames& usual = usual_names();
+  const bool has_second = !options.labels.empty() || !options.label_table.empty();
+  const auto suits = [&](const std::string& name, std::span<const std::string> instead) {
+    if (has_second || name == ReadOptions::none) return true;
+    // A table of rows that has no such column at all must not pass without a word.
+    return table != nullptr &&
+           (column_named(*table, name) || !(listing.stored || find_column(*table, instead)));
+  };
+  if (options.label_columns.size() == 1 && !suits(options.label_columns[0], usual.labels))
+    options.label_columns.clear();
+  if (listing.stored && !has_second &&
+      !(table && !options.label_columns.empty() && column_named(*table, options.label_columns[0])))
+    options.label_columns.clear();
+  for (const auto& [field, instead] : {std::pair(&ReadOptions::group_column, &usual.groups),
+                                       {&ReadOptions::source_column, &usual.sources},
+                                       {&ReadOptions::id_column, &usual.ids},
+                                       {&ReadOptions::path_column, &usual.paths}}) {
+    if (!suits(options.*field, *instead)) (options.*field).clear();
+  }
+}
+
+std::function<void(const Notice&)> teller(const Listener& listener) {
+  return [&listener](const Notice& notice) { tell(listener, notice.code, notice.text); };
+}
+
+}  // namespace
+
 void refuse_image_options(const Data& data, const Schema& schema, bool shared) {
   if (data.device != Device::cpu)
     fail(
@@ -49,21 +80,34 @@ void refuse_image_options(const Data& data, const Schema& schema, bool shared) {
   }
 }
 
-std::function<void(const Notice&)> teller(const Listener& listener) {
-  return [&listener](const Notice& notice) { tell(listener, notice.code, notice.text); };
+void mind_label_origin(const LabelOrigin& found, const Listener& listener) {
+  if (!found.flaw) return;
+  if (found.is_audit)
+    fail(
+        "{}: it is an audit, and {}. An audit is a random sample only while it is whole, so label "
+        "every case that was drawn, the easy ones too",
+        found.table, *found.flaw);
+  tell(listener, "chosen-labels",
+       fmt::format("{}: its labels follow a predictor's decisions: {}. Such cases are not like new "
+                   "ones, so they can neither calibrate nor measure a predictor. `audit` draws "
+                   "cases that can",
+                   found.table, *found.flaw));
 }
 
-}  // namespace
-
-Intake open_data(const Data& data, const Needs& needs, const Listener& listener) {
+Intake open_data(const Data& data, Needs needs, const Listener& listener) {
   data.images.validate();
-  Asked asked(data.read);
+  if (needs.reads_labels() && !needs.watch_labels)
+    needs.watch_labels = [&](const LabelOrigin& found) { mind_label_origin(found, listener); };
+  ReadOptions suitable;
+  if (needs.shared_use) suitable = data.read;
+  Asked asked(needs.shared_use ? suitable : data.read);
   if (needs.shares_options) asked.use(&ReadOptions::tile);
   if (needs.per) asked.use(&ReadOptions::trust_groups);
   Listing listing = std::visit(
       Overloaded{[&](const std::filesystem::path& path) { return list_input(path, asked, needs); },
                  [](const auto& in_memory) { return list_input(in_memory); }},
       data.input);
+  if (needs.shared_use) keep_suitable(suitable, listing);
   listing.settled = data.is_piece;
   if (data.is_piece) return take_in(std::move(listing), asked, data.given, needs);
   const auto survey = [&](ImageList& images) {

@@ -7,7 +7,13 @@
 namespace coverset::workflow {
 
 /// The data and the listener must outlive the result.
-Intake open_data(const Data& data, const Needs& needs, const Listener& listener);
+Intake open_data(const Data& data, Needs needs, const Listener& listener);
+
+/// Throws InputError for an option that is only for images.
+void refuse_image_options(const Data& data, const Schema& schema, bool shared = false);
+
+/// Throws InputError for an audit with gaps, and warns of labels that follow decisions.
+void mind_label_origin(const LabelOrigin& found, const Listener& listener);
 
 /// Pooled rows, without those that have no label or, if the job needs that, not exactly one.
 std::unique_ptr<RowSource> open_bags(Dataset bags, const Data& data, const Needs& needs,

@@ -20,6 +20,7 @@
 #include "grouping/sketches.h"
 #include "grouping/unnamed_patients.h"
 #include "images/headers.h"
+#include "workflow/earlier_parts.h"
 #include "workflow/listening.h"
 #include "workflow/reading.h"
 #include "workflow/split_files.h"
@@ -83,18 +84,64 @@ Grouping groups_of_values(const Dataset& data, bool sampled) {
                      rows.size() > limits::ridge_rows ? Copies::nearly_all_near : Copies::near);
 }
 
-void draw_sample(Split& split, const Members& groups, std::size_t rows) {
-  // Fixed before the draw, since stopping at so many rows would favour the larger groups.
-  const std::size_t all = split.rows.labels.size();
-  const std::size_t drawn = (std::min(rows, all) * groups.size() + all - 1) / all;
+/// Gives the rows of an earlier sample that it keeps, sorted.
+std::vector<std::size_t> draw_sample(Split& split, const Members& groups, std::size_t rows,
+                                     std::vector<std::size_t> earlier) {
+  const std::size_t wanted = groups_to_draw(rows, split.rows.labels.size(), groups.size());
+  std::ranges::sort(earlier);
+  auto order = every_index(groups.size());
+  const auto is_earlier = [&](std::size_t g) {
+    return std::ranges::any_of(groups[g],
+                               [&](auto i) { return std::ranges::binary_search(earlier, i); });
+  };
+  const auto had = static_cast<std::size_t>(std::ranges::count_if(order, is_earlier));
+  // One that is as large, and is not this draw, is another sample.
+  if (had >= wanted && !std::ranges::all_of(std::span(order).first(wanted), is_earlier))
+    earlier.clear();
+  std::ranges::stable_partition(order, is_earlier);
   Split::Part& part = split.parts.emplace_back(std::string(SplitOptions::sample_name));
-  for (part.groups = 0; part.groups < drawn; ++part.groups)
-    std::ranges::copy(groups[part.groups], std::back_inserter(part.rows));
+  part.groups = earlier.empty() ? wanted : std::max(wanted, had);
+  part.earlier_rows = earlier.size();
+  for (const std::size_t g : std::span(order).first(part.groups))
+    std::ranges::copy(groups[g], std::back_inserter(part.rows));
   std::ranges::sort(part.rows);
+  return earlier;
 }
 
-void deal_parts(Split& split, const Members& groups, const SplitOptions& options,
-                const std::string& origin) {
+/// If the folder has every part of fewer of these rows: the part that each group is in.
+Pins pin_earlier_groups(Split& split, const Members& groups, const Dataset* values,
+                        const std::filesystem::path& folder, const SplitOptions& options) {
+  if (folder.empty()) return {};
+  std::vector<std::optional<std::size_t>> part_of_row(split.rows.labels.size());
+  std::vector<std::size_t> counts;
+  for (const Split::Part& part : split.parts) {
+    const auto rows =
+        earlier_part(split, values, folder / (part.name + (values ? ".npz" : ".csv")));
+    if (!rows) return {};
+    for (const std::size_t i : *rows) part_of_row[i] = counts.size();
+    counts.push_back(rows->size());
+  }
+  // With nothing to add, a seed or shares that ask for another split must not be passed over.
+  if ((options.seed != 0 || !options.parts.empty()) &&
+      std::ranges::all_of(part_of_row, [](const auto& part) { return part.has_value(); }))
+    return {};
+  Pins pins(groups.size());
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    for (const std::size_t i : groups[g]) {
+      if (pins[g] && part_of_row[i] && pins[g] != part_of_row[i])
+        fail(
+            "{}: {} now shares a patient or a copy with a row of another part, so the parts cannot "
+            "stay as they are. Split into another folder",
+            folder.string(), split.rows.id(i));
+      if (part_of_row[i]) pins[g] = part_of_row[i];
+    }
+  }
+  for (std::size_t p = 0; p < counts.size(); ++p) split.parts[p].earlier_rows = counts[p];
+  return pins;
+}
+
+/// Gives each part's share.
+std::vector<double> name_parts(Split& split, const SplitOptions& options) {
   std::vector<double> shares;
   for (const auto& [name, share] :
        options.parts.empty() ? parse_parts("support=0.5,test=0.5") : options.parts) {
@@ -103,8 +150,12 @@ void deal_parts(Split& split, const Members& groups, const SplitOptions& options
   }
   const double total = std::reduce(shares.begin(), shares.end());
   for (double& share : shares) share /= total;
-  for (std::size_t g = 0;
-       const std::size_t p : deal_groups(split.rows, groups, shares, options.seed)) {
+  return shares;
+}
+
+void fill_parts(Split& split, const Members& groups, std::span<const std::size_t> part_of_group,
+                const std::string& origin) {
+  for (std::size_t g = 0; const std::size_t p : part_of_group) {
     std::ranges::copy(groups[g++], std::back_inserter(split.parts[p].rows));
     ++split.parts[p].groups;
   }
@@ -206,19 +257,26 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
                      grouping.joined_rows),
          Severity::note);
   const Members groups = shuffled_groups(split.rows, grouping.of_row, options.seed);
-  if (sampled) {
-    draw_sample(split, groups, options.sample.value_or(SplitOptions::default_sample));
-  } else {
-    deal_parts(split, groups, options, schema.origin);
-    warn_of_gaps(split, schema.origin, listener);
-  }
   // A manifest has no other way to say that the names hold no patient.
   if (!folder.empty() && schema.group_by == ReadOptions::none && rows.groups.empty()) {
     for (const auto& path : files.paths)
       split.rows.groups.push_back(fmt::format(
           "{:016x}", random_bits(weakly_canonical(absolute(path)).string(), 0, Purpose::digest)));
   }
-  if (!folder.empty()) write_parts(split, values ? &*values : nullptr, folder);
+  if (!folder.empty()) rename_other_columns(split.rows);
+  const Dataset* const stored = values ? &*values : nullptr;
+  std::vector<std::size_t> earlier;
+  if (sampled) {
+    earlier = draw_sample(split, groups, options.sample.value_or(SplitOptions::default_sample),
+                          earlier_sample(split, stored, folder).value_or(earlier));
+  } else {
+    const std::vector<double> shares = name_parts(split, options);
+    const Pins pins = pin_earlier_groups(split, groups, stored, folder, options);
+    fill_parts(split, groups, deal_groups(split.rows, groups, shares, options.seed, pins),
+               schema.origin);
+    warn_of_gaps(split, schema.origin, listener);
+  }
+  if (!folder.empty()) write_parts(split, stored, folder, earlier);
   return split;
 }
 

@@ -171,7 +171,8 @@ def test_max_error_answers_by_a_threshold_and_watches_the_mix():
 
 
 @pytest.mark.parametrize(
-    ("rows", "noise", "cause"), [(40, 0.1, "Label at least 25 more"), (600, 9, "More labels alone")]
+    ("rows", "noise", "cause"),
+    [(40, 0.1, "a new random sample of at least 45 patients"), (600, 9, "More labels alone")],
 )
 def test_with_no_threshold_every_row_is_reviewed_and_fit_says_why(rows, noise, cause):
     support = natural("support.npz", rows, 0, noise=noise)

@@ -57,6 +57,7 @@ def test_only_the_solvers_compare_with_a_particular_one():
 
 def test_the_library_spells_no_flag_and_marks_only_real_options():
     commands = ["fit", "predict", "evaluate", "embed", "compare", "expert train", "split", "serve"]
+    commands += ["label", "audit", "monitor"]
     helps = "".join(run(*command.split(), "--help").stdout for command in commands)
     flags = set(re.findall(r"--([a-z-]+)", helps))
     marked = set()

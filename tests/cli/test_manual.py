@@ -16,7 +16,7 @@ import pytest
 from command_line import BIN, ROOT, rows_of, run
 from manual import PAGES, anchors_of, examples_of, links_of, prose_of
 from manual_inputs import SITES, provide_inputs, set_up
-from serving import Server, form
+from serving import LabelServer, Server, form
 
 # These take minutes and a network, so tests/packages runs them, in the test that is named.
 INSTALLERS = {
@@ -47,6 +47,9 @@ def in_shell(example):
 
 def with_coverset(example):
     """A server gets a free port, which `with_curl` then uses."""
+    if example.words[1] == "label":
+        with LabelServer(*example.words[2:]) as server:
+            return server.label_by_folders()
     if example.words[1] != "serve":
         return in_shell(example)
     assert example.words[-1] == "&"
@@ -126,9 +129,11 @@ def after_findings(_):
 
 
 def after_hospitals(_):
-    for site in SITES:
+    assert json.loads(run("inspect", "east/east.cset", "--json").stdout)["train_only_rows"] > 0
+    for site in SITES[:2]:
         assert {path.stem for path in Path(site).glob("*.expert")} == {"north", "south"}
         assert b"patient" not in Path(site, "north.expert").read_bytes()
+    for site in SITES:
         rows = table_at(f"{site}/sets.csv")
         covered = [row["id"].split("/")[0] in row["set"].split("|") for row in rows]
         # About 36 rows calibrate, and 90 test.
@@ -136,11 +141,21 @@ def after_hospitals(_):
         assert np.mean([int(row["size"]) for row in rows]) < 2.5
 
 
+def after_daily_use(_):
+    first, second, third = (
+        json.loads(run("inspect", f"cells{name}.cset", "--json").stdout)
+        for name in ("", "-2", "-2b")
+    )
+    assert second["rows"] == first["rows"] + len(table_at("audit.csv"))
+    assert (third["rows"], third["train_only_rows"]) == (len(table_at("audit.csv")), first["rows"])
+
+
 def after_python(names):
     assert names["result"].coverage > 0.85
 
 
 AFTERWARDS = {
+    "docs/guides/daily-use.md": after_daily_use,
     "docs/guides/triage.md": after_triage,
     "docs/guides/slides.md": after_slides,
     "docs/guides/findings.md": after_findings,

@@ -95,7 +95,8 @@ def test_a_sample_to_label_goes_on_to_fit():
     refused("split", "parts/to-label.csv", "-o", "parts", saying=["no labels yet"])
     lines = [f"{row['path']},{row['id'].split('/')[0]}\n" for row in rows]
     Path("parts/to-label.csv").write_text("path,label\n" + "".join(lines))
-    run(*sample, status=1)
+    run(*sample)
+    assert Path("parts/to-label.csv").read_text() == "path,label\n" + "".join(lines)
     run("fit", "parts/to-label.csv", "--encoder", write_encoder("e"), "-o", "m.cset")
 
     save("bare.npz", 90, labels=None, group=np.arange(90) // 3)

@@ -27,8 +27,11 @@ struct Question {
 
 class Twin {
  public:
-  Twin(const Dataset& support, const Summary& summary)
-      : support_(support), options_(summary.options), may_halve_(summary.least_halved > 0) {
+  Twin(const Dataset& support, const Summary& summary, const Rows& train_only)
+      : support_(support),
+        train_only_(train_only),
+        options_(summary.options),
+        may_halve_(summary.least_halved > 0) {
     for (std::size_t i = 0; i < support.rows.size(); ++i)
       groups_[support.rows.groups[i]].push_back(i);
   }
@@ -55,6 +58,18 @@ class Twin {
   }
 
  private:
+  /// A new fit that has the rows that only train too. It gives no logits for those.
+  Refit refit_with_all(Dataset rows, std::span<const float> row, std::size_t label) const {
+    const std::ptrdiff_t own = std::ssize(rows.rows.labels);
+    for (std::size_t i = 0; i < train_only_.size(); ++i) {
+      append_row(rows.rows, train_only_.values.row(i), train_only_.labels[i]);
+      rows.rows.groups.push_back(fmt::format("only {}", i));
+    }
+    Refit fit = refit(rows, row, label, options_);
+    fit.logits.erase(fit.logits.begin() + own, fit.logits.end() - 1);
+    return fit;
+  }
+
   Indices in_bin(Indices rows, const Question& asked) const {
     std::erase_if(rows, [&](std::size_t i) {
       return (is_by_class(options_.guarantee) &&
@@ -80,7 +95,7 @@ class Twin {
       }
     }
     const Dataset part = subset(support_, kept);
-    return twin_p_value(refit(part, asked.row, asked.label, options_), part, asked.row, asked.label,
+    return twin_p_value(refit_with_all(part, asked.row, asked.label), part, asked.row, asked.label,
                         options_, asked.tolerance, asked.draw, asked.source);
   }
 
@@ -103,7 +118,7 @@ class Twin {
       if (std::ranges::count(thinned_groups, name) == 0)
         kept.insert(kept.end(), rows.begin(), rows.end());
     }
-    Refit fit = refit(subset(support_, kept), asked.row, asked.label, options_);
+    Refit fit = refit_with_all(subset(support_, kept), asked.row, asked.label);
     fit.logits.erase(fit.logits.begin() + std::ssize(ranked), fit.logits.end() - 1);
     return twin_p_value(fit, subset(support_, ranked), asked.row, asked.label, options_,
                         asked.tolerance, asked.draw, asked.source);
@@ -120,10 +135,10 @@ class Twin {
       for (const std::size_t i : ranked) {
         auto& known = left_out_[i];
         if (known.empty())
-          known = refit(others, support_.rows.values.row(i), 0, options_).logits.back();
+          known = refit_with_all(others, support_.rows.values.row(i), 0).logits.back();
         fit.logits.push_back(known);
       }
-      fit.logits.push_back(refit(others, asked.row, 0, options_).logits.back());
+      fit.logits.push_back(refit_with_all(others, asked.row, 0).logits.back());
       const double weight =
           options_.count == Count::images ? static_cast<double>(ranked.size()) : 1;
       const double p = twin_p_value(fit, subset(support_, ranked), asked.row, asked.label, options_,
@@ -135,16 +150,18 @@ class Twin {
   }
 
   const Dataset& support_;
+  const Rows& train_only_;
   const FitOptions& options_;
   bool may_halve_;
   std::map<std::string, Indices> groups_;
   mutable std::map<std::size_t, Logits> left_out_;
 };
 
-void expect_as_twin(const Predictor& predictor, const Dataset& support, const Dataset& test) {
+void expect_as_twin(const Predictor& predictor, const Dataset& support, const Dataset& test,
+                    const Rows& train_only = {}) {
   const FitOptions& options = predictor.summary().options;
   SCOPED_TRACE(name_for(options));
-  const Twin twin(support, predictor.summary());
+  const Twin twin(support, predictor.summary(), train_only);
   const bool smooth = options.chosen_score() == Score::aps;
   const double tolerance = probe_of(options) ? 1e-4 : 1e-3;
   std::vector<double> expected;
@@ -259,6 +276,33 @@ TEST(Parts, OtherSolversAlwaysThin) {
     expect_as_twin({"012", "0012", "011", "2", "01", "12"},
                    {.solver = solver, .procedure = Procedure::full}, {Score::lac});
   }
+}
+
+TEST(Parts, RowsThatOnlyTrainJoinEveryFitAndAreNeverRanked) {
+  const auto check = [](const std::vector<std::string>& classes, FitOptions options) {
+    World world({}, classes.size());
+    const Dataset support = patients(world, classes);
+    const Dataset others = world.stratified({4, 1, 2});
+    const Dataset test = patients(world, {"0", "1", "2"});
+    for (const Guarantee guarantee : every<Guarantee>()) {
+      for (const Score score : {Score::lac, Score::aps}) {
+        options.guarantee = guarantee;
+        options.score = score;
+        const Predictor predictor = fit_with_train_only(support, others, options);
+        ASSERT_EQ(predictor.summary().train_only_rows, 7);
+        expect_as_twin(predictor, support, test, others.rows);
+      }
+    }
+  };
+  const std::vector<std::string> singles{"0", "0", "0", "1", "1", "1", "2", "2", "2"};
+  for (const Solver solver :
+       {Solver::ridge, Solver::ss_text, Solver::tip_adapter, Solver::lp_plus_plus_free}) {
+    check(singles, {.solver = solver, .procedure = Procedure::full});
+    check({"00", "01", "0", "11", "1", "112", "2", "222"},
+          {.solver = solver, .procedure = Procedure::full});
+  }
+  check({"000000", "00000", "0000", "000000", "1", "1", "2"}, {.solver = Solver::ridge});
+  check({"012", "0012", "012", "01222", "01", "012"}, {.solver = Solver::ridge});
 }
 
 TEST(Parts, ASolverThatIsLeftOneClassStillAnswers) {

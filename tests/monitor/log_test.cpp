@@ -2,6 +2,7 @@
 #include "base/beta.h"
 #include "coverset/monitoring.h"
 #include "helpers/simulation.h"
+#include "monitor/label_choice.h"
 #include "monitor/shift_bets.h"
 
 namespace coverset::testing {
@@ -55,6 +56,93 @@ TEST(LastingShift, FindsAFifthOfStrangers) {
   EXPECT_GT(simulate({}, sounds, 100).mean, 0.9);
 }
 
+TEST(LastingShift, FindsATenthOfStrangersSoonAndRarelySoundsWithout) {
+  const Predictor predictor =
+      fit(World({}, 1).stratified({67, 67, 66}), {.guarantee = Guarantee::marginal});
+  const auto rate = [&](double foreign, std::size_t rows) {
+    return simulate(
+        {},
+        [&](World& world) { return after_ranks(predictor, world, rows, foreign).alarm() ? 1 : 0; },
+        400);
+  };
+  EXPECT_GE(rate(0.1, 200).mean, 0.95);
+  const Estimate by_chance = rate(0, 1000);
+  EXPECT_LE(by_chance.mean - by_chance.margin, lasting_shift_level);
+}
+
+TEST(LastingShift, DatesAFewStrangersAndNamesThem) {
+  const Predictor predictor = fit(World({}, 1).balanced(70), {.guarantee = Guarantee::marginal});
+  LogMonitor monitor(predictor);
+  for (std::size_t i = 0; i < 900; ++i) {
+    const bool is_stranger = i == 100 || (i >= 600 && i % 10 == 0);
+    monitor.add({.moment = {i, 0},
+                 .id = std::to_string(i),
+                 .familiarity = static_cast<double>(is_stranger ? 1 : 2 + i * 37 % 210) / 211,
+                 .key = i});
+  }
+  const LastingShift shift = monitor.finish({0.1, 0.1, 0.1}).shift.value_or(LastingShift{});
+  EXPECT_EQ(shift.began.row, 600);
+  EXPECT_THAT(shift.least_familiar,
+              ElementsAre("600", "610", "620", "630", "640", "650", "660", "670", "680", "690"));
+}
+
+TEST(LastingErrors, AreRarelyFoundAtTheBoundAndOftenAboveIt) {
+  World calibration({.separation = 1}, 3);
+  const Predictor predictor = fit(calibration.sample(600, {6, 3, 1}), {.max_error = 0.1});
+  const auto sounds_at_some_look = [&](World& world, double wrong, std::size_t images) {
+    std::vector<LoggedRow> rows;
+    for (const std::size_t look : {10, 30, 100, 300}) {
+      while (rows.size() < look * images) {
+        const bool is_wrong = std::bernoulli_distribution(wrong)(world.random);
+        const std::string patient = std::to_string(rows.size());
+        for (std::size_t k = 0; k < images; ++k)
+          rows.push_back({.moment = {rows.size(), 0},
+                          .group = patient,
+                          .label = predictor.classes()[is_wrong ? 1 : 0],
+                          .set = {0},
+                          .key = rows.size()});
+      }
+      LogMonitor monitor(predictor);
+      for (const LoggedRow& row : rows) {
+        monitor.add(row);
+        monitor.add_label(row, "the log");
+      }
+      if (monitor.finish({0.1, 0.1, 0.1}).errors.value_or(UnreviewedErrors()).alarm) return 1;
+    }
+    return 0;
+  };
+  const auto rate = [&](double wrong, std::size_t images) {
+    return simulate(
+               {}, [&](World& world) { return sounds_at_some_look(world, wrong, images); }, 100)
+        .mean;
+  };
+  for (const std::size_t images : {1, 6})
+    EXPECT_LE(rate(0.1, images), lasting_error_level + 3.5 * std::sqrt(lasting_error_level / 100));
+  EXPECT_GT(rate(0.22, 1), 0.9);
+}
+
+TEST(LabelChoice, IsRarelySeenInRandomLabelsEvenIfPatientsRepeat) {
+  const auto rate = [](double if_reviewed, double otherwise, int trials) {
+    const auto is_seen = [&](World& world) {
+      LabelChoice choice;
+      for (int patient = 0; patient < 300; ++patient) {
+        const bool is_reviewed = world.random() % 3 == 0;
+        const std::string best = std::to_string(world.random() % 4);
+        const bool is_labelled =
+            std::bernoulli_distribution(is_reviewed ? if_reviewed : otherwise)(world.random);
+        for (int image = 0; image <= patient % 7; ++image)
+          choice.add(std::to_string(patient), is_reviewed ? "review" : best, best, is_labelled);
+      }
+      return choice.describe() ? 1 : 0;
+    };
+    return simulate({}, is_seen, trials).mean;
+  };
+  EXPECT_LE(rate(0.3, 0.3, 600), 0.01 + 3.5 * std::sqrt(0.01 / 600));
+  EXPECT_EQ(rate(1, 1, 5) + rate(0, 0, 5), 0);
+  EXPECT_GT(rate(0.6, 0.2, 50), 0.95);
+  EXPECT_GT(rate(0.1, 0.5, 50), 0.95);
+}
+
 TEST(LastingShift, AGamblersIdleTurnsCostAtLeastWhatEachWould) {
   std::mt19937_64 random(0);
   Gambler lazy;
@@ -62,9 +150,9 @@ TEST(LastingShift, AGamblersIdleTurnsCostAtLeastWhatEachWould) {
   for (std::size_t turn = 0; turn < 3000; ++turn) {
     const bool shown = random() % 9 == 0;
     const double weight = shown && random() % 4 == 0 ? 0.9 : 0;
-    busy.bet(turn, weight, shown ? 0.05 : 0, 1, {}, stray_weight);
+    busy.bet(turn, {{1.5, 4}, weight, shown ? 0.05 : 0, stray_weight}, {});
     if (!shown) continue;
-    lazy.bet(turn, weight, 0.05, 1, {}, stray_weight);
+    lazy.bet(turn, {{1.5, 4}, weight, 0.05, stray_weight}, {});
     ASSERT_LE(lazy.wealth(), busy.wealth() * (1 + 1e-9));
     ASSERT_GE(lazy.wealth(), busy.wealth() * 0.95);
   }
@@ -77,7 +165,7 @@ TEST(LastingShift, NamesALabelThatAloneHasMoved) {
     const bool rare = i % 10 == 0;
     monitor.add({.moment = {i, 0},
                  .best = rare ? 2 : 0,
-                 .familiarity = rare && i >= 1000 ? 1.0 / 181 : 0.5,
+                 .familiarity = rare && i >= 1000 ? 2.0 / 181 : 0.5,
                  .key = i});
   }
   const LastingShift shift = monitor.finish({0.1, 0.1, 0.1}).shift.value_or(LastingShift{});

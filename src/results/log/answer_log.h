@@ -21,9 +21,10 @@ class AnswerLog {
   AnswerLog(std::filesystem::path path, Predictor predictor, std::span<const double> alpha);
 
   /// A line for each row that could be read. `values` are the rows', which need not hold them.
-  /// All rows of one run have its time.
+  /// `files` are those of the whole input, if its rows have any. All rows of one run have its time.
   std::string lines(const Schema& schema, const Rows& rows, MatrixView<float> values,
                     const Prediction& prediction, const Decided& decided,
+                    std::span<const std::filesystem::path> files,
                     std::time_t started = std::time(nullptr)) const;
 
   // Each adds all of the lines, or none.

@@ -29,7 +29,7 @@ std::string options_text(const FitOptions& options) {
   // A new option does not compile until it is weighed here. It may add text only where it is set.
   const auto& [solver, procedure, score, guarantee, count, alpha, ignore_groups, visual_weight,
                randomised, seed, combine, ordered, independent_groups, outcomes, confidence,
-               max_error, per, pool, all_findings, random_sample, as_one] = options;
+               max_error, per, pool, all_findings, random_sample, as_one, cannot_tell] = options;
   return fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", procedure ? name_of(*procedure) : "",
                      name_of(count), ignore_groups, visual_weight, randomised, name_of(combine),
                      ordered.size(), options.chosen_confidence().value_or(0), max_error.value_or(0),

@@ -110,7 +110,8 @@ class LogParser {
                   .reviewed = json.at("review"),
                   .familiarity = json.value("familiarity", double{NAN}),
                   .key = std::stoull(text(json.at("key")), nullptr, 16),
-                  .in_support = json.value("in_support", false)};
+                  .in_support = json.value("in_support", false),
+                  .path = json.value("path", "")};
     require(!(row.familiarity <= 0 || row.familiarity > 1));
     for (const auto& label : json.at("set")) row.set.push_back(labels_.at(text(label)));
     return row;

@@ -39,6 +39,7 @@ void AnswerLog::check_heading(const GrowingFile& file) const {
 
 std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<float> values,
                              const Prediction& prediction, const Decided& decided,
+                             std::span<const std::filesystem::path> files,
                              std::time_t started) const {
   const Summary& summary = predictor_.summary();
   const bool features = summary.content == Content::features;
@@ -51,6 +52,8 @@ std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<
     if (prediction.best[i] == Prediction::unreadable) continue;
     const std::string id = rows.id(i);
     fmt::format_to(out, R"({{"time":"{}","id":{})", time, text_of(id));
+    if (!files.empty())
+      fmt::format_to(out, R"(,"path":{})", text_of(absolute(files[rows.first + i]).string()));
     for (const auto& [name, column] :
          {std::pair("group", &rows.groups), {"source", &rows.sources}, {"label", &rows.labels}}) {
       if (!column->empty() && !says_missing((*column)[i]))

@@ -1,0 +1,246 @@
+#include "workflow/fit_inputs.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "data/classes.h"
+#include "data/findings.h"
+#include "fitting/support.h"
+#include "grouping/unnamed_patients.h"
+#include "input/column_roles.h"
+#include "workflow/listening.h"
+
+namespace coverset::workflow {
+namespace {
+
+constexpr std::string_view proved_ways =
+    "Draw a random sample with `coverset audit`, and label all of it. Then there are two ways on:\n"
+    "  Fit on the old support set and the audit, and leave these cases out.\n"
+    "  Fit on the audit alone, with the old support set and these cases as ‹train_only›. That "
+    "needs "
+    "enough audited patients in each class."_marked;
+
+/// What the tables that coverset wrote say of the inputs.
+class Origins {
+ public:
+  Origins(const FitOptions& options, const Listener& listener)
+      : options_(options), listener_(listener) {}
+
+  void add(const LabelOrigin& found, bool only_trains) {
+    if (only_trains) {
+      if (found.is_results && found.flaw) chosen_ = found.table;
+      return;
+    }
+    audits_ += found.is_audit ? 1 : 0;
+    has_results_ |= found.is_results;
+    if (found.is_audit) mind_label_origin(found, listener_);
+    if (found.is_audit || !found.flaw || options_.random_sample) return;
+    fail(
+        "{}: it holds a predictor's results, and its labels follow the decisions: {}. Such cases "
+        "are not like new ones, so sets that they calibrate miss more often than they promise. "
+        "{}\nIf these cases are a random sample after all, give ‹random_sample›",
+        found.table, *found.flaw, proved_ways);
+  }
+
+  void conclude(std::size_t support_inputs) const {
+    if (options_.random_sample && !options_.max_error && !has_results_)
+      fail<OptionError>(
+          "‹random_sample› needs ‹max_error› or a table of a predictor's results, and would do "
+          "nothing here. Leave it out");
+    if (chosen_.empty() || (audits_ == 1 && support_inputs == 1)) return;
+    tell(listener_, "chosen-labels",
+         fmt::format("{}: a predictor chose these cases, so they may train only if it had seen no "
+                     "patient of this support set. If it was fitted on any of them, there is no "
+                     "guarantee: let the latest audit alone calibrate",
+                     chosen_));
+  }
+
+ private:
+  const FitOptions& options_;
+  const Listener& listener_;
+  std::size_t audits_ = 0;
+  bool has_results_ = false;
+  std::string chosen_;
+};
+
+/// One of several inputs, on its way to rows.
+struct FitInput {
+  Data data;
+  bool only_trains;
+  Needs needs = {};
+  Intake intake = {};
+  std::optional<Dataset> rows = {};
+
+  const Schema& schema() const { return rows ? rows->schema : intake.images.schema; }
+};
+
+/// Whether the table of ‹labels›, which is for the first input, is for a later one too.
+bool takes_second_table(const FitInput& input) {
+  const auto* const path = std::get_if<std::filesystem::path>(&input.data.input);
+  if (path == nullptr || is_directory(*path)) return path != nullptr && !input.only_trains;
+  if (is_table(*path)) return !find_column(*open_table(*path, header_keys()), usual_names().labels);
+  return extension_of(*path) == ".npy";
+}
+
+void refuse_repeated_paths(const std::deque<FitInput>& inputs) {
+  std::set<std::pair<std::filesystem::path, bool>> seen;
+  for (const FitInput& input : inputs) {
+    const auto* const path = std::get_if<std::filesystem::path>(&input.data.input);
+    if (path && !seen.emplace(weakly_canonical(absolute(*path)), input.only_trains).second)
+      fail<OptionError>("{}: it is given twice. Give it once", path->string());
+  }
+}
+
+/// Each takes the options that suit it, and one that suits none is refused.
+void open_all(std::deque<FitInput>& inputs, const Listener& listener) {
+  const Data first = inputs[0].data;
+  Asked used(first.read);
+  for (FitInput& input : inputs) {
+    Data& data = input.data;
+    if (&input != &inputs[0] && !data.read.labels.empty() &&
+        data.read.labels == first.read.labels && !takes_second_table(input)) {
+      data.read.labels.clear();
+      data.read.join.clear();
+    }
+    const Device device = std::exchange(data.device, Device::cpu);
+    Needs needs = input.needs;
+    needs.shares_options = true;
+    needs.shared_use = &used;
+    input.intake = open_data(data, needs, listener);
+    if (!input.intake.values) data.device = device;
+  }
+  const auto stored = [](const FitInput& input) { return input.intake.values != nullptr; };
+  const Schema& schema = stored(inputs[0]) ? inputs[0].intake.values->schema() : inputs[0].schema();
+  used.refuse_unused(schema.origin);
+  if (std::ranges::all_of(inputs, stored)) refuse_image_options(first, schema);
+}
+
+FitOptions reading_options(const FitInput& input, FitOptions options) {
+  if (input.only_trains) options.cannot_tell = options.cannot_tell.value_or(CannotTell::leave_out);
+  return options;
+}
+
+void read_one(FitInput& input, const FitOptions& options, const Listener& listener) {
+  const auto classes = [](const Schema& schema, const Rows&) { return schema.classes; };
+  const auto patients = [&](const Schema& schema, std::size_t, const Rows& known) {
+    if (!input.only_trains && !options.ignore_groups) check_names_for_patients(schema, known);
+  };
+  input.rows = read_labelled(std::move(input.intake), input.data, input.needs, {classes, patients},
+                             listener, reading_options(input, options));
+  patients(input.rows->schema, 0, input.rows->rows);
+}
+
+/// Gives the classes of all inputs, and throws for what their labels alone can show.
+std::vector<std::string> check_labels(const std::deque<FitInput>& inputs,
+                                      const FitOptions& options) {
+  Schema all{.origin = inputs[0].schema().origin};
+  Rows labels;
+  for (const FitInput& input : inputs) {
+    Schema schema = input.schema();
+    Rows rows = input.rows ? Rows{.labels = input.rows->rows.labels,
+                                  .ids = input.rows->rows.ids,
+                                  .table_rows = input.rows->rows.table_rows}
+                           : labelled_rows(input.intake.images, input.data, input.needs);
+    check_has_labels(schema, rows);
+    if (reading_options(input, options).cannot_tell == CannotTell::leave_out)
+      leave_out_untold(schema, rows);
+    check_all_told(schema, rows, options);
+    all.merge_labels |= schema.merge_labels;
+    all.findings |= schema.findings;
+    std::ranges::move(rows.labels, std::back_inserter(labels.labels));
+  }
+  std::vector<std::string> classes = class_names(all, labels);
+  // Stored values may declare classes that no row has, and need no early answer.
+  if (std::ranges::any_of(inputs, [](const FitInput& x) { return !x.schema().classes.empty(); }))
+    return classes;
+  FitOptions any_mix = options;
+  any_mix.random_sample = true;
+  check_classes(all, labels, classes, any_mix);
+  return classes;
+}
+
+FitRows read_several(std::deque<FitInput>& inputs, const Origins& origins, std::size_t supports,
+                     const FitOptions& options, const Listener& listener) {
+  refuse_repeated_paths(inputs);
+  Data prompted = inputs[0].data;
+  prompted.keep_encoder = true;
+  for (FitInput& input : inputs) {
+    input.data.prompts.clear();
+    input.data.keep_encoder = true;
+  }
+  open_all(inputs, listener);
+  const Schema* stored = nullptr;
+  for (FitInput& input : inputs) {
+    if (!input.intake.values) continue;
+    read_one(input, options, listener);
+    if (stored == nullptr || !stored->encoder) stored = &input.rows->schema;
+  }
+  origins.conclude(supports);
+  const std::vector<std::string> classes = check_labels(inputs, options);
+  if (!prompted.prompts.empty()) read_prompts(prompted.prompts, classes);
+  for (FitInput& input : inputs) {
+    if (input.rows) continue;
+    if (stored != nullptr && input.needs.origin.empty()) {
+      input.needs.origin = stored->origin;
+      input.needs.encoder = stored->encoder ? &*stored->encoder : nullptr;
+      input.needs.tiling = stored->provenance.tiling;
+    }
+    read_one(input, options, listener);
+  }
+
+  FitRows result;
+  std::array<std::vector<Dataset>, 2> parts;
+  const bool any_encoder =
+      std::ranges::any_of(inputs, [](const FitInput& x) { return x.schema().encoder.has_value(); });
+  for (FitInput& input : inputs) {
+    const Schema& schema = input.schema();
+    if (any_encoder && !schema.encoder)
+      tell(listener, "unknown-encoder",
+           schema.origin + ": it names no encoder, so check that it is that of the other inputs");
+    result.accounts.push_back({schema.origin, input.only_trains, schema.account});
+    parts.at(input.only_trains ? 1 : 0).push_back(std::move(*input.rows));
+  }
+  result.support = join_datasets(std::move(parts[0]));
+  if (!parts[1].empty()) result.train_only = join_datasets(std::move(parts[1]));
+  if (!prompted.prompts.empty()) {
+    if (are_findings(result.support.schema, result.support.rows))
+      fail("{}: its labels are findings, which do not use prompts. Leave out ‹prompts›",
+           result.support.schema.origin);
+    add_prompts(prompted, classes, result.support.schema, listener);
+  }
+  return result;
+}
+
+}  // namespace
+
+FitRows read_inputs(const FitInputs& inputs, const Needs& needs, const EarlyChecks& checks,
+                    const FitOptions& options, const Listener& listener) {
+  if (inputs.support.empty()) fail<OptionError>("there is no support set");
+  Origins origins(options, listener);
+  const auto needs_for = [&](bool only_trains) {
+    Needs own = needs;
+    own.watch_labels = [&origins, only_trains](const LabelOrigin& found) {
+      origins.add(found, only_trains);
+    };
+    return own;
+  };
+  if (inputs.support.size() + inputs.train_only.size() == 1) {
+    const auto labels = [&](const Schema& schema, const Rows& rows) {
+      origins.conclude(1);
+      return checks.labels(schema, rows);
+    };
+    FitRows result{read_labelled(inputs.support[0], needs_for(false), {labels, checks.shape},
+                                 listener, options)};
+    origins.conclude(1);
+    result.accounts = {{result.support.schema.origin, false, result.support.schema.account}};
+    return result;
+  }
+  std::deque<FitInput> all;  // Each is referred to where it stands.
+  for (const Data& data : inputs.support) all.push_back({data, false, needs_for(false)});
+  for (const Data& data : inputs.train_only) all.push_back({data, true, needs_for(true)});
+  return read_several(all, origins, inputs.support.size(), options, listener);
+}
+
+}  // namespace coverset::workflow
