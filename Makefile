@@ -172,7 +172,7 @@ bench-evidence: build
 	$(PYTHON) bench/evidence.py $(COVERSET) ../shared/data
 
 bench-daily-use: build
-	PYTHONPATH=tests $(PYTHON) bench/daily_use.py ../shared/data
+	PYTHONPATH=tests $(PYTHON) bench/daily_use.py ../shared/data $(FEATURES)
 
 bench-grades: build
 	$(PYTHON) bench/grades.py

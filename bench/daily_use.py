@@ -1,4 +1,7 @@
-"""Fitting again, starting a second site and monitoring, on the real skin features."""
+"""Fitting again, starting a second site and monitoring, on the real skin features.
+
+Further arguments are other features of the same images, for the second site.
+"""
 
 import sys
 import tempfile
@@ -47,5 +50,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         data, answers = Skin(Path(sys.argv[1], "skin/siglip.npz")), Path(temporary, "log")
         show_alarms(data, answers, Path(sys.argv[1]))
-        show_sites(data)
+        for sites in (data, *map(Skin, sys.argv[2:])):
+            show_sites(sites)
         show_rounds(data, answers)

@@ -88,12 +88,12 @@ class Design:
                     shift = model.predict_all(self.features[chosen]).shift
                     found[name] = shift is not None and shift.alarm
                     continue
-                # A row that is drawn again stands for another patient. An alarm stays once it has
-                # sounded, so the last look tells of all daily ones.
+                # A row that is drawn again stands for another patient, so it must not be the same
+                # to the bit. An alarm stays, so the last look tells of all daily ones.
+                X = self.features[chosen]
+                X = X * np.random.default_rng(0).normal(1, 1e-5, X.shape)
                 self.log.unlink(missing_ok=True)
-                model.predict_all(
-                    self.features[chosen], groups=np.arange(len(chosen)), log=self.log
-                )
+                model.predict_all(X, groups=np.arange(len(chosen)), log=self.log)
                 found[name] = coverset.monitor(model, self.log).alarm
         return found
 

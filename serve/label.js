@@ -34,9 +34,10 @@ function pictureOf(row) {
   return pictures.get(row);
 }
 
-function unlabelledAfter(row) {
-  const blank = [...cases.keys()].filter((other) => other !== row && !cases[other].label);
-  return [...blank.filter((other) => other > row), ...blank.filter((other) => other < row)];
+// The other rows that have that label, in the order in which they come after this one.
+function rowsAfter(row, label = "") {
+  const rows = [...cases.keys()].filter((other) => other !== row && cases[other].label === label);
+  return [...rows.filter((other) => other > row), ...rows.filter((other) => other < row)];
 }
 
 function classRow(name, key, count, needed) {
@@ -81,7 +82,7 @@ async function show(row) {
   byId("picture").replaceWith(picture);
   byId("place").textContent = `Image ${row + 1}: ${cases[row].id}`;
   draw();
-  const kept = [row, changes.at(-1)?.row, ...unlabelledAfter(row).slice(0, PICTURES_AHEAD)];
+  const kept = [row, changes.at(-1)?.row, ...rowsAfter(row).slice(0, PICTURES_AHEAD)];
   for (const [other, loading] of pictures) {
     if (!kept.includes(other) && pictures.delete(other)) loading.then((old) => URL.revokeObjectURL(old));
   }
@@ -103,7 +104,7 @@ async function give(label) {
   const change = { row: current, before: cases[current].label };
   if (!(await save(current, label))) return;
   changes.push(change);
-  await show(unlabelledAfter(current)[0] ?? current);
+  await show(rowsAfter(current)[0] ?? current);
   say(`Saved image ${change.row + 1} as “${cases[change.row].label}”.`);
 }
 
@@ -123,8 +124,9 @@ const TOOLS = {
   zoom: () => setZoom((zoom + 1) % ZOOMS.length),
   back: () => inTurn(() => step(-1)),
   next: () => inTurn(() => step(1)),
+  unsure: () => inTurn(() => show(rowsAfter(current, cannotTell)[0] ?? current)),
 };
-const TOOL_KEYS = { u: "undo", backspace: "undo", z: "zoom", arrowleft: "back", arrowright: "next" };
+const TOOL_KEYS = { u: "undo", backspace: "undo", z: "zoom", arrowleft: "back", arrowright: "next", "?": "unsure" };
 
 async function start() {
   progress = await (await request("cases")).json();

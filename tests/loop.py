@@ -17,8 +17,9 @@ class Skin:
     def __init__(self, path, seed=0):
         arrays = np.load(path)
         rows = np.unique(np.char.add(arrays["source"], arrays["group"]), return_index=True)[1]
-        self.X, self.y = arrays["features"][rows], arrays["classes"][arrays["labels"][rows]]
-        self.classes, self.source = arrays["classes"], arrays["source"][rows]
+        self.X, labels = arrays["features"][rows], arrays["labels"][rows]
+        self.y = arrays["classes"][labels] if labels.dtype.kind == "i" else labels
+        self.classes, self.source = np.unique(self.y), arrays["source"][rows]
         self.ham = np.flatnonzero(np.char.startswith(self.source, "ham"))
         self.photographs = self.X[self.source == "milk_clinical"]
         self.random = np.random.default_rng(seed)

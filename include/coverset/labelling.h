@@ -44,7 +44,7 @@ class Labelling {
                      const Listener& listener = {});
 
   // These three first take in what others have changed. A label of its own that an older copy of
-  // the table has blanked is put back.
+  // the table has blanked, or made `cannot tell` again, is put back.
   std::vector<Case> cases() const;
   Progress progress() const;
   /// It changes nothing unless the case still has the label `seen`. An empty label takes one away.

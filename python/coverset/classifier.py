@@ -203,7 +203,8 @@ class ConformalClassifier(ConformalEstimator):
         given = inputs_in(X) if several else [(X, y, groups, sources)]
         # A table of labels is for the first input. That is read last, to leave its columns' names.
         shared = options | {"labels": None, "join": None}
-        others = [] if train_only is None else inputs_in(train_only)
+        is_empty = train_only is None or (isinstance(train_only, list) and not train_only)
+        others = [] if is_empty else inputs_in(train_only)
         teaching = [self._support(*one, **shared) for one in others]
         support = [
             self._support(

@@ -1,5 +1,7 @@
 #include "coverset/dataset.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -109,6 +111,10 @@ void check_shape(const Schema& schema, const Rows& rows) {
       fail("{}: it has {} rows, and a column of {} entries", schema.origin, rows.size(), size);
     }
   }
+}
+
+std::uint64_t log_key(std::span<const float> values, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(values.data(), values.size_bytes(), seed);
 }
 
 bool says_missing(std::string_view cell) {

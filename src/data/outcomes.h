@@ -9,6 +9,10 @@
 
 namespace coverset {
 
+/// The names of an outcome that needs no specialist, the most telling first.
+inline constexpr auto harmless_names =
+    std::to_array<std::string_view>({"normal", "healthy", "benign", "negative", "other"});
+
 /// Throws OptionError for what is wrong with them whatever the classes are.
 void check_outcomes(std::span<const OutcomeOption> outcomes);
 

@@ -37,6 +37,9 @@ void check_values(const Schema& schema, const Rows& rows, bool findings = false)
 /// The same, and also for a row that is unreadable.
 void check_every_row(const Schema& schema, const Rows& rows, bool findings = false);
 
+/// By which a log knows a row again. It is part of the log's format.
+std::uint64_t log_key(std::span<const float> values, std::uint64_t seed = 0);
+
 /// Whether a cell is empty, or is NA, #N/A or the like.
 bool says_missing(std::string_view cell);
 

@@ -3,6 +3,7 @@
 #include <bitset>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 
 #include "coverset/formats.h"
@@ -31,6 +32,17 @@ struct Listing {
   bool keyless = false;  ///< Its ids and groups are made up, and so no table can know them.
 };
 
+/// A row of an audit's table.
+struct AuditCase {
+  std::uint64_t key;  ///< See LoggedRow.
+  std::string id;
+  std::string label;
+  std::string group;
+};
+
+/// For each key of an audit's cases, whether some input had that row.
+using MetCases = std::map<std::uint64_t, bool>;
+
 /// What a table that coverset wrote shows of how it got its labels.
 struct LabelOrigin {
   std::string table;
@@ -38,6 +50,9 @@ struct LabelOrigin {
   bool is_results = false;
   /// As a clause: an audit's gaps, or the sign that the labels of results follow their decisions.
   std::optional<std::string> flaw = {};
+  /// A weaker sign of that, which results that are whole may show too.
+  std::optional<std::string> doubt = {};
+  std::vector<AuditCase> cases = {};
 };
 
 /// The reading options, and which of them have been used.
@@ -82,6 +97,7 @@ struct Needs {
   };
 
   Labels labels = Labels::required;
+  bool only_trains = false;  ///< So no promise depends on which of its rows have a label.
   bool images_only = false;
   bool every_file = true;       ///< Otherwise a missing one is left for the job to flag.
   bool may_borrow = false;      ///< It can take the predictor's features where they lie.
@@ -103,6 +119,7 @@ struct Needs {
 
   /// For one of several inputs: it is told which options were used, in place of refusing the rest.
   Asked* shared_use = nullptr;
+  MetCases* shared_cases = nullptr;  ///< Likewise, for an audit that gives several their labels.
   /// Is told of each table that coverset wrote, once that has been read.
   std::function<void(const LabelOrigin&)> watch_labels = {};
 

@@ -1,31 +1,32 @@
 #pragma once
 
-#include <set>
 #include <unordered_map>
 
-#include "coverset/dataset.h"
+#include "formats/listing.h"
 
 namespace coverset {
 
 /// An audit as the second table. Unlike any other, it is meant to lack most of the rows.
 class AuditLabels {
  public:
-  AuditLabels(const Rows& audit, std::string origin);
+  /// With `needs.shared_cases`, the caller checks that every case was met.
+  AuditLabels(const LabelOrigin& audit, const Needs& needs);
 
-  /// Gives `count` rows the label of their id or their bag's, or none. After the last, it throws
-  /// InputError if a case was not among them.
+  /// Gives each of `count` rows its case's label or its bag's, or none.
   void add_to(Schema& schema, Rows& rows, std::size_t count, bool is_last);
 
  private:
-  struct Case {
-    std::string label;
-    std::string group;
-  };
+  const AuditCase* case_of(const Schema& schema, const Rows& rows, std::size_t row) const;
 
-  std::string origin_;
-  std::unordered_map<std::string, Case> cases_;
-  std::set<std::string> unmet_;
-  bool has_groups_;
+  std::unordered_map<std::uint64_t, std::size_t> by_key_;
+  std::unordered_map<std::string, std::size_t> by_id_;
+  LabelOrigin audit_;
+  std::optional<Per> per_;
+  MetCases* shared_;
+  MetCases own_;
 };
+
+/// Throws InputError unless every case was.
+void check_all_met(const MetCases& cases, const std::string& origin);
 
 }  // namespace coverset

@@ -8,8 +8,19 @@
 
 namespace coverset {
 
-/// It marks an audit's table. Its cells, such as "7 of 120", show a row that was deleted.
+/// It marks an audit's table.
 inline constexpr std::string_view audit_column = "audit_case";
+
+/// A cell of that column, such as "7 of 120 #6b4b63f93a544ad7". Its numbers show a row that was
+/// deleted, and its key tells the case from any other of the same id.
+struct AuditMark {
+  static std::optional<AuditMark> parse(const std::string& cell);
+  std::string text() const;
+
+  std::size_t number = 0;
+  std::size_t size = 0;
+  std::uint64_t key = 0;
+};
 
 /// Follows a table that coverset wrote, an audit's or one of results, to see how it got its labels.
 class LabelWatch {
@@ -22,7 +33,7 @@ class LabelWatch {
   void add_cells(std::vector<std::vector<std::string>> cells) { cells_ = std::move(cells); }
   void add_labels(const Rows& rows);
 
-  bool is_audit() const { return found_.is_audit; }
+  const LabelOrigin& found() const { return found_; }
 
   std::vector<std::size_t> columns;
 
@@ -30,7 +41,7 @@ class LabelWatch {
   void add_audited(const Rows& rows);
   void add_answered(const Rows& rows);
   std::optional<std::string> describe_gaps() const;
-  std::optional<std::string> describe_choice() const;
+  void judge_choice();
 
   std::function<void(const LabelOrigin&)> tell_;
   LabelOrigin found_;
@@ -46,7 +57,7 @@ class LabelWatch {
 
   LabelChoice choice_;
   std::set<std::string> decisions_;
-  bool can_clear_ = false;
+  std::map<std::string, std::size_t> predicted_;  // How often each label was. As `column_key`s.
 };
 
 }  // namespace coverset

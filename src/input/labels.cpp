@@ -193,7 +193,7 @@ void LabelSieve::conclude(Schema& schema) const {
   count_left_out(schema.account, "unlabelled " + plural, unlabelled);
   count_left_out(schema.account, "multi-label " + plural, with_several);
   count_left_out(schema.account, "no-finding " + plural, with_none);
-  if (unlabelled > 0 && !is_sample)
+  if (unlabelled > 0 && warns_of_unlabelled)
     warn(schema, fmt::format("{} of {} {} are unlabelled, and are left out. If those were the hard "
                              "cases, the guarantee is only for the others",
                              unlabelled, rows, unit));

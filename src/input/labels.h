@@ -40,7 +40,7 @@ struct LabelSieve {
   void conclude(Schema& schema) const;
 
   bool single = false;
-  bool is_sample = false;  ///< The rows that have a label were drawn at random.
+  bool warns_of_unlabelled = true;
   std::size_t rows = 0;
   std::size_t unlabelled = 0;
   std::size_t with_none = 0;

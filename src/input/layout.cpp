@@ -209,9 +209,8 @@ Layout::Layout(Listing& listing, Asked& asked, const Given& given, const Needs& 
     join = Join{Pairing(*second, theirs, keys, std::move(own_keys), asked),
                 theirs.group ? second->names()[*theirs.group] : "", own_win};
     drop_empty_marks(*second, theirs, schema);
-    if (theirs.watch && theirs.watch->is_audit() && theirs.id && theirs.has_labels() &&
-        asked->join.empty())
-      join->audit.emplace(join->pairing.theirs(), second->origin());
+    if (theirs.watch && !theirs.watch->found().cases.empty() && asked->join.empty())
+      join->audit.emplace(theirs.watch->found(), needs);
     join->pairing.own_keys_are_made_up = listing.keyless;
   }
   if (!values.empty())

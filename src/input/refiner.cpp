@@ -37,7 +37,7 @@ Refiner::Refiner(Listing& listing, Asked& asked, const Given& given, const Needs
   if (needs.reads_labels()) {
     schema.merge_labels = asked.use(&ReadOptions::merge_labels) || schema.merge_labels;
     sieve_.single = asked.use(&ReadOptions::single_label) || needs.one_class_each();
-    sieve_.is_sample = layout.join && layout.join->audit;
+    sieve_.warns_of_unlabelled = !needs.only_trains && !(layout.join && layout.join->audit);
     sifts =
         (sieve_.single || needs.labels == Needs::Labels::required) && (!needs.per || schema.pooled);
   }

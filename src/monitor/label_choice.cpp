@@ -22,9 +22,9 @@ double fisher_p_value(std::size_t labelled, std::size_t cases, std::size_t other
 
 }  // namespace
 
-void LabelChoice::add(const std::string& patient, std::string_view decision,
+void LabelChoice::add(std::optional<std::uint64_t> patient, std::string_view decision,
                       std::string_view prediction, bool is_labelled) {
-  if (!patient.empty() && !patients_.insert(std::hash<std::string>()(patient)).second) return;
+  if (patient && !patients_.insert(*patient).second) return;
   const auto share_of = [](Shares& shares, std::string_view name) {
     const auto found = shares.find(name);
     return &(found == shares.end() ? shares[std::string(name)] : found->second);

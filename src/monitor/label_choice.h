@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -11,9 +12,10 @@ namespace coverset {
 /// Tests whether a case's chance of getting a label depended on its answer.
 class LabelChoice {
  public:
-  /// `patient` is empty for a case that is its own. Only a patient's first case counts.
-  void add(const std::string& patient, std::string_view decision, std::string_view prediction,
-           bool is_labelled);
+  /// `patient` is a hash, or nothing for a case that is its own. Only a patient's first case
+  /// counts.
+  void add(std::optional<std::uint64_t> patient, std::string_view decision,
+           std::string_view prediction, bool is_labelled);
 
   bool has_labels() const { return all_.labelled > 0; }
   /// The clearest sign that it did, as a clause. Labels that ignore the answers give one in at most
@@ -27,7 +29,7 @@ class LabelChoice {
   };
   using Shares = std::map<std::string, Share, std::less<>>;
 
-  std::unordered_set<std::size_t> patients_;  // Their hashes.
+  std::unordered_set<std::uint64_t> patients_;
   Share all_;
   Shares by_decision_;
   Shares by_prediction_;

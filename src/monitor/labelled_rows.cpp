@@ -63,7 +63,7 @@ std::optional<bool> LabelledRows::add(const LoggedRow& row, const std::string& o
   count(overall_, covered);
   if (at != nullptr) count(at->overall, covered);
   if (summary.options.max_error && own_class) {
-    Decisions& own = by_patient_[patient.empty() ? std::to_string(row.key) : patient];
+    Decisions& own = by_patient_[patient_key(row)];
     ++own.rows;
     own.answered += row.reviewed ? 0 : 1;
     own.wrong += !row.reviewed && row.best != summary.outcomes.of(*own_class) ? 1 : 0;

@@ -12,6 +12,11 @@ namespace coverset {
 /// Empty for a row that names none. Sites may number their patients alike.
 std::string patient_of(const LoggedRow& row);
 
+/// A hash of that or, for a row that names no patient, its key.
+inline std::uint64_t patient_key(const LoggedRow& row) {
+  return row.group.empty() ? row.key : std::hash<std::string>()(patient_of(row));
+}
+
 /// The rows of a log whose true labels are known, which come in any order.
 class LabelledRows {
  public:
@@ -43,7 +48,7 @@ class LabelledRows {
   std::vector<Tally> by_class_;
   std::vector<Tally> by_ranked_class_;
   std::map<std::string, Source> by_source_;
-  std::unordered_map<std::string, Decisions> by_patient_;  // Only under `max_error`.
+  std::unordered_map<std::uint64_t, Decisions> by_patient_;  // Only under `max_error`.
 };
 
 }  // namespace coverset

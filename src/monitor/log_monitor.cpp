@@ -164,8 +164,7 @@ void LogMonitor::add(const LoggedRow& row) {
     return;
   }
   state.count_chosen();
-  if (row.group.empty() || state.groups.insert(std::hash<std::string>()(patient_of(row))).second)
-    chosen = row;
+  if (row.group.empty() || state.groups.insert(patient_key(row)).second) chosen = row;
 }
 
 void LogMonitor::add_label(const LoggedRow& row, const std::string& origin) {

@@ -18,8 +18,8 @@ constexpr double lowest_share = 0.005;
 /// The shares of foreign images on which their gambler bets.
 constexpr std::array foreign_shares{0.05, 0.2};
 /// Of the level. The labels share the rest.
-constexpr double overall_share = 0.45;
-constexpr double lowest_ranks_share = 0.35;
+constexpr double overall_share = 0.55;
+constexpr double lowest_ranks_share = 0.25;
 
 double brought_in(std::size_t turn) {
   const double later = patience + static_cast<double>(turn);
@@ -64,9 +64,12 @@ ShiftBets::ShiftBets(const Predictor& predictor)
 }
 
 void ShiftBets::bet_on_lowest_ranks(const LoggedRow& row, const Stratum& stratum, double boldness) {
-  // One stratum has too few of these ranks for an urn, so all share one. A stratum that has more
-  // than its share of unfamiliar rows draws from it that much more.
-  const double exposure = std::max(stratum.weight / usual_weight, 1.0);
+  // One stratum has too few of these ranks for an urn, so all share one. A mix of strata that has
+  // more than its share of unfamiliar rows draws from it that much more. The row's own stratum
+  // would not do, since foreign images tend to be predicted as the least familiar class.
+  constexpr double recent_rows = 20;
+  const double exposure = std::max(recent_weight_ / usual_weight, 1.0);
+  recent_weight_ += (stratum.weight - recent_weight_) / recent_rows;
   Gambler::Bet bet{.stakes = {},
                    .weight = row.familiarity < lowest_level_ ? 1.0 : 0.0,
                    .expected = std::min(exposure * lowest_urn_.weight / lowest_urn_.rows, 1.0),

@@ -65,6 +65,7 @@ class ShiftBets {
   std::vector<Urn> urns_;
   double lowest_level_ = 0;  // A familiarity up to this has one of the lowest ranks.
   Urn lowest_urn_{};
+  double recent_weight_ = usual_weight;  // A moving mean of the latest rows' strata's.
   Gambler overall_;
   Gambler lowest_;
   std::vector<Gambler> by_label_;

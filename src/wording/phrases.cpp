@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "conformal/confidence.h"
 #include "data/classes.h"
+#include "data/outcomes.h"
 
 namespace coverset {
 
@@ -75,7 +76,7 @@ double joint_confidence(const Summary& summary, const Alpha& alpha) {
 std::optional<std::int32_t> cleared_outcome(const Summary& summary) {
   if (summary.outcomes.empty()) return std::nullopt;
   const NameIndex outcomes(summary.outcomes.names);
-  for (const std::string_view name : {"normal", "healthy", "benign", "negative", "other"}) {
+  for (const std::string_view name : harmless_names) {
     if (const auto found = outcomes.find(name)) return found;
   }
   return summary.options.ordered.empty() ? std::nullopt : std::optional(0);

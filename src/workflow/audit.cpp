@@ -16,7 +16,6 @@
 #include "monitor/labelled_rows.h"
 #include "results/log/answer_log.h"
 #include "wording/phrases.h"
-#include "workflow/audit_ids.h"
 #include "workflow/listening.h"
 #include "workflow/new_rows.h"
 #include "workflow/split_files.h"
@@ -30,22 +29,23 @@ namespace fs = std::filesystem;
 class LoggedPatients {
  public:
   LoggedPatients(const Predictor& predictor, const fs::path& log, const AuditOptions& options) {
-    std::unordered_map<std::string, std::size_t> numbers;
+    std::unordered_map<std::uint64_t, std::size_t> numbers;
     std::unordered_set<std::uint64_t> keys;
     std::vector<bool> is_own;
     read_log(log, predictor, [&](const LoggedRow& row) {
       if (!keys.insert(row.key).second) return;
-      ++images_of_id_[row.id];
-      const std::string name = row.group.empty() ? std::to_string(row.key) : patient_of(row);
-      const std::size_t p = numbers.try_emplace(name, numbers.size()).first->second;
+      ids_.push_back(std::hash<std::string>()(row.id));
+      const std::size_t p = numbers.try_emplace(patient_key(row), numbers.size()).first->second;
       patients.resize(numbers.size());
       is_own.resize(numbers.size());
       is_own[p] = is_own[p] || row.in_support ||
-                  (!options.independent_groups && predictor.in_support_group(row.group));
+                  (!options.independent_groups && !row.group.empty() &&
+                   predictor.in_support_group(row.group));
       patients[p].push_back({.moment = row.moment,
                              .id = row.id,
                              .group = row.group,
                              .source = row.source,
+                             .key = row.key,
                              .path = row.path});
     });
     std::vector<std::pair<std::uint64_t, std::size_t>> order;
@@ -56,14 +56,18 @@ class LoggedPatients {
         order.emplace_back(random_bits(patients[p][0].moment.row, options.seed, Purpose::audit), p);
     }
     std::ranges::sort(order);
+    std::ranges::sort(ids_);
     std::vector<std::vector<LoggedRow>> shuffled;
     shuffled.reserve(order.size());
     for (const auto& [bits, p] : order) shuffled.push_back(std::move(patients[p]));
     patients = std::move(shuffled);
   }
 
+  /// With its answer's number, if it stands for several images.
   std::string id_of(const LoggedRow& row) const {
-    return images_of_id_.at(row.id) > 1 ? id_with_row(row) : row.id;
+    return std::ranges::equal_range(ids_, std::hash<std::string>()(row.id)).size() > 1
+               ? fmt::format("{} (answer {})", row.id, row.moment.row + 1)
+               : row.id;
   }
 
   std::vector<std::vector<LoggedRow>> patients;
@@ -71,36 +75,45 @@ class LoggedPatients {
   std::size_t own_cases = 0;
 
  private:
-  std::unordered_map<std::string, std::size_t> images_of_id_;
+  std::vector<std::size_t> ids_;  // A hash for each image, sorted.
 };
 
 /// For each patient, whether the table has them. Throws unless it is an audit of this log.
 std::vector<bool> earlier_patients(const EditableCsv& table, const LoggedPatients& logged,
                                    const fs::path& path, Audit& audit) {
-  std::unordered_map<std::string, std::pair<std::size_t, std::size_t>> places;
+  std::unordered_map<std::uint64_t, std::size_t> patient_of_key;
   for (std::size_t p = 0; p < logged.patients.size(); ++p) {
-    for (const LoggedRow& row : logged.patients[p]) {
-      places[id_with_row(row)] = {row.moment.row, p};
-      // An id that was not repeated when it was drawn is its first row's.
-      auto& first = places.try_emplace(row.id, row.moment.row, p).first->second;
-      first = std::min(first, {row.moment.row, p});
-    }
+    for (const LoggedRow& row : logged.patients[p]) patient_of_key[row.key] = p;
   }
-  const auto ids = table.find("id");
+  const auto marks = table.find(audit_column);
   std::vector<bool> is_earlier(logged.patients.size());
-  std::unordered_set<std::size_t> rows;
+  std::unordered_set<std::uint64_t> keys;
   for (std::size_t r = 0; r < table.rows(); ++r) {
-    const auto place = ids ? places.find(table.cell(r, *ids)) : places.end();
-    if (place == places.end() || !table.find(audit_column))
+    const auto mark = marks ? AuditMark::parse(table.cell(r, *marks)) : std::nullopt;
+    if (!mark || !patient_of_key.contains(mark->key))
       fail<Error>(
           "{}: it exists and is not an audit of this log, so it is left as it is. Give another "
           "name",
           path.string());
-    is_earlier[place->second.second] = true;
-    rows.insert(place->second.first);
+    is_earlier[patient_of_key[mark->key]] = true;
+    keys.insert(mark->key);
   }
-  audit.earlier_cases = rows.size();
+  audit.earlier_cases = keys.size();
   return is_earlier;
+}
+
+/// Every patient must have had the same chance. So where the log has grown, an audit that keeps its
+/// earlier patients has to take all who come before any of those in the random order.
+void check_stays_even(const std::vector<bool>& is_earlier, std::size_t wanted,
+                      const LoggedPatients& logged, const fs::path& path) {
+  const auto needed = static_cast<std::size_t>(
+      is_earlier.rend() - std::find(is_earlier.rbegin(), is_earlier.rend(), true));
+  if (needed <= wanted || std::cmp_equal(needed, std::ranges::count(is_earlier, true))) return;
+  fail<Error>(
+      "{}: it was drawn from a shorter log or with another ‹seed›. To stay a random sample of the "
+      "whole log and keep its cases, it needs at least ‹sample={}›. Give that, or another name for "
+      "a new audit",
+      path.string(), needed * logged.cases / logged.patients.size());
 }
 
 /// The files of each id that `predict` would give the data's rows or bags.
@@ -138,6 +151,7 @@ std::vector<NamedColumn> audit_columns(std::span<const LoggedRow* const> drawn,
   std::multimap<std::string, fs::path> found;
   if (options.from) found = files_by_id(predictor, *options.from, listener);
   std::vector<NamedColumn> columns{{"id"}, {"path"}, {"label"}, {"group"}, {"source"}, {"slide"}};
+  std::vector<std::uint64_t> keys;
   for (const LoggedRow* const row : drawn) {
     std::vector<fs::path> files;
     for (auto [file, end] = found.equal_range(per ? group_key(row->id) : row->id); file != end;
@@ -150,6 +164,7 @@ std::vector<NamedColumn> audit_columns(std::span<const LoggedRow* const> drawn,
                         : "is not in ‹from›, which must have every case that is drawn"_marked);
     if (files.empty() || is_ambiguous) files = {row->path};
     for (const fs::path& file : files) {
+      keys.push_back(row->key);
       const bool stays = file.empty() || table.empty();
       const std::array<std::string, 6> cells{
           logged.id_of(*row),
@@ -161,14 +176,13 @@ std::vector<NamedColumn> audit_columns(std::span<const LoggedRow* const> drawn,
       for (std::size_t c = 0; c < cells.size(); ++c) columns[c].cells.push_back(cells.at(c));
     }
   }
-  const std::size_t count = columns[0].cells.size();
   std::erase_if(columns, [](const NamedColumn& column) {
     return column.name != "id" && column.name != "label" &&
            std::ranges::all_of(column.cells, &std::string::empty);
   });
   NamedColumn& numbers = columns.emplace_back(NamedColumn{std::string(audit_column)});
-  for (std::size_t k = 1; k <= count; ++k)
-    numbers.cells.push_back(fmt::format("{} of {}", k, count));
+  for (const std::uint64_t key : keys)
+    numbers.cells.push_back(AuditMark{numbers.cells.size() + 1, keys.size(), key}.text());
   return columns;
 }
 
@@ -191,6 +205,7 @@ Audit audit(const Predictor& predictor, const fs::path& log, const AuditOptions&
   const std::vector<bool> is_earlier = earlier ? earlier_patients(*earlier, logged, table, result)
                                                : std::vector<bool>(logged.patients.size());
   const std::size_t wanted = groups_to_draw(options.sample, logged.cases, logged.patients.size());
+  check_stays_even(is_earlier, wanted, logged, table);
   result.patients = std::ranges::count(is_earlier, true);
   std::vector<const LoggedRow*> drawn;
   for (std::size_t p = 0; result.patients < wanted; ++p) {

@@ -308,6 +308,9 @@ RunResult Deployment::evaluate(const Data& labelled, GroupNames names, Reporting
     fail<OptionError>("‹intended_use› is for the model card, so it needs ‹report›");
   Needs needs = needs_of(*this, Needs::Labels::required);
   needs.by = evidence.by;
+  needs.watch_labels = [&](const LabelOrigin& found) {
+    mind_measured_labels(found, predictor_.summary(), listener);
+  };
   NewRows input(predictor_, labelled, needs, {reporting, reports, reports && explainer_}, listener);
   std::optional<RunReport> report;
   if (reports) {

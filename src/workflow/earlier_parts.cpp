@@ -4,8 +4,8 @@
 #include <map>
 
 #include "base/draws.h"
+#include "base/fail.h"
 #include "base/text.h"
-#include "coverset/error.h"
 #include "data/classes.h"
 #include "data/findings.h"
 #include "formats/editable_csv.h"
@@ -99,10 +99,15 @@ std::optional<std::vector<std::size_t>> earlier_part(const Split& split, const D
   for (const auto& [name, cells] : earlier.columns) {
     const auto column = std::ranges::find(now, name, &NamedColumn::name);
     for (std::size_t k = 0; k < cells.size(); ++k) {
-      if (cells[k].empty()) continue;
-      if (column == now.end() ||
-          split_findings(as_integer(cells[k])) != split_findings(as_integer(column->cells[k])))
-        return std::nullopt;
+      if (cells[k].empty() || says_cannot_tell(cells[k])) continue;
+      if (column == now.end()) return std::nullopt;
+      if (split_findings(as_integer(cells[k])) == split_findings(as_integer(column->cells[k])))
+        continue;
+      fail<Error>(
+          "{}: it holds something else than the input: the `{}` of {} is {:?} there, and {:?} in "
+          "the "
+          "input. Make the two agree, and each patient stays in the same part",
+          file.string(), name, split.rows.id((*rows)[k]), cells[k], column->cells[k]);
     }
   }
   return rows;

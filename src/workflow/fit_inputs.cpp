@@ -4,12 +4,14 @@
 #include <deque>
 
 #include "base/fail.h"
-#include "base/text.h"
+#include "base/files.h"
 #include "data/classes.h"
 #include "data/findings.h"
 #include "fitting/support.h"
 #include "grouping/unnamed_patients.h"
+#include "input/audit_labels.h"
 #include "input/column_roles.h"
+#include "solvers/solver.h"
 #include "workflow/listening.h"
 
 namespace coverset::workflow {
@@ -30,12 +32,13 @@ class Origins {
 
   void add(const LabelOrigin& found, bool only_trains) {
     if (only_trains) {
-      if (found.is_results && found.flaw) chosen_ = found.table;
+      if (found.is_results && (found.flaw || found.doubt)) chosen_ = found.table;
       return;
     }
     audits_ += found.is_audit ? 1 : 0;
     has_results_ |= found.is_results;
-    if (found.is_audit) mind_label_origin(found, listener_);
+    if (found.is_audit || (!found.flaw && !options_.random_sample))
+      mind_label_origin(found, listener_);
     if (found.is_audit || !found.flaw || options_.random_sample) return;
     fail(
         "{}: it holds a predictor's results, and its labels follow the decisions: {}. Such cases "
@@ -68,27 +71,29 @@ class Origins {
 /// One of several inputs, on its way to rows.
 struct FitInput {
   Data data;
-  bool only_trains;
-  Needs needs = {};
+  Needs needs;
   Intake intake = {};
   std::optional<Dataset> rows = {};
 
   const Schema& schema() const { return rows ? rows->schema : intake.images.schema; }
 };
 
-/// Whether the table of ‹labels›, which is for the first input, is for a later one too.
-bool takes_second_table(const FitInput& input) {
+/// Whether the table of ‹labels› is for this input. An audit is only for those that have no labels,
+/// and any other table is also for the first, and for a folder of the support set.
+bool takes_second_table(const FitInput& input, bool is_first, bool is_audit) {
   const auto* const path = std::get_if<std::filesystem::path>(&input.data.input);
-  if (path == nullptr || is_directory(*path)) return path != nullptr && !input.only_trains;
+  if (path == nullptr || (is_first && !is_audit)) return is_first;
+  if (is_directory(*path)) return !input.needs.only_trains && (is_first || !is_audit);
   if (is_table(*path)) return !find_column(*open_table(*path, header_keys()), usual_names().labels);
-  return extension_of(*path) == ".npy";
+  const Input opened = open_input(*path, {}, Unlabelled::kept);
+  return (opened.values ? opened.values->read(1) : opened.images.rows).labels.empty();
 }
 
 void refuse_repeated_paths(const std::deque<FitInput>& inputs) {
   std::set<std::pair<std::filesystem::path, bool>> seen;
   for (const FitInput& input : inputs) {
     const auto* const path = std::get_if<std::filesystem::path>(&input.data.input);
-    if (path && !seen.emplace(weakly_canonical(absolute(*path)), input.only_trains).second)
+    if (path && !seen.emplace(weakly_canonical(absolute(*path)), input.needs.only_trains).second)
       fail<OptionError>("{}: it is given twice. Give it once", path->string());
   }
 }
@@ -97,10 +102,16 @@ void refuse_repeated_paths(const std::deque<FitInput>& inputs) {
 void open_all(std::deque<FitInput>& inputs, const Listener& listener) {
   const Data first = inputs[0].data;
   Asked used(first.read);
+  const std::filesystem::path& second = first.read.labels;
+  const bool is_audit = !second.empty() && is_table(second) && !why_unreadable(second) &&
+                        column_named(*open_table(second, header_keys()), std::string(audit_column));
   for (FitInput& input : inputs) {
     Data& data = input.data;
-    if (&input != &inputs[0] && !data.read.labels.empty() &&
-        data.read.labels == first.read.labels && !takes_second_table(input)) {
+    if (&input != &inputs[0] && data.read.labels.empty() && data.given.labels.empty() &&
+        !input.needs.only_trains)
+      data.read.labels = second;
+    if (!second.empty() && data.read.labels == second &&
+        !takes_second_table(input, &input == &inputs[0], is_audit)) {
       data.read.labels.clear();
       data.read.join.clear();
     }
@@ -118,14 +129,15 @@ void open_all(std::deque<FitInput>& inputs, const Listener& listener) {
 }
 
 FitOptions reading_options(const FitInput& input, FitOptions options) {
-  if (input.only_trains) options.cannot_tell = options.cannot_tell.value_or(CannotTell::leave_out);
+  if (input.needs.only_trains)
+    options.cannot_tell = options.cannot_tell.value_or(CannotTell::leave_out);
   return options;
 }
 
 void read_one(FitInput& input, const FitOptions& options, const Listener& listener) {
   const auto classes = [](const Schema& schema, const Rows&) { return schema.classes; };
   const auto patients = [&](const Schema& schema, std::size_t, const Rows& known) {
-    if (!input.only_trains && !options.ignore_groups) check_names_for_patients(schema, known);
+    if (!input.needs.only_trains && !options.ignore_groups) check_names_for_patients(schema, known);
   };
   input.rows = read_labelled(std::move(input.intake), input.data, input.needs, {classes, patients},
                              listener, reading_options(input, options));
@@ -170,6 +182,8 @@ FitRows read_several(std::deque<FitInput>& inputs, const Origins& origins, std::
     input.data.prompts.clear();
     input.data.keep_encoder = true;
   }
+  MetCases audited;
+  for (FitInput& input : inputs) input.needs.shared_cases = &audited;
   open_all(inputs, listener);
   const Schema* stored = nullptr;
   for (FitInput& input : inputs) {
@@ -177,7 +191,13 @@ FitRows read_several(std::deque<FitInput>& inputs, const Origins& origins, std::
     read_one(input, options, listener);
     if (stored == nullptr || !stored->encoder) stored = &input.rows->schema;
   }
+  check_all_met(audited, "the input");
   origins.conclude(supports);
+  if (options.independent_groups && supports == inputs.size() &&
+      !rule_for(options).combines_experts)
+    fail<OptionError>(
+        "‹independent_groups› is for ‹train_only› and experts. In the inputs of a support set, "
+        "an equal id is one patient, so give each site's patients ids of their own");
   const std::vector<std::string> classes = check_labels(inputs, options);
   if (!prompted.prompts.empty()) read_prompts(prompted.prompts, classes);
   for (FitInput& input : inputs) {
@@ -192,6 +212,7 @@ FitRows read_several(std::deque<FitInput>& inputs, const Origins& origins, std::
 
   FitRows result;
   std::array<std::vector<Dataset>, 2> parts;
+  const bool names_patients = !inputs[0].rows->rows.groups.empty();
   const bool any_encoder =
       std::ranges::any_of(inputs, [](const FitInput& x) { return x.schema().encoder.has_value(); });
   for (FitInput& input : inputs) {
@@ -199,8 +220,14 @@ FitRows read_several(std::deque<FitInput>& inputs, const Origins& origins, std::
     if (any_encoder && !schema.encoder)
       tell(listener, "unknown-encoder",
            schema.origin + ": it names no encoder, so check that it is that of the other inputs");
-    result.accounts.push_back({schema.origin, input.only_trains, schema.account});
-    parts.at(input.only_trains ? 1 : 0).push_back(std::move(*input.rows));
+    if (input.needs.only_trains && names_patients && input.rows->rows.groups.empty() &&
+        !options.independent_groups)
+      tell(listener, "input",
+           schema.origin +
+               ": it names no patients, so any who are in the support set too cannot be "
+               "left out of it. If there are none, give ‹independent_groups›"_marked);
+    result.accounts.push_back({schema.origin, input.needs.only_trains, schema.account});
+    parts.at(input.needs.only_trains ? 1 : 0).push_back(std::move(*input.rows));
   }
   result.support = join_datasets(std::move(parts[0]));
   if (!parts[1].empty()) result.train_only = join_datasets(std::move(parts[1]));
@@ -221,6 +248,7 @@ FitRows read_inputs(const FitInputs& inputs, const Needs& needs, const EarlyChec
   Origins origins(options, listener);
   const auto needs_for = [&](bool only_trains) {
     Needs own = needs;
+    own.only_trains = only_trains;
     own.watch_labels = [&origins, only_trains](const LabelOrigin& found) {
       origins.add(found, only_trains);
     };
@@ -238,8 +266,8 @@ FitRows read_inputs(const FitInputs& inputs, const Needs& needs, const EarlyChec
     return result;
   }
   std::deque<FitInput> all;  // Each is referred to where it stands.
-  for (const Data& data : inputs.support) all.push_back({data, false, needs_for(false)});
-  for (const Data& data : inputs.train_only) all.push_back({data, true, needs_for(true)});
+  for (const Data& data : inputs.support) all.push_back({data, needs_for(false)});
+  for (const Data& data : inputs.train_only) all.push_back({data, needs_for(true)});
   return read_several(all, origins, inputs.support.size(), options, listener);
 }
 

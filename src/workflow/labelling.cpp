@@ -32,6 +32,8 @@ const std::filesystem::path& table_path(const Data& table) {
   return *path;
 }
 
+bool is_open(const std::string& label) { return label.empty() || says_cannot_tell(label); }
+
 void check_label(const std::string& label) {
   if (!is_printable(label) || label.size() > limits::text_length || says_missing(label) ||
       folded(label) == review_name)
@@ -86,7 +88,7 @@ class Labelling::State {
     if (csv_.refresh() || was_stale) take_table();
     std::map<std::size_t, std::string> own = own_labels_;
     for (const auto& [row, label] : own) {
-      if (labels_[row].empty() && table_rows_[row]) write(row, label);
+      if (is_open(labels_[row]) && labels_[row] != label && table_rows_[row]) write(row, label);
     }
     auto result = work();
     try {
@@ -183,7 +185,7 @@ class Labelling::State {
       if (says_missing(labels_[i])) labels_[i].clear();
       // Someone else's label stands, and is not undone later.
       if (const auto own = own_labels_.find(i);
-          own != own_labels_.end() && !labels_[i].empty() && labels_[i] != own->second)
+          own != own_labels_.end() && !is_open(labels_[i]) && labels_[i] != own->second)
         own_labels_.erase(own);
     }
   }

@@ -11,7 +11,6 @@
 #include "monitor/labelled_rows.h"
 #include "results/log/answer_log.h"
 #include "wording/phrases.h"
-#include "workflow/audit_ids.h"
 #include "workflow/listening.h"
 #include "workflow/reading.h"
 
@@ -45,21 +44,6 @@ class LateLabels {
       if (folded(table_.labels[first]) != folded(table_.labels[i]))
         fail("{}: the id {:?} has two labels, {} and {}. Keep one", origin_, table_.ids[i],
              table_.labels[first], table_.labels[i]);
-    }
-  }
-
-  /// For an audit, whose ids are exact, and were each one image's when it was drawn.
-  void take_audited(const LoggedRow& row) {
-    auto place = matcher_.exact(id_with_row(row));
-    if (!place) place = matcher_.exact(row.id);
-    if (place) matches_.try_emplace(*place, Match{row, true});
-  }
-
-  void check_all_found(const std::filesystem::path& log) const {
-    for (const std::string& id : table_.ids) {
-      if (!matches_.contains(matcher_.exact(id).value_or(0)))
-        fail("{}: its case {:?} is not in {}. Give the log that the audit was drawn from", origin_,
-             id, log.string());
     }
   }
 
@@ -117,6 +101,35 @@ class LateLabels {
   std::map<std::size_t, Match> matches_;
 };
 
+/// An audit's cases, as the log has them.
+class AuditedRows {
+ public:
+  explicit AuditedRows(LabelOrigin audit) : audit_(std::move(audit)) {
+    for (const AuditCase& one : audit_.cases) rows_[one.key];
+  }
+
+  void take(const LoggedRow& row) {
+    if (const auto found = rows_.find(row.key); found != rows_.end() && !found->second)
+      found->second = row;
+  }
+
+  void give_to(LogMonitor& monitor, const std::filesystem::path& log) {
+    for (const AuditCase& one : audit_.cases) {
+      std::optional<LoggedRow>& row = rows_[one.key];
+      if (!row)
+        fail("{}: its case {:?} is not in {}. Give the log that the audit was drawn from",
+             audit_.table, one.id, log.string());
+      row->label = one.label;
+      if (!one.group.empty()) row->group = one.group;
+      monitor.add_label(*row, audit_.table);
+    }
+  }
+
+ private:
+  LabelOrigin audit_;
+  std::map<std::uint64_t, std::optional<LoggedRow>> rows_;
+};
+
 std::optional<LateLabels> late_labels(const ReadOptions& options, const Needs& needs,
                                       const std::filesystem::path& log, const Listener& listener) {
   std::optional<LateLabels> late;
@@ -138,41 +151,41 @@ Monitoring monitor_audited(const Predictor& predictor, const std::filesystem::pa
                            const Listener& listener) {
   const Summary& summary = predictor.summary();
   Needs needs{.findings = !summary.findings.empty()};
-  bool is_audit = false;
+  std::optional<AuditedRows> audited;
   needs.watch_labels = [&](const LabelOrigin& found) {
-    is_audit |= found.is_audit;
-    if (found.is_audit) mind_label_origin(found, listener);
+    if (!found.is_audit) return;
+    mind_measured_labels(found, summary, listener);
+    audited.emplace(found);
   };
-  std::optional<LateLabels> audited = late_labels(audit, needs, log, listener);
-  if (audited && !is_audit)
+  if (late_labels(audit, needs, log, listener) && !audited)
     fail(
         "{}: it has no `{}` column, so it is not a table that `audit` drew. Give other labels with "
         "‹labels›",
         audit.labels.empty() ? "the audit" : audit.labels.string(), audit_column);
+  const bool was_audited = audited.has_value();
+  if (was_audited) needs.watch_labels = nullptr;
   std::optional<LateLabels> late = late_labels(labels, needs, log, listener);
+  if (audited && !was_audited) late.reset();  // The labels are themselves an audit.
   LogMonitor tests(predictor);
   LabelChoice choice;
   bool any_group = false;
   std::vector<double> alpha = read_log(log, predictor, [&](const LoggedRow& row) {
     tests.add(row);
     any_group = any_group || !row.group.empty();
-    if (audited) audited->take_audited(row);
+    if (audited) audited->take(row);
     const bool is_late = late && late->take(row);
     if (!is_late && !row.label.empty()) tests.add_label(row, log.string());
     const std::string& best = summary.labels()[row.best];
     const std::string_view answer =
         !summary.findings.empty() && row.set.empty() ? "no finding" : best.c_str();
     if (!row.in_support)
-      choice.add(patient_of(row).empty() ? std::to_string(row.key) : patient_of(row),
-                 row.reviewed ? review_name : answer, best, is_late || !row.label.empty());
+      choice.add(patient_key(row), row.reviewed ? review_name : answer, best,
+                 is_late || !row.label.empty());
   });
   if (late) late->give_to(tests, listener);
   std::optional<std::string> chosen = choice.describe();
   if (chosen || audited) tests.forget_labels();
-  if (audited) {
-    audited->check_all_found(log);
-    audited->give_to(tests, listener);
-  }
+  if (audited) audited->give_to(tests, log);
   Monitoring result = tests.finish(std::move(alpha));
   result.audited = audited.has_value();
   result.chosen_labels = std::move(chosen);

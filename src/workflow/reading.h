@@ -15,6 +15,10 @@ void refuse_image_options(const Data& data, const Schema& schema, bool shared = 
 /// Throws InputError for an audit with gaps, and warns of labels that follow decisions.
 void mind_label_origin(const LabelOrigin& found, const Listener& listener);
 
+/// The same for a job that measures this predictor, whose promise may be for every image.
+void mind_measured_labels(const LabelOrigin& found, const Summary& summary,
+                          const Listener& listener);
+
 /// Pooled rows, without those that have no label or, if the job needs that, not exactly one.
 std::unique_ptr<RowSource> open_bags(Dataset bags, const Data& data, const Needs& needs,
                                      const Listener& listener);

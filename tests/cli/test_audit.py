@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 from command_line import refused, run
 from manual_inputs import slide_features
-from samples import CLASSES, table, write_class_folders, write_encoder
+from samples import CLASSES, save, table, write_class_folders, write_encoder
 from serving import Server
 
 import coverset
@@ -107,8 +108,61 @@ def test_an_audit_counts_only_when_it_is_whole(truth):
     refused("fit", "half.csv", "--labels", "audit.csv", "-o", "2.cset", saying=["it lacks"])
     whole.drop(columns="audit_case").to_csv("plain.csv", index=False)
     refused(*MONITOR, "--audit", "plain.csv", saying=["not a table that `audit` drew"])
-    whole.assign(id="x" + whole.id).to_csv("other.csv", index=False)
-    refused(*MONITOR, "--audit", "other.csv", saying=["is not in log"])
+    for label, saying in (("Pending", "1 of its 100 cases have no"), ("cannot tell", "flatter")):
+        whole.assign(label=whole.label.mask(whole.index == 3, label)).to_csv(
+            "open.csv", index=False
+        )
+        refused(*MONITOR, "--audit", "open.csv", saying=[saying])
+
+
+def test_an_audit_is_not_taken_for_other_rows_of_the_same_numbers():
+    run("fit", save("old.npz"), "-o", "m.cset")
+    for name, seed in (("a.npz", 1), ("b.npz", 2), ("c.npz", 3)):
+        run(
+            "predict",
+            "m.cset",
+            save(name, 90, seed, labels=None),
+            "--log",
+            "later" if seed == 3 else "log",
+            "--quiet",
+        )
+    run(*AUDIT, 60)
+    rows = read("audit.csv")
+    rows.assign(label=[CLASSES[int(x.split()[0]) % 3] for x in rows.id]).to_csv(
+        "audit.csv", index=False
+    )
+    refused("monitor", "m.cset", "later", "--audit", "audit.csv", saying=["is not in later"])
+    refused("audit", "m.cset", "later", "-o", "audit.csv", saying=["not an audit of this log"])
+    labelled = ("--labels", "audit.csv", "-o", "2.cset")
+    refused("fit", "old.npz", "a.npz", *labelled, saying=["it lacks"])
+    run("fit", "old.npz", "a.npz", "b.npz", *labelled)
+    facts = json.loads(run("inspect", "2.cset", "--json").stdout)
+    assert (facts["rows"], facts["left_out_accuracy"] > 0.8) == (120, True)
+
+
+@pytest.mark.usefixtures("truth")
+def test_an_audit_of_a_log_that_has_grown_stays_even():
+    run(*AUDIT, 100)
+    noisy(540, 2).assign(id=lambda x: "z" + x.id, group=lambda x: "z" + x.group).to_csv(
+        "more.csv", index=False
+    )
+    run("predict", "m.cset", "more.csv", "--log", "log", "--quiet")
+    needed = re.search(r"--sample (\d+)", refused(*AUDIT, 120, saying=["shorter log"]).stderr)[1]
+    run(*AUDIT, needed)
+    afresh = coverset.audit(coverset.load("m.cset"), "log", int(needed))
+    assert set(read("audit.csv").id) == set(afresh.id)
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "cleared"), [(["ill=mel,bcc"], "other"), (["ill=mel,bcc", "well=nv"], "well")]
+)
+def test_results_without_the_cleared_cases_are_refused(truth, outcomes, cleared):
+    run("fit", "support.csv", *(f"--outcome={x}" for x in outcomes), "-o", "m.cset")
+    run("predict", "m.cset", "new.csv", "-o", "results.csv")
+    results = read("results.csv").assign(label=lambda x: x.id.map(truth))
+    results[results.decision != cleared].to_csv("referred.csv", index=False)
+    fit = ("fit", "new.csv", "--labels", "referred.csv", "-o", "2.cset")
+    refused(*fit, saying=[f"has the decision `{cleared}`"])
 
 
 def test_a_larger_audit_keeps_the_rows_and_labels_of_the_smaller(truth):

@@ -103,6 +103,15 @@ def test_nobodys_labels_are_overwritten_when_the_table_changes(files):
     }
 
 
+def test_a_resolved_label_outlives_an_older_copy(files):
+    with LabelServer(TABLE) as server:
+        server.label(0, "cannot tell")
+        stale = TABLE.read_bytes()
+        server.label(0, "mel", "cannot tell")
+        TABLE.write_bytes(stale)
+    assert labels() == {files[0]: "mel"}
+
+
 def test_two_pages_share_a_table(files):
     with LabelServer(TABLE) as one, LabelServer(TABLE) as other, ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda row: (one, other)[row % 2].label(row, f"c{row}"), range(12)))

@@ -59,6 +59,23 @@ def test_a_part_that_was_edited_is_not_replaced():
     assert pd.read_csv("parts/test.csv").equals(edited)
 
 
+def test_a_label_that_is_resolved_or_corrected_keeps_its_part():
+    write_class_folders("many", 20)
+    rows = sample(40).assign(label=lambda x: x.id.str.split("/").str[0])
+    rows.assign(label=rows.label.mask(rows.index < 5, "cannot tell")).to_csv(
+        "parts/to-label.csv", index=False
+    )
+    again = ("split", "parts/to-label.csv", "-o", "parts")
+    run(*again)
+    earlier = parts()
+    rows.to_csv("parts/to-label.csv", index=False)
+    run(*again)
+    assert parts() == earlier
+    assert "cannot tell" not in Path("parts/support.csv").read_text()
+    rows.replace({"label": {"mel": "melanoma"}}).to_csv("parts/to-label.csv", index=False)
+    refused(*again, saying=['"mel" there, and "melanoma" in the input'])
+
+
 def test_stored_features_are_topped_up_too():
     np.savez(
         "all.npz",

@@ -36,6 +36,11 @@ def test_several_inputs_give_what_one_table_of_them_does():
     assert (answers("a.csv", "b.csv") == answers("both.csv")).all()
     assert "b.csv:\nRead 30 rows of 15 patients" in run("fit", "a.csv", "b.csv", *FIT).stdout
     refused("fit", "a.csv", "./a.csv", *FIT, saying=["given twice"], status=2)
+    refused("fit", "a.csv", "b.csv", "--independent-groups", *FIT, saying=["one patient"], status=2)
+    assert (
+        "names no patients"
+        in run("fit", "a.csv", "--train-only", save("c.npz", 30, 2), *FIT).stderr
+    )
 
 
 def test_each_input_takes_the_options_that_suit_it():

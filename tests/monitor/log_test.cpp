@@ -131,7 +131,7 @@ TEST(LabelChoice, IsRarelySeenInRandomLabelsEvenIfPatientsRepeat) {
         const bool is_labelled =
             std::bernoulli_distribution(is_reviewed ? if_reviewed : otherwise)(world.random);
         for (int image = 0; image <= patient % 7; ++image)
-          choice.add(std::to_string(patient), is_reviewed ? "review" : best, best, is_labelled);
+          choice.add(patient, is_reviewed ? "review" : best, best, is_labelled);
       }
       return choice.describe() ? 1 : 0;
     };

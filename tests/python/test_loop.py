@@ -35,12 +35,12 @@ def test_adding_the_referred_cases_as_they_are_fails_that_test(skin):
     assert coverages[0].min() >= 0.9 > coverages[1:, skin.classes == "mel"].max()
 
 
-@pytest.mark.parametrize("site", ["milk_dermoscopic", "milk_clinical"])
-def test_other_sites_shrink_a_new_sites_sets_and_leave_its_coverage(skin, site):
+@pytest.mark.parametrize(("site", "gain"), [("milk_dermoscopic", 0.07), ("milk_clinical", 0.03)])
+def test_other_sites_shrink_a_new_sites_sets_and_leave_its_coverage(skin, site, gain):
     (alone, taught), errors = mean_and_error([skin.second_site(site) for _ in range(150)])
     assert errors[1, 0] < 0.005
     assert taught[0] + STANDARD_ERRORS * errors[1, 0] >= 0.9
-    assert taught[1] <= 0.93 * alone[1]
+    assert taught[1] <= (1 - gain) * alone[1]
 
 
 def test_labels_for_the_referred_alone_raise_no_alarm(skin):

@@ -78,5 +78,7 @@ def test_undo_cannot_tell_zoom_and_a_new_class(browser, server):
     press(browser, "1")
     await_text(browser, "status", "someone else has labelled")
     assert labels()[4] == "nv"
+    press(browser, "?")
+    await_text(browser, "place", "Image 2:")
     assert browser.messages == []
     assert all(url.startswith((server.url, "blob:", "data:")) for url in browser.urls())

@@ -75,8 +75,7 @@ std::string AnswerLog::lines(const Schema& schema, const Rows& rows, MatrixView<
     // Equal probabilities, such as shares of a vote, do not make two images the same. Nor does
     // a row number, which starts again in each run.
     const std::uint64_t seed = features ? 0 : XXH3_64bits(id.data(), id.size()) ^ run;
-    fmt::format_to(out, ",\"key\":\"{:016x}\"}}\n",
-                   XXH3_64bits_withSeed(row.data, row.cols * sizeof(float), seed));
+    fmt::format_to(out, ",\"key\":\"{:016x}\"}}\n", log_key(row.row(0), seed));
   }
   return text;
 }
