@@ -34,7 +34,8 @@ LabelChange read_change(const ContentReader& read, const Response& response) try
   constexpr std::size_t most_bytes = 10'000;
   std::string body;
   read_body(read, response, [&](std::string_view bytes) {
-    if ((body += bytes).size() > most_bytes) throw Refusal(413, "the label is too long");
+    body += bytes;
+    if (body.size() > most_bytes) throw Refusal(413, "the label is too long");
   });
   const auto json = nlohmann::json::parse(body);
   return {json.at("row").get_ref<const std::uint64_t&>(), json.at("seen"), json.at("label")};

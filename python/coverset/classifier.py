@@ -172,6 +172,20 @@ class ConformalClassifier(ConformalEstimator):
             own["logit_scale"] = self.logit_scale
         return data_of(X, y, *columns, **own | options), () if labels is None else labels
 
+    def _inputs(
+        self, given: list[tuple[Any, Any, Any, Any]], train_only: Any, options: dict[str, Any]
+    ) -> tuple[list[_native.Data], list[_native.Data], Any]:
+        """The support set, the rows that only train, and the labels that the classes stand for."""
+        later = options | {"labels": None, "join": None}
+        is_empty = train_only is None or (isinstance(train_only, list) and not train_only)
+        teaching = [self._support(*x, **later) for x in ([] if is_empty else inputs_in(train_only))]
+        support = [self._support(*x, **later) for x in given[1:]]
+        # Last, so that its columns' names are the ones that are kept.
+        support.insert(0, self._support(*given[0], **options))
+        known = [labels for _, labels in support + teaching if len(labels)] or [()]
+        labels = known[0] if len(known) == 1 else np.unique(np.concatenate(known))
+        return [data for data, _ in support], [data for data, _ in teaching], labels
+
     def fit(
         self,
         X: Any,
@@ -199,29 +213,14 @@ class ConformalClassifier(ConformalEstimator):
             independent_groups=self.independent_groups,
             ignore_groups=options.pop("ignore_groups", None),
         )
-        several = is_several(X) and y is None and groups is None
-        given = inputs_in(X) if several else [(X, y, groups, sources)]
-        # A table of labels is for the first input. That is read last, to leave its columns' names.
-        shared = options | {"labels": None, "join": None}
-        is_empty = train_only is None or (isinstance(train_only, list) and not train_only)
-        others = [] if is_empty else inputs_in(train_only)
-        teaching = [self._support(*one, **shared) for one in others]
-        support = [
-            self._support(
-                *one[:3], sources if one[3] is None else one[3], **(shared if k else options)
-            )
-            for k, one in reversed([*enumerate(given)])
-        ][::-1]
-        known = [labels for _, labels in support + teaching if len(labels)]
-        labels = known[0] if len(known) == 1 else np.unique(np.concatenate(known)) if known else ()
+        given = [(X, y, groups, sources)]
+        if is_several(X) and y is None and groups is None:
+            given = [(*x[:3], sources if x[3] is None else x[3]) for x in inputs_in(X)]
+        support, teaching, labels = self._inputs(given, train_only, options)
         experts = [x if isinstance(x, Expert) else Expert.load(x) for x in self.experts or ()]
         with Warned(threads_of(self.n_jobs)) as call:
             predictor, account = _native.fit(
-                call,
-                [x for x, _ in support],
-                [x for x, _ in teaching],
-                how,
-                [x.native for x in experts],
+                call, support, teaching, how, [x.native for x in experts]
             )
         self.n_features_in_: int = predictor.summary.width
         self.account_ = Account.of(account)

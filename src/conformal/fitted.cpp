@@ -78,8 +78,10 @@ std::vector<Component> components_of(const Saved& saved) {
       components_of(saved.ranked, training.features, saved.summary.classes.size(),
                     saved.summary.options, saved.summary.least_halved);
   for (Component& component : components) {
-    for (std::size_t i = training.ranked(); component.finding && i < training.labels.size(); ++i) {
-      if (training.marks(i, *component.finding) == mark::uncertain) component.dropped.push_back(i);
+    if (!component.finding) continue;
+    const std::size_t k = *component.finding;
+    for (std::size_t i = training.ranked(); i < training.labels.size(); ++i) {
+      if (training.marks(i, k) == mark::uncertain) component.dropped.push_back(i);
     }
   }
   return components;

@@ -13,6 +13,7 @@
 #include "evaluation/prevalence.h"
 #include "formats/file_kinds.h"
 #include "results/log/answer_log.h"
+#include "workflow/label_origins.h"
 #include "workflow/listening.h"
 #include "workflow/new_rows.h"
 #include "workflow/tile_maps.h"

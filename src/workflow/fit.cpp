@@ -3,7 +3,6 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "data/findings.h"
 #include "data/rows.h"
 #include "fitting/ensemble.h"
 #include "fitting/label_doubts.h"
@@ -51,9 +50,7 @@ Fitting fit_inputs(const FitInputs& inputs, FitOptions options, std::span<const 
     check_all_told(schema, rows, options);
     doubt(schema, rows);
     auto classes = experts.empty() ? support_labels(schema, rows) : support_classes(schema, rows);
-    if (has_prompts && are_findings(schema, rows))
-      fail("{}: its labels are findings, which do not use prompts. Leave out ‹prompts›",
-           schema.origin);
+    if (has_prompts) check_takes_prompts(schema, rows);
     if (experts.empty()) check_classes(schema, rows, classes, options);
     check_sources(schema, rows, options);
     return classes;

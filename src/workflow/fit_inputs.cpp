@@ -2,80 +2,34 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/vectors.h"
 #include "data/classes.h"
 #include "data/findings.h"
+#include "data/rows.h"
 #include "fitting/support.h"
 #include "grouping/unnamed_patients.h"
 #include "input/audit_labels.h"
 #include "input/column_roles.h"
 #include "solvers/solver.h"
+#include "workflow/label_origins.h"
 #include "workflow/listening.h"
 
 namespace coverset::workflow {
 namespace {
-
-constexpr std::string_view proved_ways =
-    "Draw a random sample with `coverset audit`, and label all of it. Then there are two ways on:\n"
-    "  Fit on the old support set and the audit, and leave these cases out.\n"
-    "  Fit on the audit alone, with the old support set and these cases as ‹train_only›. That "
-    "needs "
-    "enough audited patients in each class."_marked;
-
-/// What the tables that coverset wrote say of the inputs.
-class Origins {
- public:
-  Origins(const FitOptions& options, const Listener& listener)
-      : options_(options), listener_(listener) {}
-
-  void add(const LabelOrigin& found, bool only_trains) {
-    if (only_trains) {
-      if (found.is_results && (found.flaw || found.doubt)) chosen_ = found.table;
-      return;
-    }
-    audits_ += found.is_audit ? 1 : 0;
-    has_results_ |= found.is_results;
-    if (found.is_audit || (!found.flaw && !options_.random_sample))
-      mind_label_origin(found, listener_);
-    if (found.is_audit || !found.flaw || options_.random_sample) return;
-    fail(
-        "{}: it holds a predictor's results, and its labels follow the decisions: {}. Such cases "
-        "are not like new ones, so sets that they calibrate miss more often than they promise. "
-        "{}\nIf these cases are a random sample after all, give ‹random_sample›",
-        found.table, *found.flaw, proved_ways);
-  }
-
-  void conclude(std::size_t support_inputs) const {
-    if (options_.random_sample && !options_.max_error && !has_results_)
-      fail<OptionError>(
-          "‹random_sample› needs ‹max_error› or a table of a predictor's results, and would do "
-          "nothing here. Leave it out");
-    if (chosen_.empty() || (audits_ == 1 && support_inputs == 1)) return;
-    tell(listener_, "chosen-labels",
-         fmt::format("{}: a predictor chose these cases, so they may train only if it had seen no "
-                     "patient of this support set. If it was fitted on any of them, there is no "
-                     "guarantee: let the latest audit alone calibrate",
-                     chosen_));
-  }
-
- private:
-  const FitOptions& options_;
-  const Listener& listener_;
-  std::size_t audits_ = 0;
-  bool has_results_ = false;
-  std::string chosen_;
-};
 
 /// One of several inputs, on its way to rows.
 struct FitInput {
   Data data;
   Needs needs;
   Intake intake = {};
-  std::optional<Dataset> rows = {};
+  bool is_read = false;
+  Dataset read = {};
 
-  const Schema& schema() const { return rows ? rows->schema : intake.images.schema; }
+  const Schema& schema() const { return is_read ? read.schema : intake.images.schema; }
 };
 
 /// Whether the table of ‹labels› is for this input. An audit is only for those that have no labels,
@@ -139,9 +93,10 @@ void read_one(FitInput& input, const FitOptions& options, const Listener& listen
   const auto patients = [&](const Schema& schema, std::size_t, const Rows& known) {
     if (!input.needs.only_trains && !options.ignore_groups) check_names_for_patients(schema, known);
   };
-  input.rows = read_labelled(std::move(input.intake), input.data, input.needs, {classes, patients},
+  input.read = read_labelled(std::move(input.intake), input.data, input.needs, {classes, patients},
                              listener, reading_options(input, options));
-  patients(input.rows->schema, 0, input.rows->rows);
+  input.is_read = true;
+  patients(input.read.schema, 0, input.read.rows);
 }
 
 /// Gives the classes of all inputs, and throws for what their labels alone can show.
@@ -151,10 +106,8 @@ std::vector<std::string> check_labels(const std::deque<FitInput>& inputs,
   Rows labels;
   for (const FitInput& input : inputs) {
     Schema schema = input.schema();
-    Rows rows = input.rows ? Rows{.labels = input.rows->rows.labels,
-                                  .ids = input.rows->rows.ids,
-                                  .table_rows = input.rows->rows.table_rows}
-                           : labelled_rows(input.intake.images, input.data, input.needs);
+    Rows rows = input.is_read ? select_details(input.read.rows, every_index(input.read.rows.size()))
+                              : labelled_rows(input.intake.images, input.data, input.needs);
     check_has_labels(schema, rows);
     if (reading_options(input, options).cannot_tell == CannotTell::leave_out)
       leave_out_untold(schema, rows);
@@ -173,35 +126,15 @@ std::vector<std::string> check_labels(const std::deque<FitInput>& inputs,
   return classes;
 }
 
-FitRows read_several(std::deque<FitInput>& inputs, const Origins& origins, std::size_t supports,
-                     const FitOptions& options, const Listener& listener) {
-  refuse_repeated_paths(inputs);
-  Data prompted = inputs[0].data;
-  prompted.keep_encoder = true;
-  for (FitInput& input : inputs) {
-    input.data.prompts.clear();
-    input.data.keep_encoder = true;
-  }
-  MetCases audited;
-  for (FitInput& input : inputs) input.needs.shared_cases = &audited;
-  open_all(inputs, listener);
+/// With the encoder of any stored features.
+void encode_the_rest(std::deque<FitInput>& inputs, const FitOptions& options,
+                     const Listener& listener) {
   const Schema* stored = nullptr;
-  for (FitInput& input : inputs) {
-    if (!input.intake.values) continue;
-    read_one(input, options, listener);
-    if (stored == nullptr || !stored->encoder) stored = &input.rows->schema;
+  for (const FitInput& input : inputs) {
+    if (input.is_read && (stored == nullptr || !stored->encoder)) stored = &input.read.schema;
   }
-  check_all_met(audited, "the input");
-  origins.conclude(supports);
-  if (options.independent_groups && supports == inputs.size() &&
-      !rule_for(options).combines_experts)
-    fail<OptionError>(
-        "‹independent_groups› is for ‹train_only› and experts. In the inputs of a support set, "
-        "an equal id is one patient, so give each site's patients ids of their own");
-  const std::vector<std::string> classes = check_labels(inputs, options);
-  if (!prompted.prompts.empty()) read_prompts(prompted.prompts, classes);
   for (FitInput& input : inputs) {
-    if (input.rows) continue;
+    if (input.is_read) continue;
     if (stored != nullptr && input.needs.origin.empty()) {
       input.needs.origin = stored->origin;
       input.needs.encoder = stored->encoder ? &*stored->encoder : nullptr;
@@ -209,43 +142,86 @@ FitRows read_several(std::deque<FitInput>& inputs, const Origins& origins, std::
     }
     read_one(input, options, listener);
   }
+}
 
-  FitRows result;
-  std::array<std::vector<Dataset>, 2> parts;
-  const bool names_patients = !inputs[0].rows->rows.groups.empty();
+void warn_of_unknowns(const std::deque<FitInput>& inputs, const FitOptions& options,
+                      const Listener& listener) {
+  const bool names_patients = !inputs[0].read.rows.groups.empty() && !options.independent_groups;
   const bool any_encoder =
       std::ranges::any_of(inputs, [](const FitInput& x) { return x.schema().encoder.has_value(); });
-  for (FitInput& input : inputs) {
-    const Schema& schema = input.schema();
+  for (const FitInput& input : inputs) {
+    const auto& [schema, rows] = input.read;
     if (any_encoder && !schema.encoder)
       tell(listener, "unknown-encoder",
            schema.origin + ": it names no encoder, so check that it is that of the other inputs");
-    if (input.needs.only_trains && names_patients && input.rows->rows.groups.empty() &&
-        !options.independent_groups)
+    if (input.needs.only_trains && names_patients && rows.groups.empty())
       tell(listener, "input",
            schema.origin +
                ": it names no patients, so any who are in the support set too cannot be "
                "left out of it. If there are none, give ‹independent_groups›"_marked);
+  }
+}
+
+FitRows joined_inputs(std::deque<FitInput>& inputs) {
+  FitRows result;
+  std::vector<Dataset> support;
+  std::vector<Dataset> train_only;
+  for (FitInput& input : inputs) {
+    const Schema& schema = input.schema();
     result.accounts.push_back({schema.origin, input.needs.only_trains, schema.account});
-    parts.at(input.needs.only_trains ? 1 : 0).push_back(std::move(*input.rows));
+    (input.needs.only_trains ? train_only : support).push_back(std::move(input.read));
   }
-  result.support = join_datasets(std::move(parts[0]));
-  if (!parts[1].empty()) result.train_only = join_datasets(std::move(parts[1]));
-  if (!prompted.prompts.empty()) {
-    if (are_findings(result.support.schema, result.support.rows))
-      fail("{}: its labels are findings, which do not use prompts. Leave out ‹prompts›",
-           result.support.schema.origin);
-    add_prompts(prompted, classes, result.support.schema, listener);
+  result.support = join_datasets(std::move(support));
+  if (!train_only.empty()) result.train_only = join_datasets(std::move(train_only));
+  return result;
+}
+
+FitRows read_several(std::deque<FitInput>& inputs, const FitOrigins& origins, std::size_t supports,
+                     const FitOptions& options, const Listener& listener) {
+  refuse_repeated_paths(inputs);
+  if (options.independent_groups && supports == inputs.size() &&
+      !rule_for(options).combines_experts)
+    fail<OptionError>(
+        "‹independent_groups› is for ‹train_only› and experts. In the inputs of a support set, "
+        "an equal id is one patient, so give each site's patients ids of their own");
+  // The prompts are for the classes of all, and so wait until those are joined.
+  Data prompted = inputs[0].data;
+  prompted.keep_encoder = true;
+  MetCases audited;
+  for (FitInput& input : inputs) {
+    input.data.prompts.clear();
+    input.data.keep_encoder = true;
+    input.needs.shared_cases = &audited;
   }
+  open_all(inputs, listener);
+  for (FitInput& input : inputs) {
+    if (input.intake.values) read_one(input, options, listener);
+  }
+  check_all_met(audited, "the input");
+  origins.conclude(supports);
+  const std::vector<std::string> classes = check_labels(inputs, options);
+  if (!prompted.prompts.empty()) read_prompts(prompted.prompts, classes);
+  encode_the_rest(inputs, options, listener);
+  warn_of_unknowns(inputs, options, listener);
+  FitRows result = joined_inputs(inputs);
+  if (prompted.prompts.empty()) return result;
+  check_takes_prompts(result.support.schema, result.support.rows);
+  add_prompts(prompted, classes, result.support.schema, listener);
   return result;
 }
 
 }  // namespace
 
+void check_takes_prompts(const Schema& schema, const Rows& rows) {
+  if (are_findings(schema, rows))
+    fail("{}: its labels are findings, which do not use prompts. Leave out ‹prompts›",
+         schema.origin);
+}
+
 FitRows read_inputs(const FitInputs& inputs, const Needs& needs, const EarlyChecks& checks,
                     const FitOptions& options, const Listener& listener) {
   if (inputs.support.empty()) fail<OptionError>("there is no support set");
-  Origins origins(options, listener);
+  FitOrigins origins(options, listener);
   const auto needs_for = [&](bool only_trains) {
     Needs own = needs;
     own.only_trains = only_trains;

@@ -10,6 +10,9 @@ struct FitRows {
   std::vector<InputAccount> accounts = {};
 };
 
+/// Throws InputError if the labels are findings.
+void check_takes_prompts(const Schema& schema, const Rows& rows);
+
 /// The whole of each input, as values of one encoder. `checks` are for a lone input. Those of
 /// several are checked together, also before any image is encoded.
 FitRows read_inputs(const FitInputs& inputs, const Needs& needs, const EarlyChecks& checks,

@@ -154,6 +154,7 @@ class Labelling::State {
   std::vector<Key> table_keys(std::size_t column) const {
     std::map<std::string, std::size_t> seen;
     std::vector<Key> keys;
+    keys.reserve(csv_.rows());
     for (std::size_t r = 0; r < csv_.rows(); ++r)
       keys.emplace_back(csv_.cell(r, column), seen[csv_.cell(r, column)]++);
     return keys;

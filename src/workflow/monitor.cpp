@@ -11,8 +11,8 @@
 #include "monitor/labelled_rows.h"
 #include "results/log/answer_log.h"
 #include "wording/phrases.h"
+#include "workflow/label_origins.h"
 #include "workflow/listening.h"
-#include "workflow/reading.h"
 
 namespace coverset::workflow {
 namespace {

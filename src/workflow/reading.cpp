@@ -5,11 +5,11 @@
 #include "base/fail.h"
 #include "base/overloaded.h"
 #include "data/account.h"
-#include "data/classes.h"
 #include "data/rows.h"
 #include "formats/file_kinds.h"
 #include "images/headers.h"
 #include "input/labels.h"
+#include "workflow/label_origins.h"
 #include "workflow/listening.h"
 
 namespace coverset::workflow {
@@ -79,40 +79,6 @@ void refuse_image_options(const Data& data, const Schema& schema, bool shared) {
     if (is_set && !shared)
       fail("{}: it holds no images, so {} would do nothing. Leave it out", schema.origin, option);
   }
-}
-
-void mind_label_origin(const LabelOrigin& found, const Listener& listener) {
-  if (found.doubt && !found.flaw)
-    tell(listener, "chosen-labels",
-         fmt::format("{}: it holds a predictor's results, and {}. If rows were removed by their "
-                     "answers, the rest can neither calibrate nor measure a predictor",
-                     found.table, *found.doubt));
-  if (!found.flaw) return;
-  if (found.is_audit)
-    fail(
-        "{}: it is an audit, and {}. An audit is a random sample only while it is whole, so label "
-        "every case that was drawn, the easy ones too",
-        found.table, *found.flaw);
-  tell(listener, "chosen-labels",
-       fmt::format("{}: its labels follow a predictor's decisions: {}. Such cases are not like new "
-                   "ones, so they can neither calibrate nor measure a predictor. `audit` draws "
-                   "cases that can",
-                   found.table, *found.flaw));
-}
-
-void mind_measured_labels(const LabelOrigin& found, const Summary& summary,
-                          const Listener& listener) {
-  mind_label_origin(found, listener);
-  const auto untold = std::ranges::count_if(found.cases, says_cannot_tell, &AuditCase::label);
-  if (untold == 0 || summary.options.cannot_tell == CannotTell::leave_out ||
-      std::ranges::any_of(summary.classes, says_cannot_tell))
-    return;
-  fail(
-      "{}: it is an audit, and {} of its {} cases are labelled `{}`. The predictor's promise is "
-      "for "
-      "every image, and the others alone would flatter it. Resolve them by a second reader or the "
-      "patients' records",
-      found.table, untold, found.cases.size(), cannot_tell_label);
 }
 
 Intake open_data(const Data& data, Needs needs, const Listener& listener) {

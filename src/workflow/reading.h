@@ -12,13 +12,6 @@ Intake open_data(const Data& data, Needs needs, const Listener& listener);
 /// Throws InputError for an option that is only for images.
 void refuse_image_options(const Data& data, const Schema& schema, bool shared = false);
 
-/// Throws InputError for an audit with gaps, and warns of labels that follow decisions.
-void mind_label_origin(const LabelOrigin& found, const Listener& listener);
-
-/// The same for a job that measures this predictor, whose promise may be for every image.
-void mind_measured_labels(const LabelOrigin& found, const Summary& summary,
-                          const Listener& listener);
-
 /// Pooled rows, without those that have no label or, if the job needs that, not exactly one.
 std::unique_ptr<RowSource> open_bags(Dataset bags, const Data& data, const Needs& needs,
                                      const Listener& listener);

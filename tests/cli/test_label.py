@@ -1,5 +1,6 @@
 """The server of `coverset label`. tests/report has its page."""
 
+import csv
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -67,6 +68,23 @@ def test_all_else_in_the_table_keeps_its_bytes(files, separator, end):
         server.label(0, "a|b")
     assert TABLE.read_bytes() == text('"a|b"' if separator == "|" else "a|b", "")
     assert TABLE.stat().st_mode & 0o777 == 0o660
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_text_in_other_cells_survives(files, seed):
+    random = np.random.default_rng(seed)
+
+    def text():
+        return "".join(random.choice([*'ab ,;"\t|é', "\n", "\r\n"], random.integers(0, 9)))
+
+    rows = [["path", "label", "note", "more"], *([path, "", text(), text()] for path in files)]
+    with TABLE.open("w", newline="") as file:
+        csv.writer(file, quoting=seed % 2).writerows(rows)
+    with LabelServer(TABLE) as server:
+        for row in random.permutation(12)[:8].tolist():
+            rows[row + 1][1] = server.label(row, f'a, "{row}"')["label"]
+    with TABLE.open(newline="") as file:
+        assert list(csv.reader(file)) == rows
 
 
 def test_a_table_without_the_column_gains_it(files):

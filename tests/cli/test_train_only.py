@@ -1,13 +1,24 @@
 """Several inputs as one support set, and rows that only train."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from command_line import refused, rows_of, run
-from samples import arrays, p_values, save, table, write_class_folders, write_encoder
+from samples import (
+    CLASSES,
+    SIDE,
+    arrays,
+    p_values,
+    save,
+    store_prompt,
+    table,
+    write_class_folders,
+    write_encoder,
+)
 
 import coverset
 
@@ -94,6 +105,18 @@ def test_images_take_the_encoder_of_stored_features_and_others_are_refused():
     for words in (("--train-only", "far.npz"), ("far.npz",)):
         refused("fit", "local.npz", *words, *FIT, saying=["far.npz", "another encoder"])
     refused("fit", "local.npz", save("narrow.npz"), *FIT, saying=["narrow.npz", "20 features"])
+
+
+def test_prompts_are_for_the_classes_of_all_inputs():
+    encoder = write_encoder("one")
+    for k, name in enumerate(CLASSES):
+        store_prompt(encoder, name, np.random.default_rng(k).normal(size=3 * SIDE * SIDE))
+    Path("prompts.csv").write_text("label,prompt\n" + "".join(f"{x},{x}\n" for x in CLASSES))
+    shutil.rmtree(write_class_folders("a") / "nv")
+    how = ("--encoder", encoder, "--prompts", "prompts.csv", *FIT)
+    said = run("fit", "a", "--train-only", write_class_folders("b", 4, 1), *how)
+    assert "with text prototypes" in said.stdout
+    assert "nv has 0 of the 9 needed" in said.stderr
 
 
 def test_explain_takes_the_same_several_inputs():

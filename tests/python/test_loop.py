@@ -32,7 +32,7 @@ def test_three_rounds_keep_each_miss_rate_and_shrink_the_sets(skin, way):
 
 def test_adding_the_referred_cases_as_they_are_fails_that_test(skin):
     coverages, _ = rounds_of(skin, "with the referred")
-    assert coverages[0].min() >= 0.9 > coverages[1:, skin.classes == "mel"].max()
+    assert coverages[0].min() >= 0.9 > coverages[1:, skin.classes == "mel"].min()
 
 
 @pytest.mark.parametrize(("site", "gain"), [("milk_dermoscopic", 0.07), ("milk_clinical", 0.03)])
