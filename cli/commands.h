@@ -58,6 +58,13 @@ struct Arguments {
     result.keep_encoder = !explain.empty();  // The support set and the new rows share it.
     return result;
   }
+
+  std::vector<Data> data_at_each(const std::vector<std::filesystem::path>& paths) const {
+    std::vector<Data> all;
+    all.reserve(paths.size());
+    for (const auto& path : paths) all.push_back(data_at(path));
+    return all;
+  }
 };
 
 /// The predictor, with the options of `predict`, `evaluate` and `serve`.

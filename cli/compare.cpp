@@ -20,14 +20,9 @@ void run_compare(const Arguments& arguments, const Listener& listener) {
       arguments.output.empty()
           ? nullptr
           : open_runs(arguments.output, {arguments.inputs.begin(), arguments.inputs.end()});
-  const auto data_at = [&](const std::vector<std::filesystem::path>& paths) {
-    std::vector<Data> all;
-    all.reserve(paths.size());
-    for (const auto& path : paths) all.push_back(arguments.data_at(path));
-    return all;
-  };
   const Comparison comparison =
-      workflow::compare(data_at(arguments.inputs), data_at(arguments.tests), options, listener);
+      workflow::compare(arguments.data_at_each(arguments.inputs),
+                        arguments.data_at_each(arguments.tests), options, listener);
   const Tick tick = listener.stages ? listener.stages("comparing", comparison.runs()) : Tick();
   const std::vector<Report> reports = comparison.run([&](std::span<const Run> runs) {
     if (write) write(runs);

@@ -21,10 +21,11 @@ void run_fit(const Arguments& arguments, const Listener& listener) {
     const bool in_summary = notice.code == "support-rows" && !arguments.quiet;
     if (!in_summary) listener.notice(notice);
   };
-  workflow::FitInputs inputs;
-  for (const auto& path : arguments.inputs) inputs.support.push_back(arguments.data_at(path));
-  for (const auto& path : arguments.train_only)
-    inputs.train_only.emplace_back(arguments.data_at(path)).given = {};
+  const std::vector<Data> calibrating = arguments.data_at_each(arguments.inputs);
+  std::vector<Data> teaching = arguments.data_at_each(arguments.train_only);
+  for (Data& data : teaching) data.given = {};
+  const workflow::FitInputs inputs{{calibrating.begin(), calibrating.end()},
+                                   {teaching.begin(), teaching.end()}};
   const auto [predictor, support, accounts] = workflow::fit_inputs(inputs, options, experts, once);
   predictor.save(arguments.output);
   if (!arguments.suspects.empty()) write_suspects(predictor, support->rows, arguments.suspects);

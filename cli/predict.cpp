@@ -46,9 +46,8 @@ Deployment deploy(const Arguments& arguments, const Listener& listener) {
   Deployment deployed(predictor, options);
   if (arguments.explain.empty()) return deployed;
   // The options for tables describe the new rows' file, and not this one.
-  std::vector<Data> support;
-  for (const auto& path : arguments.explain) {
-    Data& data = support.emplace_back(arguments.data_at(path));
+  std::vector<Data> support = arguments.data_at_each(arguments.explain);
+  for (Data& data : support) {
     data.given = {};
     data.read = {.tile = data.read.tile};
   }

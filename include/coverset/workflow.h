@@ -84,9 +84,11 @@ struct Fitting {
 Fitting fit(const Data& support, FitOptions options = {}, std::span<const Expert> experts = {},
             const Listener& listener = {});
 
+/// It only refers to the inputs, which may hold images in memory.
 struct FitInputs {
-  std::vector<Data> support;
-  std::vector<Data> train_only = {};  ///< See `fit_with_train_only`.
+  using List = std::vector<std::reference_wrapper<const Data>>;
+  List support;
+  List train_only = {};  ///< See `fit_with_train_only`.
 };
 
 /// The same for several inputs. Each takes those of its reading options that suit it, and the

@@ -155,9 +155,12 @@ void bind_jobs(nb::module_& module) {
   module.def("divide", [](Call& call, const Data& data) {
     return call.run([&](const Listener& listener) { return workflow::divide(data, listener); });
   });
-  module.def("fit", [](Call& call, std::vector<Data> support, std::vector<Data> train_only,
-                       const FitOptions& options, const std::vector<Expert>& experts) {
-    const workflow::FitInputs inputs{std::move(support), std::move(train_only)};
+  module.def("fit", [](Call& call, const std::vector<const Data*>& support,
+                       const std::vector<const Data*>& train_only, const FitOptions& options,
+                       const std::vector<Expert>& experts) {
+    workflow::FitInputs inputs;
+    for (const Data* const data : support) inputs.support.emplace_back(*data);
+    for (const Data* const data : train_only) inputs.train_only.emplace_back(*data);
     return call.run([&](const Listener& listener) {
       const workflow::Fitting fitted = workflow::fit_inputs(inputs, options, experts, listener);
       return std::pair(fitted.predictor, fitted.support->schema.account);

@@ -14,8 +14,7 @@
 namespace coverset {
 namespace {
 
-/// Also takes what only `part` says of how the values were made.
-void check_comparable(Schema& all, const Schema& part) {
+void check_comparable(const Schema& all, const Schema& part) {
   check_encoder(part.origin, part.encoder, all.encoder, all.origin);
   check_provenance(part, all.provenance, all.origin);
   if (part.content != all.content || part.width != all.width) {
@@ -25,6 +24,10 @@ void check_comparable(Schema& all, const Schema& part) {
   }
   if (part.pooled != all.pooled)
     fail("{}: only one of it and {} was pooled into bags", part.origin, all.origin);
+}
+
+/// Takes what only `part` says of how the values were made.
+void add_provenance(Schema& all, const Schema& part) {
   if (!all.encoder) all.encoder = part.encoder;
   if (part.encoder && all.encoder->pixel_rules == 0)
     all.encoder->pixel_rules = part.encoder->pixel_rules;
@@ -135,6 +138,7 @@ Dataset join_datasets(std::vector<Dataset> parts) {
     check_shape(schema, rows);
     if (rows.size() == 0) fail("{}: it has no rows", schema.origin);
     check_comparable(all, schema);
+    add_provenance(all, schema);
     check_has_labels(schema, rows);
     check_every_row(schema, rows, findings);
     if (&schema != &first) all.origin += " and " + schema.origin;

@@ -42,9 +42,11 @@ bool trains_enough(const Support& support) {
   if (2 * support.train_only.size() < support.order.size()) return false;
   std::set<std::size_t> taught;
   for (const std::size_t i : support.train_only) {
-    if (support.findings.empty()) taught.insert(support.outcomes.of(support.labels[i]));
-    if (!support.findings.empty())
+    if (support.findings.empty()) {
+      taught.insert(support.outcomes.of(support.labels[i]));
+    } else {
       for_classes_in(support.marks.row(i), [&](std::size_t c) { taught.insert(c); });
+    }
   }
   const bool by_class = support.outcomes.empty() || !support.findings.empty();
   return taught.size() == (by_class ? support.classes : support.outcomes.names).size();

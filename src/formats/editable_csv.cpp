@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/files.h"
 #include "base/growing_file.h"
 #include "base/text.h"
 #include "data/classes.h"
@@ -23,15 +24,9 @@ std::string line_end_of(std::string_view line) {
   return std::string(line.substr(before_line_end(line)));
 }
 
-/// Without the quotes, which `joined` adds.
-std::string guarded_cell(std::string_view text) {
-  const bool is_guarded = csv_cell(text) != csv_quoted(text);
-  return (is_guarded ? "'" : "") + std::string(text);
-}
-
 }  // namespace
 
-std::string csv_text(std::span<const NamedColumn> columns) {
+void write_csv(const std::filesystem::path& path, std::span<const NamedColumn> columns) {
   std::string text;
   for (const auto& [name, cells] : columns) text += csv_cell(name) + ',';
   text.back() = '\n';
@@ -39,7 +34,9 @@ std::string csv_text(std::span<const NamedColumn> columns) {
     for (const auto& [name, cells] : columns) text += csv_cell(cells[i]) + ',';
     text.back() = '\n';
   }
-  return text;
+  Spool spool(path);
+  spool.append(text);
+  replace_file(path, Output::results, spool);
 }
 
 EditableCsv::EditableCsv(std::filesystem::path path) : path_(std::move(path)) {
@@ -95,18 +92,15 @@ std::string EditableCsv::cell(std::size_t row, std::size_t column) const {
 
 std::string EditableCsv::joined(std::span<const std::string> cells) const {
   std::string text;
-  for (const std::string& cell : cells) {
-    const std::string quoted = csv_quoted(cell);
-    const bool would_split = quoted == cell && cell.find(csv_.separator) != std::string::npos;
-    (text += would_split ? '"' + cell + '"' : quoted) += csv_.separator;
-  }
+  for (const std::string& cell : cells)
+    (text += csv_quoted(cell, csv_.separator)) += csv_.separator;
   text.pop_back();
   return text;
 }
 
 void EditableCsv::set(std::size_t row, std::size_t column, std::string_view text) {
   CsvLines::Line& line = csv_.lines[filled_[row]];
-  line.cells[column] = guarded_cell(text);
+  line.cells[column] = with_guard(text);
   line.text = joined(line.cells) + line_end_of(line.text);
 }
 
@@ -133,7 +127,7 @@ void EditableCsv::append(std::span<const NamedColumn> columns) {
   for (std::size_t i = 0; i < columns[0].cells.size(); ++i) {
     std::vector<std::string> cells(csv_.names.size());
     for (std::size_t k = 0; k < places.size(); ++k)
-      cells[places[k]] = guarded_cell(columns[k].cells[i]);
+      cells[places[k]] = with_guard(columns[k].cells[i]);
     filled_.push_back(csv_.lines.size());
     csv_.lines.push_back({joined(cells) + end, cells});
   }
@@ -150,7 +144,7 @@ void EditableCsv::save() try {
     GrowingFile file(temporary, O_WRONLY);
     file.append(text);
     file.commit();
-    file.sync();
+    file.sync();  // Now, so that the rename follows the comparison at once.
     // Without its group, the file stays private.
     if (::chown(temporary.c_str(), static_cast<uid_t>(-1), before.st_gid) == 0)
       ::chmod(temporary.c_str(), before.st_mode & 0777);

@@ -9,8 +9,8 @@
 
 namespace coverset {
 
-/// Columns of one length, as a new CSV file's text.
-std::string csv_text(std::span<const NamedColumn> columns);
+/// Columns of one length, as a new CSV file.
+void write_csv(const std::filesystem::path& path, std::span<const NamedColumn> columns);
 
 /// A table that people fill in. Whatever is not changed keeps its bytes, its separator and titles.
 class EditableCsv {
@@ -23,8 +23,6 @@ class EditableCsv {
 
   /// Without the blank ones.
   std::size_t rows() const { return filled_.size(); }
-  /// As a spreadsheet shows it.
-  std::size_t number_of(std::size_t row) const { return csv_.first_number + filled_[row]; }
   const std::vector<std::string>& names() const { return csv_.names; }
   /// The first of `keys`, as `column_key` gives them, that it has.
   std::optional<std::size_t> find(std::span<const std::string> keys) const;

@@ -314,8 +314,7 @@ std::string describe_contents(const Summary& summary) {
   if (summary.stored_rows > 0) {
     return fmt::format(
         "The file holds the features and labels of {} rows of the support set{}: treat it as "
-        "patient "
-        "data. {}",
+        "patient data. {}",
         summary.stored_rows, summary.train_only_rows > 0 ? " and of those that only train" : "",
         never);
   }

@@ -126,11 +126,7 @@ std::multimap<std::string, fs::path> files_by_id(const Predictor& predictor, con
   if (files.paths.empty() || !files.frames.empty())
     fail("{}: it has no file for each row, so ‹from› has none to find. Leave it out",
          intake.values ? intake.values->schema().origin : files.schema.origin);
-  if (!intake.values) {
-    Data whole = data;
-    whole.images = {.frame = "middle", .slides = Slides::never};
-    read_headers(whole, files, {}, listener);
-  }
+  if (!intake.values) read_headers_by_file(data, files, listener);
   std::multimap<std::string, fs::path> found;
   for (std::size_t i = 0; i < files.paths.size(); ++i) {
     std::string id(needs.per ? bag_of(files.rows, i, *needs.per) : files.rows.id(i));
@@ -151,13 +147,15 @@ std::vector<NamedColumn> audit_columns(std::span<const LoggedRow* const> drawn,
   std::multimap<std::string, fs::path> found;
   if (options.from) found = files_by_id(predictor, *options.from, listener);
   std::vector<NamedColumn> columns{{"id"}, {"path"}, {"label"}, {"group"}, {"source"}, {"slide"}};
+  const fs::path home = table.empty() ? table : weakly_canonical(absolute(table)).parent_path();
   std::vector<std::uint64_t> keys;
   for (const LoggedRow* const row : drawn) {
     std::vector<fs::path> files;
     for (auto [file, end] = found.equal_range(per ? group_key(row->id) : row->id); file != end;
          ++file)
       files.push_back(file->second);
-    const bool is_ambiguous = logged.id_of(*row) != row->id;
+    const std::string id = logged.id_of(*row);
+    const bool is_ambiguous = id != row->id;
     if (options.from && (files.empty() || is_ambiguous) && row->path.empty())
       fail("answer {} of the log: its id {:?} {}", row->moment.row + 1, row->id,
            is_ambiguous ? "stands for several images, so ‹from› cannot tell its file"_marked
@@ -166,13 +164,9 @@ std::vector<NamedColumn> audit_columns(std::span<const LoggedRow* const> drawn,
     for (const fs::path& file : files) {
       keys.push_back(row->key);
       const bool stays = file.empty() || table.empty();
-      const std::array<std::string, 6> cells{
-          logged.id_of(*row),
-          stays ? file : path_from(weakly_canonical(absolute(table)).parent_path(), file),
-          "",
-          row->group,
-          row->source,
-          per == Per::slide ? row->id : ""};
+      const std::array<std::string, 6> cells{id,          stays ? file : path_from(home, file),
+                                             "",          row->group,
+                                             row->source, per == Per::slide ? row->id : ""};
       for (std::size_t c = 0; c < cells.size(); ++c) columns[c].cells.push_back(cells.at(c));
     }
   }
@@ -236,9 +230,7 @@ Audit audit(const Predictor& predictor, const fs::path& log, const AuditOptions&
     earlier->append(result.columns);
     earlier->save();
   } else if (!earlier && !table.empty()) {
-    Spool text(table);
-    text.append(csv_text(result.columns));
-    replace_file(table, Output::results, text);
+    write_csv(table, result.columns);
   }
   return result;
 }

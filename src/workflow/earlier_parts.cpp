@@ -77,15 +77,15 @@ EarlierFile read_earlier(const fs::path& file) {
 
 }  // namespace
 
-std::optional<std::vector<std::size_t>> earlier_sample(const Split& split, const Dataset* values,
-                                                       const fs::path& folder) try {
+std::vector<std::size_t> earlier_sample(const Split& split, const Dataset* values,
+                                        const fs::path& folder) try {
   fs::path file = folder / (std::string(SplitOptions::sample_name) + ".csv");
-  if (folder.empty() || !exists(file)) return std::nullopt;
+  if (folder.empty() || !exists(file)) return {};
   const EarlierFile earlier = read_earlier(values ? file.replace_extension(".npz") : file);
-  if (earlier.keys.empty()) return std::nullopt;
-  return RowFinder(split, values, folder).take(earlier.keys);
+  if (earlier.keys.empty()) return {};
+  return RowFinder(split, values, folder).take(earlier.keys).value_or(std::vector<std::size_t>());
 } catch (const InputError&) {
-  return std::nullopt;  // Writing will say that it is something else.
+  return {};  // Writing will say that it is something else.
 }
 
 std::optional<std::vector<std::size_t>> earlier_part(const Split& split, const Dataset* values,
@@ -105,8 +105,7 @@ std::optional<std::vector<std::size_t>> earlier_part(const Split& split, const D
         continue;
       fail<Error>(
           "{}: it holds something else than the input: the `{}` of {} is {:?} there, and {:?} in "
-          "the "
-          "input. Make the two agree, and each patient stays in the same part",
+          "the input. Make the two agree, and each patient stays in the same part",
           file.string(), name, split.rows.id((*rows)[k]), cells[k], column->cells[k]);
     }
   }

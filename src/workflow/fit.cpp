@@ -30,7 +30,7 @@ Fitting fit(const Data& support, FitOptions options, std::span<const Expert> exp
 
 Fitting fit_inputs(const FitInputs& inputs, FitOptions options, std::span<const Expert> experts,
                    const Listener& listener) {
-  const bool has_prompts = !inputs.support.empty() && !inputs.support[0].prompts.empty();
+  const bool has_prompts = !inputs.support.empty() && !inputs.support[0].get().prompts.empty();
   if (!experts.empty()) options = for_experts(options);
   options.validate();
   if (rule_for(options).combines_experts && has_prompts)

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "coverset/answers.h"
 #include "data/rows.h"
 #include "input/join.h"
 #include "input/labels.h"
@@ -175,12 +176,13 @@ Monitoring monitor_audited(const Predictor& predictor, const std::filesystem::pa
     if (audited) audited->take(row);
     const bool is_late = late && late->take(row);
     if (!is_late && !row.label.empty()) tests.add_label(row, log.string());
-    const std::string& best = summary.labels()[row.best];
-    const std::string_view answer =
-        !summary.findings.empty() && row.set.empty() ? "no finding" : best.c_str();
+    const bool is_clear = !summary.findings.empty() && row.set.empty();
+    const std::int32_t decision = row.reviewed ? Prediction::review
+                                  : is_clear   ? Prediction::no_finding
+                                               : row.best;
     if (!row.in_support)
-      choice.add(patient_key(row), row.reviewed ? review_name : answer, best,
-                 is_late || !row.label.empty());
+      choice.add(patient_key(row), decision_name(decision, summary.labels()),
+                 summary.labels()[row.best], is_late || !row.label.empty());
   });
   if (late) late->give_to(tests, listener);
   std::optional<std::string> chosen = choice.describe();

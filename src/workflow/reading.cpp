@@ -146,6 +146,11 @@ void read_headers(const Data& data, ImageList& images, const Needs& needs,
   mind_repeat(RepeatedIds().find(images.schema, images.rows), needs, listener.notice);
 }
 
+void read_headers_by_file(Data data, ImageList& images, const Listener& listener) {
+  data.images = {.frame = "middle", .slides = Slides::never};
+  read_headers(data, images, {}, listener);
+}
+
 Rows labelled_rows(const ImageList& images, const Data& data, const Needs& needs) {
   Rows rows = images.rows;
   if (!needs.per || rows.labels.empty()) return rows;

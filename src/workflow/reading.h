@@ -20,6 +20,9 @@ std::unique_ptr<RowSource> open_bags(Dataset bags, const Data& data, const Needs
 void read_headers(const Data& data, ImageList& images, const Needs& needs,
                   const Listener& listener);
 
+/// The same with one row for each file, so that its tiles and its other frames stay with it.
+void read_headers_by_file(Data data, ImageList& images, const Listener& listener);
+
 /// The rows whose labels can be checked before they are pooled.
 Rows labelled_rows(const ImageList& images, const Data& data, const Needs& needs);
 

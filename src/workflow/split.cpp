@@ -49,16 +49,14 @@ void find_same_files(ImageList& files) {
 }
 
 /// Finds DICOM's patients and, unless only a sample is wanted, the copies.
-void study_images(Data data, ImageList& images, bool sampled, const Listener& listener) {
+void study_images(const Data& data, ImageList& images, bool sampled, const Listener& listener) {
   if (!images.frames.empty())
     fail(
         "{}: its images are in one file, which a manifest cannot list. Run `embed` on it, and "
         "split the features",
         images.schema.origin);
   const bool slides = holds_slides(images, data.images.slides);
-  // A file is one row here, so its tiles and its other frames stay with it.
-  data.images = {.frame = "middle", .slides = Slides::never};
-  read_headers(data, images, {}, listener);
+  read_headers_by_file(data, images, listener);
   if (sampled) return;
   slides ? find_same_files(images)
          : check_images(images, stage(listener, "checking", images.paths.size()));
@@ -268,7 +266,7 @@ Split split(const Data& data, const SplitOptions& options, const std::filesystem
   std::vector<std::size_t> earlier;
   if (sampled) {
     earlier = draw_sample(split, groups, options.sample.value_or(SplitOptions::default_sample),
-                          earlier_sample(split, stored, folder).value_or(earlier));
+                          earlier_sample(split, stored, folder));
   } else {
     const std::vector<double> shares = name_parts(split, options);
     const Pins pins = pin_earlier_groups(split, groups, stored, folder, options);

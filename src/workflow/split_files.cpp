@@ -143,9 +143,7 @@ void write_parts(Split& split, const Dataset* values, const fs::path& folder,
       if (!added.empty()) topped_up->append(manifest_columns(split, added, canonical(folder)));
       continue;
     }
-    Spool text(staging.path / part.name);
-    text.append(csv_text(manifest_columns(split, part.rows, canonical(folder))));
-    replace_file(staged(".csv"), Output::results, text);
+    write_csv(staged(".csv"), manifest_columns(split, part.rows, canonical(folder)));
   }
   for (const Split::Part& part : split.parts) {
     for (const fs::path& file : part.files) {

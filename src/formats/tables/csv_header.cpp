@@ -21,12 +21,9 @@ constexpr auto separators = std::to_array({',', ';', '\t', '|'});
 std::pair<std::vector<std::string>, std::size_t> first_row(std::string_view text, char separator) {
   arrow::csv::BlockParser parser(csv_options(separator), -1, -1, 1);
   std::uint32_t size = 0;
-  std::vector<std::string> cells;
   if (!parser.ParseFinal(text, &size).ok() || parser.num_rows() == 0) return {};
-  std::ignore = parser.VisitLastRow([&](const std::uint8_t* data, std::uint32_t length, bool) {
-    cells.emplace_back(trimmed({reinterpret_cast<const char*>(data), length}));
-    return arrow::Status::OK();
-  });
+  std::vector<std::string> cells = parsed_cells(parser);
+  for (std::string& cell : cells) cell = std::string(trimmed(cell));
   return {cells, size};
 }
 
@@ -108,6 +105,15 @@ arrow::csv::ParseOptions csv_options(char separator) {
   options.delimiter = separator;
   options.ignore_empty_lines = false;  // They count in row numbers.
   return options;
+}
+
+std::vector<std::string> parsed_cells(const arrow::csv::BlockParser& parser) {
+  std::vector<std::string> cells;
+  std::ignore = parser.VisitLastRow([&](const std::uint8_t* data, std::uint32_t length, bool) {
+    cells.emplace_back(reinterpret_cast<const char*>(data), length);
+    return arrow::Status::OK();
+  });
+  return cells;
 }
 
 CsvHeader find_csv_header(std::string_view start, std::span<const std::string> known,

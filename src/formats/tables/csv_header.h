@@ -19,6 +19,9 @@ struct CsvHeader {
 
 arrow::csv::ParseOptions csv_options(char separator);
 
+/// Of the last row that it parsed: unquoted, and not trimmed.
+std::vector<std::string> parsed_cells(const arrow::csv::BlockParser& parser);
+
 /// Finds the header among the first lines of `start`, below any titles, and with it the separator.
 CsvHeader find_csv_header(std::string_view start, std::span<const std::string> known,
                           const std::string& origin);

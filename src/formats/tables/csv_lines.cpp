@@ -23,10 +23,7 @@ CsvLines::Line next_csv_line(std::string_view text, char separator, const std::s
     arrow::csv::BlockParser parser(csv_options(separator), -1, -1, 1);
     std::uint32_t size = 0;
     if (!parser.Parse(line.text + '\n', &size).ok() || parser.num_rows() == 0) continue;
-    std::ignore = parser.VisitLastRow([&](const std::uint8_t* data, std::uint32_t length, bool) {
-      line.cells.emplace_back(reinterpret_cast<const char*>(data), length);
-      return arrow::Status::OK();
-    });
+    line.cells = parsed_cells(parser);
     return line;
   }
   fail("{}: a quote is never closed", where);
@@ -40,10 +37,9 @@ CsvLines split_csv(std::string_view text, const std::string& origin) {
   const std::size_t mark = utf8::starts_with_bom(text) ? 3 : 0;
   CsvHeader header = find_csv_header(text.substr(mark), header_keys(), origin);
   CsvLines csv{std::string(text.substr(0, mark + header.body_offset)), header.separator,
-               std::move(header.names), header.body_row};
+               std::move(header.names)};
   for (text.remove_prefix(csv.above.size()); !text.empty();) {
-    const std::string where =
-        fmt::format("{}, row {}", origin, csv.first_number + csv.lines.size());
+    const std::string where = fmt::format("{}, row {}", origin, header.body_row + csv.lines.size());
     const CsvLines::Line& line = csv.lines.emplace_back(next_csv_line(text, csv.separator, where));
     if (!line.cells.empty() && line.cells.size() != csv.names.size())
       fail("{}: it has {} cell(s), and the header has {}", where, line.cells.size(),

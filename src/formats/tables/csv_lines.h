@@ -16,7 +16,6 @@ struct CsvLines {
   std::string above;  ///< Any titles, and the header.
   char separator = ',';
   std::vector<std::string> names = {};
-  std::size_t first_number = 0;  ///< Of the first of `lines`, as a spreadsheet shows it.
   std::vector<Line> lines = {};
 };
 
