@@ -18,6 +18,11 @@ inline void add_reading_options(const Section& section, ReadOptions& to,
       section.flag(flag, field, option.help);
     } else if constexpr (std::is_same_v<Field, std::vector<std::string>>) {
       section.list(flag, option.value, field, option.help);
+    } else if constexpr (std::is_same_v<Field, std::vector<std::size_t>>) {
+      section.list(flag, option.value, field, option.help)
+          ->check(Section::whole_number(1, limits::width));
+    } else if constexpr (std::is_same_v<Field, std::vector<std::filesystem::path>>) {
+      section.repeated(flag, option.value, field, option.help);
     } else if constexpr (std::is_same_v<Field, std::optional<Content>>) {
       section.choice<Content>(flag, field, option.help, "judged by their names and sums");
     } else if constexpr (std::is_same_v<Field, std::size_t>) {
@@ -73,9 +78,10 @@ inline void add_encoder_options(CLI::App& app, Data& to, bool prompts) {
   const Section encoder(app, "The encoder, which turns images into features");
   encoder.repeated(
       "--encoder", "MODEL", to.encoders,
-      fmt::format("A Hugging Face name or a folder. Add :inner or :early to use its inner layers. "
-                  "Repeat the option to join several encoders. [{}]",
-                  default_encoder));
+      fmt::format(
+          "A Hugging Face name or a folder. Add :pooled to use its inner layers too. Repeat "
+          "the option for several encoders, which are then weighed. [{}]",
+          default_encoder));
   if (prompts)
     encoder.value("--prompts", "FILE", to.prompts,
                   "A table of label,prompt rows that describe each class in words.");

@@ -38,6 +38,19 @@ std::string experts_table(const EnsembleSummary& ensemble) {
   return table_text(table) + '\n';
 }
 
+std::string blocks_text(const Summary& summary) {
+  const std::vector<double> weights = mean_block_weights(summary);
+  const std::vector<std::string> names = block_names(summary);
+  std::vector<TextRow> table{{"block", "width", "weight"}};
+  for (std::size_t b = 0; b < weights.size(); ++b) {
+    table.push_back({printable(names[b]), std::to_string(summary.blocks[b]),
+                     fmt::format("{:.2f}", weights[b])});
+  }
+  const std::string use = fmt::to_string(fmt::join(describe_weights(summary), " "));
+  return (weights.empty() ? "" : table_text(table) + '\n') + paragraph(spelled(use, as_flag)) +
+         '\n';
+}
+
 std::string method_text(const Summary& summary) {
   std::string text = fmt::format("Method: {}\n", describe_method(summary));
   if (summary.encoder) text += fmt::format("Encoder: {}\n", printable(describe(*summary.encoder)));
@@ -174,6 +187,7 @@ std::string summary_text(const Summary& summary, const TextRow& extra) {
   text += '\n' + table_text(table, outcomes.empty() ? 1 : 2) + '\n';
   if (!summary.sources.empty()) text += sources_table(summary);
   if (summary.ensemble) text += experts_table(*summary.ensemble);
+  if (!summary.blocks.empty()) text += blocks_text(summary);
   for (const std::string& note : describe_rows(summary)) text += paragraph(spelled(note, as_flag));
   text += summary.findings.empty()
               ? fmt::format(

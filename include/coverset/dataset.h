@@ -24,6 +24,7 @@ inline constexpr std::size_t latest_pixel_rules = 2;
 struct EncoderSpan {
   std::size_t own = 0;
   std::size_t inner = 0;
+  bool pooled = false;  ///< The inner layers give four blocks, and its own feature is a fifth.
 
   bool operator==(const EncoderSpan&) const = default;
 };
@@ -109,6 +110,9 @@ struct Schema {
   std::vector<std::string> subgroup_columns = {};  ///< Those that could divide its rows.
   /// It was joined from inputs that use the same ids, so a name that repeats shows no patient.
   bool has_repeated_ids = false;
+  /// The widths of a row's consecutive parts, each of which gets a weight of its own. Empty for
+  /// one.
+  std::vector<std::size_t> blocks = {};
 };
 
 /// A square of a slide, in pixels of the slide's full resolution.

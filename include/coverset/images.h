@@ -15,7 +15,7 @@
 
 namespace coverset {
 
-inline constexpr std::string_view default_encoder = "google/siglip-base-patch16-224:inner";
+inline constexpr std::string_view default_encoder = "google/siglip-base-patch16-224:pooled";
 
 /// Called once for each finished image, from any thread.
 using Tick = std::function<void()>;
@@ -98,14 +98,16 @@ void find_helpers_in(const std::filesystem::path& folder);
 class Encoder {
  public:
   /// Opens a hub name, a model's folder or an exported folder. docs/reference/encoders.md has the
-  /// suffixes ":inner", ":early" and ":int8".
+  /// suffixes ":pooled", ":inner", ":early" and ":int8".
   explicit Encoder(const std::string& folder_or_hub_name, const EncoderOptions& options = {});
-  /// Joins their unit features end to end, and scales the whole to unit length.
+  /// Joins their features end to end, with all blocks equally long and the whole of unit length.
   explicit Encoder(std::span<const std::string> folders_or_hub_names,
                    const EncoderOptions& options = {});
 
   const EncoderIdentity& identity() const;
   std::size_t width() const;
+  /// See Schema::blocks.
+  std::vector<std::size_t> blocks() const;
   std::vector<std::string> warnings() const;
   /// If set, a JPEG may be shrunk while it is decoded, as long as both sides stay this long.
   std::optional<std::size_t> sufficient_side() const;

@@ -7,6 +7,7 @@ namespace coverset::limits {
 
 inline constexpr std::size_t width = 65'536;
 inline constexpr std::size_t encoders = 8;
+inline constexpr std::size_t blocks = 256;
 inline constexpr std::size_t classes = 10'000;
 inline constexpr std::size_t grades = 1'000;
 /// Also of experts.

@@ -37,6 +37,8 @@ struct ReadOptions {
   bool keep_scouts = false;
   bool trust_groups = false;
   std::size_t tile = 0;
+  std::vector<std::size_t> blocks = {};
+  std::vector<std::filesystem::path> add_features = {};
 };
 
 /// A reading option, as the command, Python and the library's refusals show it.
@@ -77,6 +79,14 @@ void for_each_option(Options& options, const Visit& visit) {
   visit(
       {"content", values, "stored numbers that do not say otherwise", "", "What the numbers are."},
       options.content);
+  visit({"blocks", values, "stored features", "WIDTH",
+         "The widths of a row's consecutive parts, each of which gets a weight of its own. [as the "
+         "file says, or one block]"},
+        options.blocks);
+  visit({"add_features", values, "stored features", "DATA",
+         "Another model's features of the same images or slides. They are matched by id, and get a "
+         "weight of their own. Repeat the option for several models."},
+        options.add_features);
   visit(
       {"labels", rows, "rows whose labels, groups or sources it would give", "FILE",
        "An .npy, a list or a table that holds the labels or groups, if the data itself does not."},

@@ -144,6 +144,11 @@ struct Summary {
   std::size_t shared_rows = 0;
   bool many_suspects = false;  ///< More than its own probabilities would give among right labels.
 
+  std::vector<std::size_t> blocks;  ///< See Schema.
+  bool weighs_blocks = false;       ///< Otherwise any blocks are joined.
+  /// If so, the weights that the labelled rows alone give them: one list, or one for each finding.
+  std::vector<std::vector<double>> block_weights;
+
   /// With more memory, the procedure would have been full. A predictor's file does not keep it.
   bool split_for_memory = false;
 
@@ -217,6 +222,15 @@ std::vector<std::string> describe_changes(const Summary& summary);
 
 /// Those, what else fitting did with the rows, and what it noticed in them.
 std::vector<std::string> describe_rows(const Summary& summary);
+
+/// What each block is: a part of an encoder's features, or only its number.
+std::vector<std::string> block_names(const Summary& summary);
+
+/// Each block's weight, as a mean over any findings. Empty for one block.
+std::vector<double> mean_block_weights(const Summary& summary);
+
+/// How the blocks are weighed or joined, and what their weights must not be used for.
+std::vector<std::string> describe_weights(const Summary& summary);
 
 /// What the predictor's file gives away.
 std::string describe_contents(const Summary& summary);

@@ -120,7 +120,8 @@ void bind_rows(nb::module_& module) {
       .plain("tiling", &Provenance::tiling);
   Fields<EncoderSpan>(module, "FeaturePart")
       .plain("own", &EncoderSpan::own)
-      .plain("inner", &EncoderSpan::inner);
+      .plain("inner", &EncoderSpan::inner)
+      .plain("pooled", &EncoderSpan::pooled);
   Fields<EncoderIdentity>(module, "EncoderIdentity")
       .plain("name", &EncoderIdentity::name)
       .plain("weights", &EncoderIdentity::weights)
@@ -163,6 +164,7 @@ void bind_rows(nb::module_& module) {
       .plain("missing_rows", &Schema::missing_rows)
       .plain("grouped_by_headers", &Schema::grouped_by_headers)
       .plain("account", &Schema::account)
+      .plain("blocks", &Schema::blocks)
       .def_prop_rw("provenance_json", &provenance_json, &set_provenance);
   Fields<Augmented>(module, "Augmented")
       .matrix("values", &Augmented::values)

@@ -18,6 +18,8 @@ void bind_summary(nb::module_& module) {
       .def_ro("rows", &Summary::rows)
       .def_ro("train_only_rows", &Summary::train_only_rows)
       .def_ro("groups", &Summary::groups)
+      .def_ro("blocks", &Summary::blocks)
+      .def_prop_ro("block_weights", &mean_block_weights)
       .def_ro("left_out_accuracy", &Summary::left_out_accuracy)
       .def_ro("zero_shot_accuracy", &Summary::zero_shot_accuracy)
       .def_ro("estimated_size", &Summary::estimated_size)

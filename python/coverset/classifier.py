@@ -31,7 +31,8 @@ class ConformalClassifier(ConformalEstimator):
     """Full or split conformal prediction. The parameters are the options of `coverset fit`.
 
     `prototypes` has a row for each of `classes`, which by default are the sorted labels. So do the
-    columns of X, if `content` is "probabilities" or "logits". `alpha`, `smooth`, `plain_sets`,
+    columns of X, if `content` is "probabilities" or "logits". `blocks` has the widths of X's
+    consecutive parts, each of which gets a weight of its own. `alpha`, `smooth`, `plain_sets`,
     `never_empty` and `n_jobs` can be changed after `fit`.
     """
 
@@ -41,6 +42,7 @@ class ConformalClassifier(ConformalEstimator):
     precision: str | None = None
     prompts: PathLike | None = None
     device: str = "cpu"
+    blocks: Sequence[int] | None = None
 
     def __init__(
         self,
@@ -62,6 +64,7 @@ class ConformalClassifier(ConformalEstimator):
         as_one: Any = None,
         cannot_tell: str | None = None,
         content: str = "features",
+        blocks: Sequence[int] | None = None,
         encoder: Encoders | None = None,
         views: int | None = None,
         precision: str | None = None,
@@ -98,6 +101,7 @@ class ConformalClassifier(ConformalEstimator):
         self.as_one = as_one
         self.cannot_tell = cannot_tell
         self.content = content
+        self.blocks = blocks
         self.encoder = encoder
         self.views = views
         self.precision = precision
@@ -144,6 +148,7 @@ class ConformalClassifier(ConformalEstimator):
             "views": self.views,
             "precision": self.precision,
             "prompts": self.prompts,
+            "blocks": self.blocks,
         }
         is_frame = hasattr(X, "columns")
         if bare := is_bare(X) and not has_text(X) and not (is_frame and y is None):
@@ -250,12 +255,13 @@ def load(path: PathLike) -> ConformalClassifier:
         as_one=options.as_one or None,
         cannot_tell=options.cannot_tell,
         content=summary.content,
+        blocks=None if summary.encoders else summary.blocks or None,
         visual_weight=options.visual_weight,
         combine=options.combine,
         randomised=options.randomised,
         random_state=options.seed,
     )
     classifier.n_features_in_ = summary.width
-    if summary.columns:
+    if len(summary.columns) == summary.width:
         classifier.feature_names_in_ = np.array(summary.columns, object)
     return classifier._adopt(predictor)

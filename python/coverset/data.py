@@ -80,6 +80,11 @@ class Dataset:
         """Of the whole input, also in a part of its rows."""
         return Account.of(self.native.schema.account)
 
+    @property
+    def blocks(self) -> list[int] | None:
+        """The widths of the features' parts, to give to a classifier along with `features`."""
+        return self.native.schema.blocks or None
+
     def _column(self, name: str) -> NDArray[np.str_] | None:
         texts = getattr(self.native.rows, name)
         return np.array(texts) if texts else None

@@ -19,6 +19,7 @@ const EncoderIdentity& Encoder::identity() const { refuse(); }
 std::vector<std::string> Encoder::warnings() const { refuse(); }
 void find_helpers_in(const std::filesystem::path&) {}
 std::size_t Encoder::width() const { refuse(); }
+std::vector<std::size_t> Encoder::blocks() const { refuse(); }
 std::vector<float> Encoder::encode(const std::filesystem::path&,
                                    const std::optional<Alteration>&) const {
   refuse();

@@ -18,14 +18,26 @@ double squared_length(std::span<T> row) {
   return sum;
 }
 
-/// Each row scaled to unit length. No row may be zero.
+/// Those widths of blocks or, if there are none, the whole `width`, which must outlive the result.
+inline std::span<const std::size_t> blocks_or_whole(std::span<const std::size_t> blocks,
+                                                    const std::size_t& width) {
+  return blocks.empty() ? std::span(&width, 1) : blocks;
+}
+
+/// Each row scaled to unit length, with any blocks equally long. No row or block may be zero.
 template <class T>
-Matrix<T> unit_rows(MatrixView<float> rows) {
+Matrix<T> unit_rows(MatrixView<float> rows, std::span<const std::size_t> blocks = {}) {
   auto unit = Matrix<T>::uninitialised(rows.rows, rows.cols);
+  blocks = blocks_or_whole(blocks, rows.cols);
   for (std::size_t i = 0; i < rows.rows; ++i) {
-    const double scale = 1 / std::sqrt(squared_length(rows.row(i)));
-    std::ranges::transform(rows.row(i), unit.row(i).begin(),
-                           [&](double value) { return static_cast<T>(value * scale); });
+    for (std::size_t first = 0; const std::size_t width : blocks) {
+      const auto block = rows.row(i).subspan(first, width);
+      const double scale =
+          1 / std::sqrt(squared_length(block) * static_cast<double>(blocks.size()));
+      std::ranges::transform(block, unit.row(i).subspan(first).begin(),
+                             [&](double value) { return static_cast<T>(value * scale); });
+      first += width;
+    }
   }
   return unit;
 }

@@ -40,7 +40,7 @@ class OnOwnFit final : public ComponentCounter {
     rows = std::move(kept);
     training_.solve(saved.summary.options);
     model_ = make_model(training_, saved.summary.options);
-    sweeper_ = &dynamic_cast<const OneColumnModel&>(*model_);
+    sweeper_ = &dynamic_cast<const SweepingModel&>(*model_);
   }
 
   void count(const Batch& batch, const kernels::Sweep& sweep, kernels::Chunk& chunk,
@@ -64,7 +64,7 @@ class OnOwnFit final : public ComponentCounter {
 std::unique_ptr<ComponentCounter> ComponentCounter::of(const Component& component,
                                                        const RankedRows& all, Bins bins,
                                                        const Saved& saved,
-                                                       const OneColumnModel& model) {
+                                                       const SweepingModel& model) {
   const Training& training = saved.training;
   std::vector<std::size_t> kept = every_index_but(training.labels.size(), component.dropped);
   if (component.rule != Component::Rule::full) {

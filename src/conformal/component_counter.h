@@ -15,7 +15,7 @@ class ComponentCounter {
   /// `all` and `bins` are the support's, as the component sees them.
   static std::unique_ptr<ComponentCounter> of(const Component& component, const RankedRows& all,
                                               Bins bins, const Saved& saved,
-                                              const OneColumnModel& model);
+                                              const SweepingModel& model);
   virtual ~ComponentCounter() = default;
 
   /// `chunk` has the whole model's answers for the batch.

@@ -197,19 +197,24 @@ std::vector<Component> components_of(const RankedRows& rows, MatrixView<float> f
   return components_by_keys(rows, thinning_keys(features, options), classes, options, least_halved);
 }
 
-std::size_t bytes_for(std::span<const Component> components, MatrixView<float> features,
-                      std::size_t classes, const FitOptions& options) {
+std::size_t bytes_for(std::span<const Component> components, const Training& training,
+                      const FitOptions& options) {
   const bool ridge = leaves_groups_out(options);
+  const std::size_t rows = training.features.rows();
+  const std::size_t fits = training.weighs_blocks ? training.blocks.size() : 1;
   std::size_t floats = 0;
   for (const Component& component : components) {
     const std::size_t dropped = component.dropped.size();
-    const std::size_t kept = features.rows - dropped;
+    const std::size_t kept = rows - dropped;
     if (dropped == 0) continue;
-    const std::size_t own = component.finding ? 2 : classes;
-    // A component ranks no more rows than it drops, unless few groups repeat.
-    floats += ridge && component.drops_few_of(features.rows)
-                  ? dropped * (2 * dropped + 4 * own)
-                  : kept * (3 * features.cols + 6 * own + (ridge ? 2 * kept : 0));
+    const std::size_t own = component.finding ? 2 : training.classes;
+    // A component ranks no more rows than it drops, unless few groups repeat. Weights need them
+    // all.
+    const std::size_t scored = training.weighs_blocks ? kept : dropped;
+    floats +=
+        ridge && component.drops_few_of(rows)
+            ? fits * (dropped * (dropped + scored) + 4 * own * scored)
+            : kept * (3 * training.features.cols() + fits * (6 * own + (ridge ? 2 * kept : 0)));
   }
   return floats * sizeof(float);
 }

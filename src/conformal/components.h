@@ -12,6 +12,8 @@
 // some bins from some rows. docs/internals/methods.md has the proofs.
 namespace coverset {
 
+struct Training;
+
 struct Component {
   enum class Rule {
     /// Full conformal, in which each ranked row is the only one of its group.
@@ -58,7 +60,7 @@ std::vector<Component> components_of(const RankedRows& rows, MatrixView<float> f
                                      std::size_t least_halved = 0);
 
 /// About how much memory they take, beside the fit on all rows.
-std::size_t bytes_for(std::span<const Component> components, MatrixView<float> features,
-                      std::size_t classes, const FitOptions& options);
+std::size_t bytes_for(std::span<const Component> components, const Training& training,
+                      const FitOptions& options);
 
 }  // namespace coverset

@@ -133,7 +133,7 @@ const Engine& Fitted::engine() const {
     } else if (const Probe* const probe = probe_of(saved.summary.options)) {
       engine_ = make_refitting(saved, model_.get(), *probe);
     } else {
-      engine_ = make_full(saved, &dynamic_cast<const OneColumnModel&>(*model_));
+      engine_ = make_full(saved, &dynamic_cast<const SweepingModel&>(*model_));
     }
   };
   // Isolated, or a thread that waits for its tables could take up a task that waits for this one.

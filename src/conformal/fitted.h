@@ -66,7 +66,7 @@ class Engine {
 };
 
 /// `model` is null for probabilities and logits. The arguments must outlive the engine.
-std::unique_ptr<Engine> make_full(const Saved& saved, const OneColumnModel* model);
+std::unique_ptr<Engine> make_full(const Saved& saved, const SweepingModel* model);
 std::unique_ptr<Engine> make_refitting(const Saved& saved, const Model* model, const Probe& probe);
 std::unique_ptr<Engine> make_split(const Saved& saved, const Model* model);
 

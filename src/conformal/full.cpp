@@ -1,4 +1,4 @@
-// Full conformal for solvers in which a candidate label moves one column of logits.
+// Full conformal for solvers that need no refitting.
 #include <oneapi/tbb/enumerable_thread_specific.h>
 #include <oneapi/tbb/parallel_for.h>
 
@@ -45,7 +45,7 @@ struct Workspace {
 /// The p-values that one component answers for.
 class ComponentRanker {
  public:
-  ComponentRanker(const Component& component, const Saved& saved, const OneColumnModel& model,
+  ComponentRanker(const Component& component, const Saved& saved, const SweepingModel& model,
                   std::span<const float> draws)
       : options_(saved.summary.options),
         bins_(component.finding ? Bins(options_.guarantee, 2, saved.summary.sources.size())
@@ -79,11 +79,15 @@ class ComponentRanker {
       const std::size_t first = bins_.first_at_source(bin);
       const double total = unit_ * static_cast<double>(reference.sizes[bin]);
       const std::size_t end = by_class ? bin - first + 1 : classes;
-      for (std::size_t c = bin - first; c < end; ++c)
+      for (std::size_t c = bin - first; c < end; ++c) {
+        candidates_.push_back(component.finding ? static_cast<std::int32_t>(c) : outcomes.of(c));
         columns_[first].push_back(
             {component.finding ? c * saved.ranked.marks.cols() + *component.finding : c,
              by_class ? c : static_cast<std::size_t>(outcomes.of(c)), total});
+      }
     }
+    std::ranges::sort(candidates_);
+    candidates_.erase(std::ranges::unique(candidates_).begin(), candidates_.end());
   }
 
   /// Raises those of the batch's p-values to its own.
@@ -128,7 +132,8 @@ class ComponentRanker {
                          .weights = weights_,
                          .draws = draws_,
                          .sources = sources_,
-                         .slots = slots_};
+                         .slots = slots_,
+                         .candidates = candidates_};
     const double level = sweep.skips ? options.least_alpha : small_p_value;
     for (std::size_t t = 0; all_candidates && t < batch.size(); ++t) {
       const double total = columns[t].empty() ? 0 : columns[t][0].total;
@@ -153,12 +158,13 @@ class ComponentRanker {
   std::vector<float> draws_;
   std::vector<std::int32_t> sources_;
   std::vector<std::int32_t> slots_;
+  std::vector<std::int32_t> candidates_;
   std::map<std::size_t, std::vector<Column>> columns_;  // By the first bin of their source.
 };
 
 class Full final : public Engine {
  public:
-  Full(const Saved& saved, const OneColumnModel* model)
+  Full(const Saved& saved, const SweepingModel* model)
       : options_(saved.summary.options),
         model_(model),
         rows_(saved.training.ranked()),
@@ -205,7 +211,7 @@ class Full final : public Engine {
 
  private:
   const FitOptions& options_;
-  const OneColumnModel* model_;
+  const SweepingModel* model_;
   std::size_t rows_;
   std::vector<std::unique_ptr<ComponentRanker>> rankers_;
   mutable tbb::enumerable_thread_specific<Workspace> workspaces_;
@@ -213,7 +219,7 @@ class Full final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_full(const Saved& saved, const OneColumnModel* model) {
+std::unique_ptr<Engine> make_full(const Saved& saved, const SweepingModel* model) {
   return std::make_unique<Full>(saved, model);
 }
 

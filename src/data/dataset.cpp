@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/vectors.h"
 #include "coverset/limits.h"
+#include "data/blocks.h"
 #include "data/rows.h"
 
 namespace coverset {
@@ -98,6 +99,7 @@ void replace_details(Rows& rows, Rows others) {
 }
 
 void check_shape(const Schema& schema, const Rows& rows) {
+  check_blocks(schema);
   if (rows.size() > 0 && rows.values.cols() != schema.width) {
     fail("{}: its rows have width {}, but it declares a width of {}", schema.origin,
          rows.values.cols(), schema.width);
@@ -182,6 +184,9 @@ void check_values(const Schema& schema, const Rows& rows, bool findings) {
     if (!rows.readable(i)) continue;
     const std::string fault = fault_in(rows.values.row(i), schema.content, findings);
     if (!fault.empty()) fail("{}: {}", locate(schema, rows, i), fault);
+    if (const auto block = zero_block(rows.values.row(i), schema.blocks))
+      fail("{}: {} is all zeros, so it cannot be compared with that of other rows",
+           locate(schema, rows, i), describe_block(schema.blocks, *block));
   }
 }
 

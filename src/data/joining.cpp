@@ -22,6 +22,7 @@ void check_comparable(const Schema& all, const Schema& part) {
          part.origin, part.width, name_of(part.content), all.origin, all.width,
          name_of(all.content));
   }
+  if (!all.blocks.empty()) check_same_blocks(part, all.blocks, all.origin);
   if (part.pooled != all.pooled)
     fail("{}: only one of it and {} was pooled into bags", part.origin, all.origin);
 }
@@ -31,6 +32,7 @@ void add_provenance(Schema& all, const Schema& part) {
   if (!all.encoder) all.encoder = part.encoder;
   if (part.encoder && all.encoder->pixel_rules == 0)
     all.encoder->pixel_rules = part.encoder->pixel_rules;
+  if (all.blocks.empty()) all.blocks = part.blocks;
   Provenance& made = all.provenance;
   if (made.columns.empty()) made.columns = part.provenance.columns;
   if (made.extractor.empty()) made.extractor = part.provenance.extractor;

@@ -2,37 +2,41 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "base/vectors.h"
 #include "coverset/limits.h"
+#include "data/blocks.h"
 #include "data/rows.h"
 
 namespace coverset {
 namespace {
 
-/// Each part's own stretch, times `factor` where inner layers stood beside it.
+/// Each part's own stretch, times that power of what gives them equal shares of a unit row.
 Matrix<float> own_columns(std::span<const EncoderSpan> parts, MatrixView<float> values,
-                          float factor) {
+                          double power) {
   auto own = Matrix<float>::uninitialised(values.rows, own_width(parts, values.cols));
-  for (std::size_t i = 0; i < values.rows; ++i) {
-    std::span<const float> from = values.row(i);
-    for (float* to = own.row(i).data(); const EncoderSpan& part : parts) {
-      const float scale = part.inner > 0 ? factor : 1;
-      to = std::ranges::transform(from.first(part.own), to, [&](float x) { return x * scale; }).out;
-      from = from.subspan(part.own + part.inner);
+  for (std::size_t from = 0, to = 0; const EncoderSpan& part : parts) {
+    const double share = own_share(part, parts) * static_cast<double>(parts.size());
+    const auto scale = static_cast<float>(std::pow(share, -power / 2));
+    for (std::size_t i = 0; i < values.rows; ++i) {
+      std::ranges::transform(values.row(i).subspan(from, part.own), &own(i, to),
+                             [&](float x) { return x * scale; });
     }
+    from += part.own + part.inner;
+    to += part.own;
   }
   return own;
 }
 
 void drop_suffixes(std::string& name) {
-  for (std::size_t at = 0; (at = name.find(inner_suffix, at)) != std::string::npos;) {
-    const std::string_view rest = std::string_view(name).substr(at + inner_suffix.size());
-    if (rest.empty() || rest.starts_with(EncoderIdentity::name_separator)) {
-      name.erase(at, inner_suffix.size());
-    } else {
-      ++at;
+  for (const std::string_view suffix : {inner_suffix, pooled_suffix}) {
+    for (std::size_t at = 0; (at = name.find(suffix, at)) != std::string::npos;) {
+      const std::string_view rest = std::string_view(name).substr(at + suffix.size());
+      if (rest.empty() || rest.starts_with(EncoderIdentity::name_separator)) {
+        name.erase(at, suffix.size());
+      } else {
+        ++at;
+      }
     }
   }
 }
@@ -40,7 +44,7 @@ void drop_suffixes(std::string& name) {
 /// The rows' own part is scaled up, so its prototypes' logits are scaled down by as much.
 void take_own_prototypes(std::span<const EncoderSpan> parts, Schema& schema) {
   const Matrix<float> whole = std::move(schema.prototypes);
-  schema.prototypes = own_columns(parts, whole, std::numbers::sqrt2_v<float> / 2);
+  schema.prototypes = own_columns(parts, whole, -1);
   const double length = squared_length(whole.flat());
   const double ratio =
       length > 0 ? std::sqrt(squared_length(schema.prototypes.flat()) / length) : 0;
@@ -69,16 +73,18 @@ std::size_t own_width(const Schema& schema) {
 }
 
 Matrix<float> own_values(std::span<const EncoderSpan> parts, MatrixView<float> values) {
-  return own_columns(parts, values, std::numbers::sqrt2_v<float>);
+  return own_columns(parts, values, 1);
 }
 
 Schema own_schema(Schema schema) {
   if (!schema.encoder) return schema;
-  const std::vector<EncoderSpan> parts = std::exchange(schema.encoder->parts, {});
+  std::vector<EncoderSpan> parts = std::exchange(schema.encoder->parts, {});
   drop_suffixes(schema.encoder->name);
   for (std::string& location : schema.encoder->locations) drop_suffixes(location);
   if (schema.prototypes.cols() == schema.width) take_own_prototypes(parts, schema);
   schema.width = own_width(parts, schema.width);
+  for (EncoderSpan& part : parts) part = {part.own};
+  schema.blocks = blocks_of(parts);
   return schema;
 }
 

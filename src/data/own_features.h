@@ -9,6 +9,7 @@
 namespace coverset {
 
 inline constexpr std::string_view inner_suffix = ":inner";
+inline constexpr std::string_view pooled_suffix = ":pooled";
 
 /// The width of the own part, if rows of this width have those parts, and one to take. Otherwise 0.
 std::size_t own_width(std::span<const EncoderSpan> parts, std::size_t width);

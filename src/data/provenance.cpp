@@ -4,10 +4,22 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "coverset/dataset.h"
+#include "data/blocks.h"
 #include "data/classes.h"
 #include "data/provenance.h"
 
 namespace coverset {
+namespace {
+
+std::string how_to_embed(const EncoderIdentity& encoder) {
+  std::string options;
+  for (const std::string& location : encoder.locations)
+    options += fmt::format(" ‹encoder={}›"_marked, location);
+  if (encoder.views > 1) options += fmt::format(" ‹views={}›"_marked, encoder.views);
+  return fmt::format("Make the right ones with: coverset embed IMAGES{}", options);
+}
+
+}  // namespace
 
 std::string describe(const EncoderIdentity& encoder) {
   return encoder.views == 1 ? encoder.name
@@ -35,11 +47,23 @@ void check_encoder(const std::string& origin, const std::optional<EncoderIdentit
   }
   fail(
       "{}: its features are from another encoder: {} (weights {:.12}), where {} has {} (weights "
-      "{:.12}){}",
+      "{:.12}){}. {}",
       origin, describe(*encoder), encoder->weights, whose, describe(*other), other->weights,
       !same_weights                    ? ""
       : encoder->parts != other->parts ? ", with other layers"
-                                       : ", with other preprocessing");
+                                       : ", with other preprocessing",
+      how_to_embed(*other));
+}
+
+void check_same_blocks(const Schema& schema, std::span<const std::size_t> blocks,
+                       const std::string& whose, const std::optional<EncoderIdentity>& encoder) {
+  if (schema.blocks.empty() || std::ranges::equal(schema.blocks, blocks)) return;
+  fail("{}: its features have {}, and {} has {}. {}", schema.origin, describe_blocks(schema.blocks),
+       whose, describe_blocks(blocks),
+       encoder
+           ? how_to_embed(*encoder)
+           : "Make them in the same way: with the same encoders in the same order for `coverset "
+             "embed`, or with the same ‹add_features› or ‹blocks›"_marked);
 }
 
 void check_provenance(const Schema& schema, const Provenance& other, const std::string& whose) {

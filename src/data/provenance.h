@@ -15,4 +15,9 @@ void check_encoder(const std::string& origin, const std::optional<EncoderIdentit
 /// Throws InputError if both say how their rows were made, and differ. `whose` names `other`.
 void check_provenance(const Schema& schema, const Provenance& other, const std::string& whose);
 
+/// Throws InputError if the schema states blocks, and not those. `encoder` makes the right ones.
+void check_same_blocks(const Schema& schema, std::span<const std::size_t> blocks,
+                       const std::string& whose,
+                       const std::optional<EncoderIdentity>& encoder = {});
+
 }  // namespace coverset

@@ -107,7 +107,7 @@ struct Explainer::Index {
     const std::size_t count = predictor.classes().size();
     std::vector<Nearest> nearest(images.rows * count);
     kernels::Chunk& chunk = chunks.local();
-    kernels::normalise(images, origin, chunk);
+    kernels::normalise(images, origin, chunk, fitted_of(predictor).saved.training.blocks);
     for (std::size_t first = 0; first < units.rows(); first += compared_at_once) {
       const auto block =
           units.view().slice(first, std::min(compared_at_once, units.rows() - first));
@@ -149,11 +149,12 @@ Explainer::Explainer(const Predictor& predictor, const Dataset& support) {
     ids.push_back(rows.id(i));
     for (std::int32_t& label : labels[i]) label = summary.outcomes.of(label);
   }
-  index_ = std::make_shared<Index>(Index{
-      predictor, unit_rows<float>(values), std::vector<float>(summary.width), std::move(labels),
-      find_groups({.names = rows.groups}, every_index(rows.size())).of_row, std::move(ids),
-      tbb::enumerable_thread_specific<kernels::Chunk>(
-          [width = summary.width] { return kernels::Chunk(width, compared_at_once, 0); })});
+  index_ = std::make_shared<Index>(
+      Index{predictor, unit_rows<float>(values, fitted_of(predictor).saved.training.blocks),
+            std::vector<float>(summary.width), std::move(labels),
+            find_groups({.names = rows.groups}, every_index(rows.size())).of_row, std::move(ids),
+            tbb::enumerable_thread_specific<kernels::Chunk>(
+                [width = summary.width] { return kernels::Chunk(width, compared_at_once, 0); })});
 }
 
 Explanations Explainer::explain(const Schema& schema, const Rows& rows,

@@ -14,6 +14,7 @@
 #include "conformal/fitted.h"
 #include "coverset/bags.h"
 #include "coverset/threads.h"
+#include "data/blocks.h"
 #include "data/classes.h"
 #include "data/findings.h"
 #include "data/own_features.h"
@@ -218,9 +219,18 @@ std::optional<std::string> Predictor::check(const Schema& schema) const {
   }
   check_encoder(schema.origin, schema.encoder, own.encoder, "the predictor");
   check_provenance(schema, own.provenance, "the predictor");
+  // An earlier predictor joined its encoders' features as one block.
+  if (!(schema.encoder && own.encoder && own.blocks.empty()) &&
+      own_width(own.taken_from, schema.width) != own.width)
+    check_same_blocks(schema, own.blocks, "the predictor", own.encoder);
   if (schema.width != own.width && own_width(own.taken_from, schema.width) != own.width) {
-    fail("{}: every row has width {}, and the predictor needs width {}", schema.origin,
-         schema.width, own.width);
+    fail("{}: every row has width {}, and the predictor needs width {}{}", schema.origin,
+         schema.width, own.width,
+         own.blocks.empty()
+             ? ""
+             : fmt::format(
+                   ", in {}. If some were given with ‹add_features›, give those here too"_marked,
+                   describe_blocks(own.blocks)));
   }
   if (schema.encoder.has_value() == own.encoder.has_value()) return std::nullopt;
   return fmt::format(
@@ -251,7 +261,9 @@ Prediction Predictor::predict(const Schema& schema, const Rows& rows,
   const auto sources = source_indices(*fitted_, schema, rows.size(), rows.sources);
   auto prediction = run(*fitted_, as_given ? rows.values : copy, schema.content, sources, options);
   if (!prediction) {
-    check_values(schema, rows);
+    Schema in_blocks = schema;
+    in_blocks.blocks = summary().blocks;
+    check_values(in_blocks, rows);
     fail("{}: a row's features are all zero or not finite. Correct or remove that row",
          schema.origin);
   }

@@ -27,12 +27,13 @@ class Native final : public Backbone {
  private:
   static ModelFacts facts_of(const vit::Description& about, const fs::path& folder,
                              const EncoderName& name) {
-    ModelFacts own{.path = folder,
-                   .identity = about.identity,
-                   .widths = {about.own_width, about.width - about.own_width},
-                   .preprocessing = about.preprocessing,
-                   .logit_scale = about.own_width > 0 ? about.logit_scale : std::nullopt,
-                   .source = about.identity.locations[0]};
+    ModelFacts own{
+        .path = folder,
+        .identity = about.identity,
+        .widths = {about.own_width, about.width - about.own_width, name.layers == Layers::pooled},
+        .preprocessing = about.preprocessing,
+        .logit_scale = about.own_width > 0 ? about.logit_scale : std::nullopt,
+        .source = about.identity.locations[0]};
     if (const std::string commit = folder.filename(); !name.is_folder && is_commit(commit)) {
       own.identity.commits = {commit};
       own.source = name.model + '@' + commit;

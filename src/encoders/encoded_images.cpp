@@ -32,6 +32,7 @@ class EncodedImages final : public RowSource {
         reuse_(std::move(reuse)),
         size_(count_rows(images_)) {
     images_.schema.width = encoder_.width();
+    images_.schema.blocks = encoder_.blocks();
     images_.schema.encoder.emplace(encoder_.identity()).pixel_rules = pixel_rules_used(images_);
   }
 

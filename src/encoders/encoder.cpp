@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/vectors.h"
 #include "coverset/limits.h"
+#include "data/blocks.h"
 #include "encoders/backbone.h"
 
 namespace coverset {
@@ -87,6 +88,7 @@ struct Encoder::Parts {
   std::vector<Tower> towers;
   EncoderIdentity identity;
   std::size_t width = 0;
+  std::vector<EncoderSpan> spans;
 };
 
 Encoder::Encoder(const std::string& folder_or_hub_name, const EncoderOptions& options)
@@ -97,7 +99,10 @@ Encoder::Encoder(std::span<const std::string> folders_or_hub_names, const Encode
   options.validate();
   parts_->towers = open_towers(folders_or_hub_names, options);
   parts_->identity = joined_identity(parts_->towers, options.views);
-  for (const Tower& tower : parts_->towers) parts_->width += tower->facts.width();
+  for (const Tower& tower : parts_->towers) {
+    parts_->width += tower->facts.width();
+    parts_->spans.push_back(tower->facts.widths);
+  }
   if (width() > limits::width) {
     fail("{}: together their features have width {}, which exceeds the limit of {}",
          identity().name, width(), limits::width);
@@ -107,6 +112,8 @@ Encoder::Encoder(std::span<const std::string> folders_or_hub_names, const Encode
 const EncoderIdentity& Encoder::identity() const { return parts_->identity; }
 
 std::size_t Encoder::width() const { return parts_->width; }
+
+std::vector<std::size_t> Encoder::blocks() const { return blocks_of(parts_->spans); }
 
 std::vector<std::string> Encoder::warnings() const {
   std::vector<std::string> all;
@@ -148,11 +155,13 @@ std::vector<float> Encoder::encode_picture(const Picture& picture) const {
     });
   });
   std::vector<float> joined;
-  for (const Tower& tower : towers) {
-    const auto [own, inner] = tower->facts.widths;
-    const auto shares = static_cast<double>(towers.size() * (own > 0 && inner > 0 ? 2 : 1));
-    for (const std::size_t columns : {own, inner}) {
-      if (columns > 0) append_mean(by_view, columns, shares, joined);
+  const std::size_t all_blocks = std::max<std::size_t>(blocks().size(), 1);
+  for (const EncoderSpan& span : parts_->spans) {
+    const bool has_halves = span.own > 0 && span.inner > 0 && !span.pooled;
+    const auto shares = static_cast<double>(all_blocks * (has_halves ? 2 : 1));
+    for (const std::size_t columns :
+         has_halves ? std::vector{span.own, span.inner} : blocks_of(span)) {
+      append_mean(by_view, columns, shares, joined);
     }
   }
   return joined;

@@ -14,6 +14,7 @@ namespace fs = std::filesystem;
 EncoderName::EncoderName(const std::string& given) : model(given) {
   std::error_code absent;
   for (const auto& [ending, kind] : {std::pair(inner_suffix, Layers::inner),
+                                     {pooled_suffix, Layers::pooled},
                                      {":early", Layers::early},
                                      {int8_suffix, Layers::own}}) {
     if (!given.ends_with(ending) || fs::is_directory(given, absent)) continue;

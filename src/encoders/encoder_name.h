@@ -5,8 +5,12 @@
 
 namespace coverset {
 
-/// The model's own feature; that joined with its inner layers' mean; or the latter alone.
-enum class Layers { own, inner, early };
+enum class Layers {
+  own,     ///< The model's own feature.
+  early,   ///< Its inner layers' means.
+  inner,   ///< Those two, as one block.
+  pooled,  ///< Its own feature, and a block for each way of pooling its inner layers.
+};
 
 /// What a user gives for an encoder: a folder, or a hub name with any @revision, and a suffix.
 struct EncoderName {

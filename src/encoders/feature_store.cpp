@@ -25,7 +25,8 @@ FeatureKey key_of(XXH128_hash_t hash) { return {hash.high64, hash.low64}; }
 std::string encoding_text(const EncoderIdentity& encoder) {
   std::string text = fmt::format("{} {} {}{}", decoding_version, encoder.weights,
                                  encoder.preprocessing, encoder.int8 ? " int8" : "");
-  for (const auto [own, inner] : encoder.parts) text += fmt::format(" {}+{}", own, inner);
+  for (const auto [own, inner, pooled] : encoder.parts)
+    text += fmt::format(" {}+{}{}", own, inner, pooled ? " pooled" : "");
   return text;
 }
 

@@ -8,11 +8,11 @@
 #include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <numbers>
 
 #include "base/fail.h"
 #include "base/files.h"
 #include "base/vectors.h"
+#include "data/blocks.h"
 #include "encoders/backbone.h"
 #include "encoders/helpers.h"
 #include "formats/csv_cell.h"
@@ -111,8 +111,8 @@ Matrix<float> embed_prompts(const ModelFacts& encoder, const Prompts& given) {
 
 }  // namespace
 
-// A solver's logit is s v.t/|t|. Of n encoders, each has 1/sqrt(n) of v, and its part of t is in
-// proportion to its own scale.
+// A solver's logit is s v.t/|t|. An encoder's part of t is in proportion to its own scale, and
+// makes up for the share of v that its own feature has.
 void set_prototypes(std::span<const ModelFacts* const> models, const Prompts& prompts,
                     Schema& schema) {
   struct Text {
@@ -123,10 +123,11 @@ void set_prototypes(std::span<const ModelFacts* const> models, const Prompts& pr
   std::vector<Text> texts;
   std::size_t width = 0;
   double joint_scale = 0;
+  std::vector<EncoderSpan> spans(models.size());
+  std::ranges::transform(models, spans.begin(), &ModelFacts::widths);
   for (const ModelFacts* const encoder : models) {
     if (const auto own = encoder->logit_scale) {
-      // Beside inner layers, the own feature has half of the squared length.
-      const double scale = *own * (encoder->widths.inner > 0 ? std::numbers::sqrt2 : 1);
+      const double scale = *own / std::sqrt(own_share(encoder->widths, spans));
       texts.push_back({embed_prompts(*encoder, prompts), scale, width});
       joint_scale = std::hypot(joint_scale, scale);
     }
@@ -134,7 +135,7 @@ void set_prototypes(std::span<const ModelFacts* const> models, const Prompts& pr
   }
   const auto count = static_cast<double>(texts.size());
   schema.classes = prompts.classes;
-  schema.logit_scale = joint_scale * std::sqrt(models.size()) / count;
+  schema.logit_scale = joint_scale / count;
   schema.prototypes = Matrix<float>(prompts.texts.size(), width);
   for (std::size_t c = 0; c < prompts.texts.size(); ++c) {
     const auto length = [c](const Text& text) {

@@ -100,6 +100,8 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
   summary.options = options;
   summary.content = dataset.schema.content;
   summary.width = dataset.schema.width;
+  summary.blocks = dataset.schema.blocks;
+  summary.weighs_blocks = saved.training.weighs_blocks;
   summary.encoder = dataset.schema.encoder;
   summary.provenance = dataset.schema.provenance;
   summary.group_by = dataset.schema.group_by;
@@ -125,6 +127,7 @@ Summary summarise_rows(const Dataset& dataset, const Support& support, const Sav
 void solve(Saved& saved) {
   saved.training.solve(saved.summary.options);
   saved.summary.stored_rows = saved.training.labels.size();
+  saved.summary.block_weights = block_weights_of(saved.training);
 }
 
 /// Split conformal's scores.
@@ -163,9 +166,7 @@ double seconds_to_fit(const Probe& probe, const Training& training, bool full) {
 bool has_room(const Saved& saved) {
   const FitOptions& options = saved.summary.options;
   return options.procedure != Procedure::full ||
-         2 * bytes_for(components_of(saved), saved.training.features, saved.training.classes,
-                       options) <=
-             memory_limit();
+         2 * bytes_for(components_of(saved), saved.training, options) <= memory_limit();
 }
 
 Predictor assemble(const Dataset& dataset, const Support& support, const Roles& roles, Saved saved,
@@ -307,13 +308,17 @@ Training training_of(const Dataset& dataset, const Support& support,
       uses_prototypes(options) && support.findings.empty() ? schema.prototypes : Matrix<float>();
   if (!support.columns.empty()) prototypes = pick(prototypes, support.columns);
   const Outcomes outcomes = rule_for(options).trains ? support.outcomes : Outcomes();
-  return {.classes = outcomes.empty() ? support.classes.size() : outcomes.names.size(),
-          .features = pick(dataset.rows.values, rows),
-          .labels = labels_for(pick(support.labels, rows), outcomes),
-          .groups = pick(support.groups.of_row, rows),
-          .prototypes = mean_prototypes(prototypes, outcomes),
-          .logit_scale = uses_logit_scale(schema, options) ? schema.logit_scale : 0,
-          .marks = pick(support.marks, rows)};
+  Training training{.classes = outcomes.empty() ? support.classes.size() : outcomes.names.size(),
+                    .features = pick(dataset.rows.values, rows),
+                    .labels = labels_for(pick(support.labels, rows), outcomes),
+                    .groups = pick(support.groups.of_row, rows),
+                    .prototypes = mean_prototypes(prototypes, outcomes),
+                    .logit_scale = uses_logit_scale(schema, options) ? schema.logit_scale : 0,
+                    .marks = pick(support.marks, rows)};
+  if (rule_for(options).takes_blocks) training.blocks = schema.blocks;
+  training.weighs_blocks = rule_for(options).weighs_blocks &&
+                           suits_weighing(training, options.procedure.value_or(Procedure::full));
+  return training;
 }
 
 RankedRows ranked_of(const Support& support, const Roles& roles) {

@@ -96,28 +96,51 @@ Copies copies_sought(std::size_t rows, const FitOptions& options) {
                                                                            : Copies::near;
 }
 
-}  // namespace
+/// Another tool's blocks may have any scale, and the largest must not hide the others.
+Grouping groups_among(const Schema& schema, GroupClues clues, std::span<const std::size_t> order,
+                      const FitOptions& options) {
+  const bool rescales = !schema.blocks.empty() && !schema.encoder;
+  const auto balanced =
+      rescales ? unit_rows<float>(clues.features, schema.blocks) : Matrix<float>();
+  const auto sketches = rescales ? Sketches::of(balanced) : Matrix<float>();
+  if (rescales) {
+    clues.features = balanced;
+    clues.sketches = sketches;
+  }
+  return find_groups(clues, order, copies_sought(order.size(), options));
+}
 
-void check_scales(const Schema& schema, const Rows& rows) {
+void check_scales_within(const Schema& schema, const Rows& rows, std::size_t first,
+                         std::size_t width) {
   constexpr double drowning = 100;
-  if (schema.content != Content::features || schema.width < 2) return;
-  std::vector<double> squares(schema.width);
+  std::vector<double> squares(width);
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const double length = squared_length(rows.values.row(i));
-    for (std::size_t k = 0; const double value : rows.values.row(i))
-      squares[k++] += value * value / length;
+    const auto block = rows.values.row(i).subspan(first, width);
+    const double length = squared_length(block);
+    for (std::size_t k = 0; const double value : block) squares[k++] += value * value / length;
   }
   const auto largest = static_cast<std::size_t>(index_of_largest(std::span(squares)));
   const double others = static_cast<double>(rows.size()) - squares[largest];
   if (squares[largest] <= drowning * others) return;
   const auto& names = schema.provenance.columns;
   fail(
-      "{}: its {} is over {} times as large as all the others together, so the others would have "
+      "{}: its {} is over {} times as large as all the others{} together, so the others would have "
       "no effect. Standardise the columns, or leave it out with ‹feature_columns›",
       schema.origin,
-      names.size() == schema.width ? fmt::format("column `{}`", names[largest])
-                                   : fmt::format("column {} (counting from 0)", largest),
-      std::sqrt(drowning));
+      names.size() == schema.width ? fmt::format("column `{}`", names[first + largest])
+                                   : fmt::format("column {} (counting from 0)", first + largest),
+      std::sqrt(drowning), schema.blocks.empty() ? "" : " of its block");
+}
+
+}  // namespace
+
+void check_scales(const Schema& schema, const Rows& rows) {
+  if (schema.content != Content::features) return;
+  for (std::size_t first = 0;
+       const std::size_t width : blocks_or_whole(schema.blocks, schema.width)) {
+    if (width > 1) check_scales_within(schema, rows, first, width);
+    first += width;
+  }
 }
 
 std::vector<std::size_t> random_order(const Rows& rows, std::span<const std::int32_t> labels,
@@ -166,8 +189,8 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
       schema.content == Content::features ? rows.values.view() : MatrixView<float>{};
   sketches = Sketches::of(features);
   const auto names = options.ignore_groups ? std::span<const std::string>() : rows.groups;
-  groups = find_groups({names, rows.copy_of, rows.sources, labels, features, sketches}, order,
-                       copies_sought(rows.size(), options));
+  groups = groups_among(schema, {names, rows.copy_of, rows.sources, labels, features, sketches},
+                        order, options);
   if (groups.count < 2) {
     fail(
         "{}: all its rows are one group{}, which says nothing about a new patient or slide. Add "
@@ -217,9 +240,8 @@ std::size_t Support::add_train_only(const Dataset& all, const FitOptions& option
   sketches = Sketches::of(rows.values);
   const auto names = options.ignore_groups ? std::span<const std::string>() : rows.groups;
   const std::vector<std::size_t> all_order = random_order(rows, own_classes, options.seed);
-  const Grouping both =
-      find_groups({names, rows.copy_of, sites, own_classes, rows.values, sketches}, all_order,
-                  copies_sought(rows.size(), options));
+  const Grouping both = groups_among(
+      schema, {names, rows.copy_of, sites, own_classes, rows.values, sketches}, all_order, options);
   const std::set<std::int32_t> calibrating(both.of_row.data(), both.of_row.data() + own);
   groups.of_row.resize(rows.size(), Grouping::left_out);
   for (const std::size_t i : all_order) {

@@ -104,6 +104,7 @@ struct Needs {
   bool shares_options = false;  ///< Those for images may be meant for another input.
   bool keeps_columns = false;   ///< It wants a table's other columns too.
   std::optional<Per> per = {};  ///< A bag needs all its rows, so none is left out for its label.
+  Pooling pool = Pooling::mean;
 
   // What the rows must match: a predictor, an expert or other rows. Each part may be empty.
   std::string_view origin = {};

@@ -7,6 +7,8 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "coverset/limits.h"
+#include "data/blocks.h"
+#include "data/own_features.h"
 #include "data/rows.h"
 #include "formats/array_table.h"
 #include "formats/image_arrays.h"
@@ -52,6 +54,7 @@ class Archive {
     }
     read_prototypes(schema);
     read_json("encoder", schema.encoder, schema);
+    read_blocks(schema);
     read_json("provenance", schema.provenance, schema);
     read_json("group_by", schema.group_by, schema);
     read_json("grouped_by_headers", schema.grouped_by_headers, schema);
@@ -178,6 +181,31 @@ class Archive {
       warn(schema, fmt::format("it has no `logit_scale`, so {} is used", schema.logit_scale));
   }
 
+  void read_blocks(Schema& schema) {
+    // In pathology, a column of that name may hold each row's paraffin block.
+    if (!file_.has("blocks") || file_.array("blocks").header().is_text()) {
+      const auto parts = schema.encoder.value_or(EncoderIdentity{}).parts;
+      if (own_width(schema) > 0) set_blocks(schema, blocks_of(parts));
+      return;
+    }
+    std::erase(others_, "blocks");
+    ArrayReader array = file_.array("blocks");
+    const NpyHeader& header = array.header();
+    if (header.shape.size() > 1 || header.count() == 0 || header.count() > limits::blocks)
+      fail("{} has the shape {}; it must list the widths of 1 to {} blocks", array.where(),
+           header.shape_text(), limits::blocks);
+    std::vector<double> numbers(header.count());
+    array.read_numbers(std::span(numbers));
+    std::vector<std::size_t> widths;
+    for (const double width : numbers) {
+      if (!(width >= 1 && width <= limits::values) || width != std::floor(width))
+        fail("{}: block {} has width {}; it must be a whole number above 0", array.where(),
+             widths.size() + 1, width);
+      widths.push_back(static_cast<std::size_t>(width));
+    }
+    set_blocks(schema, std::move(widths));
+  }
+
   void read_absent(Schema& schema) {
     auto array = open("absent_files");
     const auto cells = array ? read_names(*array, limits::rows) : std::vector<std::string>();
@@ -232,7 +260,7 @@ bool has_meaning_in_npz(std::string_view name) {
       "tile_side",    "copy_of",       "encoder",
       "provenance",   "group_by",      "grouped_by_headers",
       "absent_files", "feature_names", "fingerprints",
-      "filenames"};
+      "filenames",    "blocks"};
   return names.contains(name) || name.starts_with("augmented_");
 }
 

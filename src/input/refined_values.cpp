@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "base/vectors.h"
 #include "data/account.h"
+#include "data/blocks.h"
 #include "data/rows.h"
+#include "input/added_features.h"
 #include "input/refined.h"
 
 namespace coverset {
@@ -72,8 +74,13 @@ class RefinedValues final : public RowSource {
         schema.account.values_from =
             describe_values(schema, in_.table.get(), refiner_.layout.values);
     }
-    if (needs.may_borrow && !needs.per && order_.empty() && schema.width == needs.width &&
-        schema.content == Content::features && needs.content == Content::features)
+    if (schema.content == Content::features) {
+      if (!asked.use(&ReadOptions::blocks).empty()) set_blocks(schema, asked->blocks);
+      if (!asked->add_features.empty()) added_.emplace(asked, needs, schema);
+    }
+    if (needs.may_borrow && !needs.per && order_.empty() && !added_ &&
+        schema.width == needs.width && schema.content == Content::features &&
+        needs.content == Content::features)
       borrowed = in_.borrowed;
     pass_on_warnings(schema, oversight_);
   }
@@ -83,7 +90,9 @@ class RefinedValues final : public RowSource {
   const Schema& schema() const override { return in_.schema; }
   /// With any rows that will be left out.
   std::size_t size() const override { return in_.size; }
-  Augmented read_augmented() override { return in_.augmented ? in_.augmented() : Augmented(); }
+  Augmented read_augmented() override {
+    return in_.augmented && !added_ ? in_.augmented() : Augmented();
+  }
 
   Rows read(std::size_t count) override {
     Rows rows;
@@ -116,6 +125,7 @@ class RefinedValues final : public RowSource {
     });
     refiner_.group(schema, rows, rows.size(), count == in_.size);
     if (!order_.empty()) rows.values = in_order(rows.values, order_);
+    if (added_) added_->add_to(rows);
     if (is_counted()) counter_.add(schema.account, rows, rows.size());
     if (one_probability_) one_probability_->complete(schema, rows, next_ == in_.size);
     if (std::exchange(has_unnamed_classes_, false) &&
@@ -137,6 +147,7 @@ class RefinedValues final : public RowSource {
   Oversight oversight_;
   std::optional<OneProbability> one_probability_;
   std::vector<std::size_t> order_;
+  std::optional<AddedFeatures> added_;
   RepeatedIds ids_;
   RowCounter counter_;
   bool has_unnamed_classes_ = false;

@@ -16,6 +16,11 @@ Input take_in(const std::filesystem::path& path, const ReadOptions& options, con
 
 Intake take_in(Listing&& listing, Asked& asked, const Given& given, const Needs& needs,
                const Oversight& oversight) {
+  if (!asked->add_features.empty() && needs.width > needs.columns.size()) {
+    Needs own_part = needs;
+    own_part.width = needs.columns.size();
+    return take_in(std::move(listing), asked, given, own_part, oversight);
+  }
   Refiner refiner(listing, asked, given, needs);
   const std::string origin = listing.schema.origin;
   Intake intake;
@@ -32,7 +37,7 @@ Intake take_in(Listing&& listing, Asked& asked, const Given& given, const Needs&
     intake.values =
         take_in(std::move(rows), asked, refiner.used_given ? nothing : given, kept, oversight)
             .values;
-    if (!refiner.used_given) intake.images = {};
+    if (!refiner.used_given || !asked->add_features.empty()) intake.images = {};
   } else {
     if (const Content content = needs.content.value_or(Content::features);
         content != Content::features)

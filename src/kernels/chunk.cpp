@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "base/vectors.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/chunk.cpp"
 #include <hwy/foreach_target.h>
@@ -42,9 +44,13 @@ bool normalise_in_double(std::span<const float> row, std::span<float> out) {
   return true;
 }
 
-bool normalise_rows(MatrixView<float> rows, std::span<const float> centre, Chunk& chunk) {
+/// Scales the columns from `first` on to that length, and writes them from the row `first_out` on.
+bool normalise_rows(MatrixView<float> rows, std::size_t first, std::span<const float> centre,
+                    float length, std::size_t first_out, Chunk& chunk) {
   chunk.size = rows.rows;
-  const auto row_at = [&](std::size_t t) { return rows.row(std::min(t, rows.rows - 1)); };
+  const auto row_at = [&](std::size_t t) {
+    return rows.row(std::min(t, rows.rows - 1)).subspan(first, centre.size());
+  };
   for (std::size_t t = 0; t < rows.rows; t += lanes) {
     std::array<const float*, lanes> given;
     std::array<float, lanes> squared;
@@ -53,18 +59,18 @@ bool normalise_rows(MatrixView<float> rows, std::span<const float> centre, Chunk
       given[v] = row_at(t + v).data();
       squared[v] = squared_length(row_at(t + v));
       if (HWY_LIKELY(squared[v] > 1e-25F && squared[v] < 1e25F)) continue;
-      auto& unit = rescaled.emplace_back(rows.cols);
+      auto& unit = rescaled.emplace_back(centre.size());
       if (!normalise_in_double(row_at(t + v), unit)) return false;
       given[v] = unit.data();
       squared[v] = 1;
     }
-    const Column unit = column_of(chunk.unit, t);
-    const Vec scale = all(1) / hn::Sqrt(load(squared.data()));
+    const Column unit = column_of(chunk.unit, t).from(first_out);
+    const Vec scale = all(length) / hn::Sqrt(load(squared.data()));
     // Meanwhile the next rows come from memory.
-    const float* const upcoming = rows.row(t + 2 * lanes <= rows.rows ? t + lanes : 0).data();
-    const std::size_t step = std::min(lanes, rows.rows);
-    across_rows(given, rows.cols, [&](std::size_t k, Vec value) HWY_ATTR {
-      hwy::Prefetch(upcoming + k * step);
+    const float* const upcoming = row_at(t + 2 * lanes <= rows.rows ? t + lanes : 0).data();
+    const std::size_t stride = rows.rows < lanes ? 0 : rows.cols;
+    across_rows(given, centre.size(), [&](std::size_t k, Vec value) HWY_ATTR {
+      hwy::Prefetch(upcoming + k % lanes * stride + k / lanes * lanes);
       unit.set(k, hn::MulSub(value, scale, all(centre[k])));
     });
   }
@@ -144,8 +150,22 @@ HWY_EXPORT(distances_of);
 HWY_EXPORT(distances_from);
 HWY_EXPORT(softmax_chunk);
 
-bool normalise(MatrixView<float> rows, std::span<const float> centre, Chunk& chunk) {
-  return HWY_DYNAMIC_DISPATCH(normalise_rows)(rows, centre, chunk);
+bool normalise(MatrixView<float> rows, std::span<const float> centre, Chunk& chunk,
+               std::span<const std::size_t> blocks) {
+  blocks = blocks_or_whole(blocks, rows.cols);
+  const float length = 1 / std::sqrt(static_cast<float>(blocks.size()));
+  for (std::size_t first = 0; const std::size_t width : blocks) {
+    if (!HWY_DYNAMIC_DISPATCH(normalise_rows)(rows, first, centre.subspan(first, width), length,
+                                              first, chunk))
+      return false;
+    first += width;
+  }
+  return true;
+}
+
+bool normalise_block(MatrixView<float> rows, std::size_t first, std::span<const float> centre,
+                     Chunk& chunk) {
+  return HWY_DYNAMIC_DISPATCH(normalise_rows)(rows, first, centre, 1, 0, chunk);
 }
 
 void squared_distances(MatrixView<float> rows, std::span<const float> centre,

@@ -91,6 +91,10 @@ struct Chunk {
   Panels<float> drifts;                 ///< RidgeRanked::slopes x f.
   PerImage<float> novelty{};            ///< q.
   PerImage<std::int32_t> more_novel{};  ///< Support rows whose own q is at least as large.
+
+  // If it weighs blocks.
+  std::vector<Chunk> blocks;
+  Panels<std::int32_t> spare_counts;
 };
 
 /// How to compare a chunk's images with the support rows, for each candidate label.
@@ -112,14 +116,21 @@ struct Sweep {
   /// Where each support row is counted for its own label, if not under that label. So the classes
   /// of one outcome are counted apart.
   std::span<const std::int32_t> slots = {};
+  /// The labels whose counts are wanted. The others' may be left as they are.
+  std::span<const std::int32_t> candidates = {};
 
   std::size_t slot(std::size_t row, std::size_t label) const {
     return slots.empty() ? label : static_cast<std::size_t>(slots[row]);
   }
 };
 
-/// Fills `size` and `unit`. False if a row is zero or not finite.
-bool normalise(MatrixView<float> rows, std::span<const float> centre, Chunk& chunk);
+/// Fills `size` and `unit`, in which blocks of those widths are equally long. False if a row or a
+/// block is zero or not finite.
+bool normalise(MatrixView<float> rows, std::span<const float> centre, Chunk& chunk,
+               std::span<const std::size_t> blocks = {});
+/// The same for one block alone, which starts at that column and is as wide as `centre`.
+bool normalise_block(MatrixView<float> rows, std::size_t first, std::span<const float> centre,
+                     Chunk& chunk);
 
 /// Of each row's direction from `centre`. No row may be zero or not finite.
 void squared_distances(MatrixView<float> rows, std::span<const float> centre, std::span<float> out);

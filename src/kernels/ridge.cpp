@@ -6,6 +6,7 @@
 #define HWY_TARGET_INCLUDE "kernels/ridge.cpp"
 #include <hwy/foreach_target.h>
 
+#include "kernels/ridge_groups-inl.h"
 #include "kernels/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -77,48 +78,37 @@ void logits(const RidgeTables& tables, Chunk& chunk) {
   }
 }
 
-/// The sum of coefficients[j] x vectors[j], in four chains so that none waits for another.
-HWY_INLINE Vec combine(const float* coefficients, Column vectors, std::size_t count) {
-  Vec a = all(coefficients[0]) * vectors[0];
-  if (count == 1) return a;
-  Vec b = all(0);
-  Vec c = all(0);
-  Vec d = all(0);
-  std::size_t j = 1;
-  for (; j + 4 <= count; j += 4) {
-    a = hn::MulAdd(all(coefficients[j]), vectors[j], a);
-    b = hn::MulAdd(all(coefficients[j + 1]), vectors[j + 1], b);
-    c = hn::MulAdd(all(coefficients[j + 2]), vectors[j + 2], c);
-    d = hn::MulAdd(all(coefficients[j + 3]), vectors[j + 3], d);
-  }
-  for (; j < count; ++j) a = hn::MulAdd(all(coefficients[j]), vectors[j], a);
-  return (a + b) + (c + d);
-}
-
-void familiarity(const RidgeTables& tables, Chunk& chunk) {
-  const Column h = Scratch(chunk, tables.rows()).take(tables.rows());
+void familiarity(std::span<const RidgeTables> fits, std::span<Chunk> blocks, Chunk& chunk) {
+  const std::size_t rows = fits[0].rows();
+  Scratch scratch(chunk, 2 * rows);
+  const Column h = scratch.take(rows);
+  const Column earlier = scratch.take(rows);  // Each row's variances in the blocks so far.
   for (std::size_t t = 0; t < chunk.size; t += lanes) {
-    const Column u = column_of(chunk.solved, t);
-    const Vec q = load(&chunk.novelty[t]);
     // Equal variances, as of duplicated rows, must tie in spite of rounding.
-    const Vec least_novel = q * all(1 - 1e-4F);
+    Vec least_novel = all(0);
+    for (Chunk& block : blocks) least_novel += load(&block.novelty[t]) * all(1 - 1e-4F);
     IntVec more_novel = hn::Zero(Ints{});
-    const float* block = tables.blocks.data();
-    for (std::size_t begin = 0;
-         const std::size_t end : std::span(tables.group_ends).first(tables.ranked_groups)) {
-      // The images' variance, given only the rows outside this group.
-      const std::size_t size = end - begin;
-      Vec variance = q;
-      for (std::size_t r = 0; r < size; ++r) {
-        h.set(r, combine(block + r * size, u.from(begin), size));
-        variance = hn::MulAdd(u[begin + r], h[r], variance);
+    for (std::size_t b = 0; b < fits.size(); ++b) {
+      const Column u = column_of(blocks[b].solved, t);
+      const Vec q = load(&blocks[b].novelty[t]);
+      const float* inverse = fits[b].group_inverses.data();
+      for (std::size_t begin = 0;
+           const std::size_t end : std::span(fits[b].group_ends).first(fits[b].ranked_groups)) {
+        const std::size_t size = end - begin;
+        const Vec variance = variance_without_group(inverse, size, u.from(begin), q, h);
+        for (std::size_t r = 0; r < size; ++r) {
+          const Vec alone = all(inverse[r * size + r]);
+          const Vec own = b == 0 ? alone : alone + earlier[begin + r];
+          if (b + 1 < fits.size()) {
+            earlier.set(begin + r, own - h[r] * h[r] / variance);
+          } else {
+            const Mask as_novel = (own - least_novel) * variance >= h[r] * h[r];
+            more_novel = add_where(as_novel, more_novel, all_ints(1));
+          }
+        }
+        inverse += size * size;
+        begin = end;
       }
-      for (std::size_t r = 0; r < size; ++r) {
-        const Vec spare = all(block[r * size + r]) - least_novel;
-        more_novel = add_where(spare * variance >= h[r] * h[r], more_novel, all_ints(1));
-      }
-      block += size * size;
-      begin = end;
     }
     hn::StoreU(more_novel, Ints{}, &chunk.more_novel[t]);
   }
@@ -174,8 +164,8 @@ void ridge_logits(const RidgeTables& tables, Chunk& chunk) {
   HWY_DYNAMIC_DISPATCH(logits)(tables, chunk);
 }
 
-void ridge_familiarity(const RidgeTables& tables, Chunk& chunk) {
-  HWY_DYNAMIC_DISPATCH(familiarity)(tables, chunk);
+void ridge_familiarity(std::span<const RidgeTables> fits, std::span<Chunk> blocks, Chunk& chunk) {
+  HWY_DYNAMIC_DISPATCH(familiarity)(fits, blocks, chunk);
 }
 
 void ridge_remove(const RidgeRemoval& removal, Chunk& whole, Chunk& part) {

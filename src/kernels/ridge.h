@@ -33,9 +33,9 @@ struct RidgeTables {
   Matrix<float> targets;             ///< Y - m.
   std::vector<float> class_balance;  ///< Scales f for the point prediction.
 
-  std::vector<std::size_t> group_ends;  ///< A group's rows are adjacent.
-  std::span<const float> blocks;        ///< Each group's B, one after another.
-  std::size_t ranked_groups = 0;        ///< The first so many. The others only train.
+  std::vector<std::size_t> group_ends;    ///< A group's rows are adjacent.
+  std::span<const float> group_inverses;  ///< Each group's B, one after another.
+  std::size_t ranked_groups = 0;          ///< The first so many. The others only train.
 
   std::size_t rows() const { return norms.size(); }
 };
@@ -76,8 +76,8 @@ void ridge_differences(const RidgeTables& tables, Chunk& chunk);
 /// of the point prediction.
 void ridge_logits(const RidgeTables& tables, Chunk& chunk);
 
-/// Fills `more_novel`.
-void ridge_familiarity(const RidgeTables& tables, Chunk& chunk);
+/// Fills `more_novel`, by the sum of the variances in each block's fit and chunk.
+void ridge_familiarity(std::span<const RidgeTables> fits, std::span<Chunk> blocks, Chunk& chunk);
 
 /// Gives `part` the `solved`, `novelty` and `logits` of the fit without the dropped rows. Its
 /// `solved` has only the ranked rows.
@@ -87,8 +87,16 @@ void ridge_remove(const RidgeRemoval& removal, Chunk& whole, Chunk& part);
 void ridge_sweep(const RidgeRanked& ranked, const Sweep& sweep, Chunk& chunk,
                  Panels<std::int32_t>& counts);
 
+/// The fits that the jackknife+ averages: one for each block.
+struct RidgeAverage {
+  std::span<const RidgeRanked> fits;
+  std::span<Chunk> chunks;
+  const RidgeRanked& mean;  ///< Of the fits' residuals.
+  std::span<const std::size_t> group_ends;
+};
+
 /// Adds to `counts` the rows that score as high as each image, in the fit without their group.
-void ridge_jackknife(const RidgeRanked& ranked, std::span<const std::size_t> group_ends,
-                     const Sweep& sweep, Chunk& chunk, Panels<std::int32_t>& counts);
+void ridge_jackknife(const RidgeAverage& average, const Sweep& sweep, Chunk& chunk,
+                     Panels<std::int32_t>& counts);
 
 }  // namespace coverset::kernels

@@ -24,19 +24,26 @@ struct StillRow {
 };
 
 template <class Score>
-HWY_NOINLINE void compare_group(const RidgeRanked& ranked, std::size_t begin, std::size_t end,
+HWY_NOINLINE void compare_group(const RidgeAverage& average, std::size_t begin, std::size_t end,
                                 const Sweep& sweep, Chunk& chunk, Counts counts, std::size_t t) {
   const std::size_t classes = chunk.logits.rows();
   Scratch scratch(chunk, (1 + Score::columns) * classes);
-  const Column u = column_of(chunk.solved, t);
   const Column logits = scratch.take(classes);
-  for (std::size_t c = 0; c < classes; ++c) logits.set(c, column_of(chunk.logits, t)[c]);
-  for (std::size_t j = begin; j < end; ++j) {
-    const Vec pull = u[j] * all(ridge::gain_in_bits);
-    const float* const e = &ranked.residuals(j, 0);
+  for (std::size_t c = 0; c < classes; ++c) logits.set(c, all(0));
+  const float share = 1 / static_cast<float>(average.fits.size());
+  for (std::size_t b = 0; Chunk& block : average.chunks) {
+    const Column u = column_of(block.solved, t);
     for (std::size_t c = 0; c < classes; ++c)
-      logits.set(c, hn::NegMulAdd(pull, all(e[c]), logits[c]));
+      logits.set(c, hn::MulAdd(column_of(block.logits, t)[c], all(share), logits[c]));
+    for (std::size_t j = begin; j < end; ++j) {
+      const Vec pull = u[j] * all(ridge::gain_in_bits * share);
+      const float* const e = &average.fits[b].residuals(j, 0);
+      for (std::size_t c = 0; c < classes; ++c)
+        logits.set(c, hn::NegMulAdd(pull, all(e[c]), logits[c]));
+    }
+    ++b;
   }
+  const RidgeRanked& ranked = average.mean;
   const Score score({classes, logits, logits, load(&chunk.draws[t])}, sweep, scratch, counts);
   for (std::size_t i = begin; i < end; ++i) {
     const StillRow row{static_cast<std::size_t>(ranked.labels[i]), &ranked.left_out_odds(i, 0),
@@ -47,17 +54,16 @@ HWY_NOINLINE void compare_group(const RidgeRanked& ranked, std::size_t begin, st
   }
 }
 
-void jackknife(const RidgeRanked& ranked, std::span<const std::size_t> group_ends,
-               const Sweep& sweep, Chunk& chunk, Panels<std::int32_t>& counts) {
+void jackknife(const RidgeAverage& average, const Sweep& sweep, Chunk& chunk,
+               Panels<std::int32_t>& counts) {
   const auto run = [&]<class Score>(std::type_identity<Score>) HWY_ATTR {
     for (std::size_t t = 0; t < chunk.size; t += lanes) {
-      for (std::size_t begin = 0; const std::size_t end : group_ends)
-        compare_group<Score>(ranked, std::exchange(begin, end), end, sweep, chunk, {&counts(0, t)},
+      for (std::size_t begin = 0; const std::size_t end : average.group_ends)
+        compare_group<Score>(average, std::exchange(begin, end), end, sweep, chunk, {&counts(0, t)},
                              t);
     }
   };
-  if (sweep.family == Sweep::Family::lac) return run(std::type_identity<LacByOdds>{});
-  with_score(sweep.family, run);
+  with_any_score(sweep.family, run);
 }
 
 }  // namespace
@@ -69,9 +75,9 @@ namespace coverset::kernels {
 
 HWY_EXPORT(jackknife);
 
-void ridge_jackknife(const RidgeRanked& ranked, std::span<const std::size_t> group_ends,
-                     const Sweep& sweep, Chunk& chunk, Panels<std::int32_t>& counts) {
-  HWY_DYNAMIC_DISPATCH(jackknife)(ranked, group_ends, sweep, chunk, counts);
+void ridge_jackknife(const RidgeAverage& average, const Sweep& sweep, Chunk& chunk,
+                     Panels<std::int32_t>& counts) {
+  HWY_DYNAMIC_DISPATCH(jackknife)(average, sweep, chunk, counts);
 }
 
 }  // namespace coverset::kernels

@@ -36,6 +36,13 @@ HWY_INLINE void with_score(Sweep::Family family, const Run& run) {
   }
 }
 
+/// The same, and for LAC with its plain kernel.
+template <class Run>
+HWY_INLINE void with_any_score(Sweep::Family family, const Run& run) {
+  if (family == Sweep::Family::lac) return run(std::type_identity<LacByOdds>{});
+  with_score(family, run);
+}
+
 }  // namespace coverset::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

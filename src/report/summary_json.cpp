@@ -85,6 +85,9 @@ Json as_json(const Summary& summary, const Speller& spell) {
                {"seed", options.seed},
                {"content", name_of(summary.content)},
                {"width", summary.width},
+               {"blocks", summary.blocks},
+               {"block_weights", mean_block_weights(summary)},
+               {"weighs_blocks", summary.weighs_blocks},
                {"encoder", nullptr},
                {"classes", summary.named_classes()},
                {"findings", !summary.findings.empty()},
@@ -121,6 +124,8 @@ Json as_json(const Summary& summary, const Speller& spell) {
     const ClassSummary& one = summary.by_class[c];
     Json& entry = json["by_class"][summary.classes[c]] = {
         {"rows", one.rows}, {"groups", one.groups}, {"ranked", one.ranked}, {"alpha", alphas[c]}};
+    if (summary.weighs_blocks && !summary.findings.empty())
+      entry["block_weights"] = summary.block_weights[c];
     if (c < summary.finding_coverages.size()) entry["sensitivity"] = summary.finding_coverages[c];
     if (const auto& found = summary.acceptance; found && c < found->class_rows.size())
       entry["answered_wrongly"] =

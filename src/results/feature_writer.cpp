@@ -40,6 +40,8 @@ void finish(NpzWriter& file, const Schema& schema, const Augmented& augmented) {
   }
   if (!augmented.fingerprints.empty())
     file.append("augmented_fingerprints", augmented.fingerprints);
+  if (!schema.blocks.empty())
+    file.append("blocks", std::vector<std::int32_t>(schema.blocks.begin(), schema.blocks.end()));
   if (!schema.classes.empty()) file.append("classes", schema.classes);
   if (!schema.prototypes.empty()) {
     file.append("prototypes", schema.prototypes);

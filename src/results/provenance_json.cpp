@@ -5,7 +5,7 @@
 namespace coverset {
 
 std::string provenance_json(const Schema& schema) {
-  return nlohmann::json{schema.encoder, schema.provenance, schema.group_by}.dump();
+  return nlohmann::json{schema.encoder, schema.provenance, schema.group_by, schema.blocks}.dump();
 }
 
 void set_provenance(Schema& schema, std::string_view text) {
@@ -14,6 +14,7 @@ void set_provenance(Schema& schema, std::string_view text) {
     json.at(0).get_to(schema.encoder);
     json.at(1).get_to(schema.provenance);
     if (json.size() > 2) json.at(2).get_to(schema.group_by);
+    if (json.size() > 3) json.at(3).get_to(schema.blocks);
   } catch (const nlohmann::json::exception& error) {
     fail("{}: the record of its encoder is damaged ({})", schema.origin, error.what());
   }

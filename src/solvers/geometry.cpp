@@ -11,7 +11,8 @@
 
 namespace coverset {
 
-Geometry::Geometry(MatrixView<float> features) : centred(unit_rows<double>(features)) {
+Geometry::Geometry(MatrixView<float> features, std::span<const std::size_t> blocks)
+    : centred(unit_rows<double>(features, blocks)) {
   const std::size_t rows = centred.rows();
   const auto mean = blas::product(Matrix<double>(1, rows, 1 / static_cast<double>(rows)), centred);
   centre.assign(mean.flat().begin(), mean.flat().end());

@@ -11,7 +11,8 @@ namespace coverset {
 
 /// Unit rows, less their mean. Without centring, distances cancel in float32.
 struct Geometry {
-  explicit Geometry(MatrixView<float> features);
+  /// Blocks of those widths are joined at equal weight.
+  explicit Geometry(MatrixView<float> features, std::span<const std::size_t> blocks = {});
 
   /// Between all rows, as float or double.
   template <class T>

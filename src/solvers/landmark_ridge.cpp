@@ -38,8 +38,9 @@ std::vector<std::size_t> landmarks_of(const Training& training) {
 
 class Landmarks {
  public:
-  explicit Landmarks(const Geometry& geometry)
-      : centre_(geometry.centre),
+  Landmarks(const Geometry& geometry, std::span<const std::size_t> blocks)
+      : blocks_(blocks),
+        centre_(geometry.centre),
         vectors_(stacked(geometry.centred)),
         norms_(geometry.norms.begin(), geometry.norms.end()) {}
 
@@ -49,13 +50,14 @@ class Landmarks {
 
   /// Fills the chunk's `products` with the rows' distances.
   bool measure(MatrixView<float> rows, kernels::Chunk& chunk) const {
-    if (!kernels::normalise(rows, centre_, chunk)) return false;
+    if (!kernels::normalise(rows, centre_, chunk, blocks_)) return false;
     kernels::multiply_units(vectors_, chunk);
     kernels::distances(vectors_, norms_, chunk);
     return true;
   }
 
  private:
+  std::span<const std::size_t> blocks_;
   std::vector<float> centre_;
   Matrix<float> vectors_;
   std::vector<float> norms_;
@@ -64,8 +66,8 @@ class Landmarks {
 /// With k a row's kernel at the landmarks, (sum k k' + lambda (K + lambda I)) W = sum k Y'.
 Solution solve_landmark_ridge(const Training& training, const FitOptions& /*options*/) {
   constexpr std::size_t rows_at_once = 16 * kernels::chunk_rows;
-  const Geometry geometry(pick(training.features, landmarks_of(training)));
-  const Landmarks landmarks(geometry);
+  const Geometry geometry(pick(training.features, landmarks_of(training)), training.blocks);
+  const Landmarks landmarks(geometry, training.blocks);
   Matrix<double> normal = geometry.kernel();
   for (double& value : normal.flat()) value *= kernels::ridge::lambda;
   Matrix<double> weights(training.classes, normal.rows());
@@ -102,7 +104,7 @@ Solution solve_landmark_ridge(const Training& training, const FitOptions& /*opti
 class LandmarkRidge final : public Model {
  public:
   explicit LandmarkRidge(const Training& training)
-      : landmarks_(Geometry(training.features)),
+      : landmarks_(Geometry(training.features, training.blocks), training.blocks),
         weights_(training.solved("weights", training.classes, training.labels.size())),
         balance_(training.solved("balance", 1, training.classes).row(0)) {
     for (std::size_t c = 0; c < weights_.rows; ++c) {

@@ -59,9 +59,9 @@ void tabulate_rivals(kernels::RidgeRanked& ranked, const Matrix<double>& zero_sh
 }
 
 ThinnedRidge::ThinnedRidge(MatrixView<float> solver, const Subproblem& problem,
-                           const Matrix<double>& zero_shot, std::vector<std::size_t> dropped,
-                           std::vector<std::size_t> ranked_rows)
-    : removal{std::move(dropped), std::move(ranked_rows), problem.classes, {}} {
+                           std::vector<std::size_t> dropped, std::vector<std::size_t> scored_rows,
+                           std::span<const std::size_t> group_ends)
+    : removal{std::move(dropped), std::move(scored_rows), problem.classes, {}} {
   const std::size_t count = removal.ranked.size();
   const std::size_t classes = problem.classes.size();
   std::vector<std::size_t> changed = removal.ranked;
@@ -77,16 +77,23 @@ ThinnedRidge::ThinnedRidge(MatrixView<float> solver, const Subproblem& problem,
       blas::dot_products(changes.view().slice(0, count), ties.view().slice(count, classes));
   ranked.labels = pick(problem.labels, removal.ranked);
   ranked.residuals = {count, classes};
-  for (std::size_t r = 0; const std::size_t i : removal.ranked) {
-    const double variance = 1 / (solver.row(i)[i] - dot(changes.row(r), ties.row(r)));
-    ranked.variances.push_back(static_cast<float>(variance));
-    for (std::size_t c = 0; c < classes; ++c) {
-      ranked.residuals(r, c) =
-          static_cast<float>(variance * (solver.row(changed[count + c])[i] - lost(r, c)));
+  for (std::size_t begin = 0; const std::size_t end : group_ends) {
+    const auto group = std::span(removal.ranked).subspan(begin, end - begin);
+    Matrix<double> inverse = entries(solver, group, group);
+    const Matrix<double> removed = blas::dot_products(changes.view().slice(begin, group.size()),
+                                                      ties.view().slice(begin, group.size()));
+    std::ranges::transform(inverse.flat(), removed.flat(), inverse.data(), std::minus{});
+    blas::invert(inverse);
+    Matrix<double> coefficients(group.size(), classes);
+    for (std::size_t r = 0; r < group.size(); ++r) {
+      ranked.variances.push_back(static_cast<float>(inverse(r, r)));
+      for (std::size_t c = 0; c < classes; ++c)
+        coefficients(r, c) = solver.row(changed[count + c])[group[r]] - lost(begin + r, c);
     }
-    ++r;
+    std::ranges::copy(blas::product(inverse, coefficients).flat(), &ranked.residuals(begin, 0));
+    std::ranges::copy(inverse.flat(), std::back_inserter(group_inverses));
+    begin = end;
   }
-  tabulate_rivals(ranked, pick(zero_shot, removal.ranked));
 }
 
 }  // namespace coverset

@@ -18,12 +18,14 @@ void tabulate_rivals(kernels::RidgeRanked& ranked, const Matrix<double>& zero_sh
 /// The fit without some rows, from the whole one's. It takes D^3 for D of them, where a new fit
 /// would take N^3.
 struct ThinnedRidge {
-  /// `solver` is A, then a'. Each ranked row is left out alone.
-  ThinnedRidge(MatrixView<float> solver, const Subproblem& problem, const Matrix<double>& zero_shot,
-               std::vector<std::size_t> dropped, std::vector<std::size_t> ranked_rows);
+  /// `solver` is A, then a'. `group_ends` divides the rows that are to be scored.
+  ThinnedRidge(MatrixView<float> solver, const Subproblem& problem,
+               std::vector<std::size_t> dropped, std::vector<std::size_t> scored_rows,
+               std::span<const std::size_t> group_ends);
 
   kernels::RidgeRemoval removal;
-  kernels::RidgeRanked ranked;
+  kernels::RidgeRanked ranked;  ///< Its labels, variances and residuals.
+  std::vector<float> group_inverses;
 };
 
 }  // namespace coverset

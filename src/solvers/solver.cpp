@@ -20,7 +20,15 @@ void Training::solve(const FitOptions& options) {
 Training Training::part(std::span<const std::size_t> rows) const {
   std::vector<std::int32_t> alone(rows.size());
   std::iota(alone.begin(), alone.end(), 0);
-  return {classes, pick(features, rows), pick(labels, rows), alone, prototypes, logit_scale};
+  // Only the weights' loss looks at rows that have others in their group.
+  return {.classes = classes,
+          .features = pick(features, rows),
+          .labels = pick(labels, rows),
+          .groups = weighs_blocks ? pick(groups, rows) : alone,
+          .prototypes = prototypes,
+          .logit_scale = logit_scale,
+          .blocks = blocks,
+          .weighs_blocks = weighs_blocks};
 }
 
 std::vector<double> Training::left_out_factors() const {
@@ -30,8 +38,8 @@ std::vector<double> Training::left_out_factors() const {
   return factors;
 }
 
-MatrixView<float> Training::solved(const std::string& name, std::size_t rows,
-                                   std::size_t cols) const {
+MatrixView<float> solved_in(const Solution& solution, const std::string& name, std::size_t rows,
+                            std::size_t cols) {
   const auto part = solution.find(name);
   if (part == solution.end() || part->second.rows() != rows || part->second.cols() != cols) {
     fail(

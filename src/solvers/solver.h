@@ -18,6 +18,10 @@ namespace coverset {
 /// What a solver works out that is too slow to repeat on loading. The names are in the file format.
 using Solution = std::map<std::string, Matrix<float>>;
 
+/// Throws InputError if that part is missing or has another shape.
+MatrixView<float> solved_in(const Solution& solution, const std::string& name, std::size_t rows,
+                            std::size_t cols);
+
 /// Everything that a solver is fitted on, and its solution.
 struct Training {
   std::size_t classes = 0;
@@ -31,6 +35,9 @@ struct Training {
   Matrix<float> marks = {};
   /// Under full conformal: the last so many rows only train, and each is a group of its own.
   std::size_t unranked = 0;
+  /// See Schema::blocks. Empty if the solver takes rows as they are.
+  std::vector<std::size_t> blocks = {};
+  bool weighs_blocks = false;  ///< Otherwise they are joined at equal weight.
 
   std::size_t ranked() const { return labels.size() - unranked; }
 
@@ -44,14 +51,15 @@ struct Training {
   /// Fills `solution` by the options' solver, and drops the rows that its model does not need.
   void solve(const FitOptions& options);
 
-  /// Those rows, each as a group of its own, and not solved.
+  /// Those rows, not solved.
   Training part(std::span<const std::size_t> rows) const;
 
   /// For each class, n / (n - 1): what makes up for a row that is left out of its sum.
   std::vector<double> left_out_factors() const;
 
-  /// Throws InputError if that part is missing or has another shape.
-  MatrixView<float> solved(const std::string& name, std::size_t rows, std::size_t cols) const;
+  MatrixView<float> solved(const std::string& name, std::size_t rows, std::size_t cols) const {
+    return solved_in(solution, name, rows, cols);
+  }
 };
 
 /// Logits in nats for labelled rows, each from a fit that did not see the row.
@@ -90,8 +98,8 @@ class Sweeper {
                      kernels::Panels<std::int32_t>& counts) const = 0;
 };
 
-/// A model in which a candidate label moves one column of logits, so that nothing is refitted.
-class OneColumnModel : public FullModel, public Sweeper {};
+/// A model that knows how a new row would change its fit, so that nothing is refitted.
+class SweepingModel : public FullModel, public Sweeper {};
 
 /// Some of a model's classes, taken as a problem of their own.
 struct Subproblem {
@@ -100,7 +108,7 @@ struct Subproblem {
 };
 
 /// A model whose solution also gives the fits without some of its rows.
-class GroupModel : public OneColumnModel {
+class GroupModel : public SweepingModel {
  public:
   /// Sweeps the `ranked` rows, as a model that never saw the `dropped` ones would. It takes this
   /// model's chunks, and must not outlive it.
@@ -124,7 +132,7 @@ struct SolverCode {
   std::vector<std::size_t> (*kept_rows)(const Training& training) = nullptr;
   /// Throws if it cannot be fitted on so many rows.
   void (*check_size)(const Schema& schema, std::size_t rows) = [](const Schema&, std::size_t) {};
-  /// How to refit it under full conformal. Null if its model is a OneColumnModel.
+  /// How to refit it under full conformal. Null if its model is a SweepingModel.
   const Probe* probe = nullptr;
   /// If its model has a novelty: each training row's, with its group left out.
   std::vector<double> (*own_novelty)(const Training& training) = nullptr;
@@ -151,6 +159,8 @@ struct SolverRule {
   /// It stands in for the default solver on a support that is too large for that.
   bool for_large_supports = false;
   bool takes_findings = false;  ///< Its fit is linear in each class, so one serves them all.
+  bool takes_blocks = false;
+  bool weighs_blocks = false;
   std::size_t most_rows = limits::feature_support_rows;
 
   /// The FCA paper's solvers are defined on the model's own feature, which text shares.
@@ -175,5 +185,12 @@ const Probe* probe_of(const FitOptions& options);
 
 /// Whether `ridge` can train on so many rows, on this machine.
 bool suits_ridge(std::size_t rows, std::size_t width);
+
+/// Whether the blocks are few and small enough to be weighed. It looks at counts alone.
+bool suits_weighing(const Training& training, Procedure procedure);
+
+/// The weights that the training rows alone give the blocks: one list, or one for each finding.
+/// Empty if they are not weighed.
+std::vector<std::vector<double>> block_weights_of(const Training& training);
 
 }  // namespace coverset

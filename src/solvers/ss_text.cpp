@@ -26,7 +26,7 @@ struct Blend {
   Text text = Text::whole;
 };
 
-class SsText final : public OneColumnModel {
+class SsText final : public SweepingModel {
  public:
   SsText(const Training& training, const FitOptions& options, Blend blend)
       : training_(training),

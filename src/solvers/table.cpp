@@ -20,7 +20,9 @@ constexpr auto table = std::to_array<SolverRule>({
      .code = &ridge_code,
      .prototypes = helpful,
      .leaves_groups_out = true,
-     .takes_findings = true},
+     .takes_findings = true,
+     .takes_blocks = true,
+     .weighs_blocks = true},
     {.name = "ss-text", .code = &ss_text_code, .has_visual_weight = true},
     // With no training rows, SS-Text's weights are the prototypes.
     {.name = "zero-shot", .code = &ss_text_code, .trains = false},
@@ -45,6 +47,7 @@ constexpr auto table = std::to_array<SolverRule>({
      .split_only = true,
      .for_large_supports = true,
      .takes_findings = true,
+     .takes_blocks = true,
      .most_rows = limits::landmark_ridge_rows},
 });
 

@@ -35,7 +35,7 @@ Solution solve_tip_adapter(const Training& training, const FitOptions& options) 
   return {{"logits", stacked(logits)}};
 }
 
-class TipAdapter final : public OneColumnModel {
+class TipAdapter final : public SweepingModel {
  public:
   TipAdapter(const Training& training, const FitOptions& options)
       : training_(training),

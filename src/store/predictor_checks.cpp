@@ -6,6 +6,7 @@
 
 #include "base/vectors.h"
 #include "coverset/limits.h"
+#include "data/blocks.h"
 #include "data/outcomes.h"
 
 namespace coverset {
@@ -64,6 +65,20 @@ bool has_sound_findings(const Saved& saved) {
          (!is_full(saved) || std::ranges::all_of(said, std::identity{}));
 }
 
+/// Once the features' shape is known to be right.
+bool has_sound_blocks(const Saved& saved) {
+  const Training& training = saved.training;
+  for (std::size_t i = 0; i < training.features.rows(); ++i) {
+    if (zero_block(training.features.row(i), training.blocks)) return false;
+  }
+  // A sweep holds a matrix of blocks x blocks for each class. No fit comes near this many.
+  constexpr std::size_t most_weights = 20'000;
+  return !training.weighs_blocks ||
+         (rule_for(saved.summary.options).weighs_blocks && training.blocks.size() > 1 &&
+          (!is_full(saved) || training.marks.cols() > 0 ||
+           training.classes * training.blocks.size() <= most_weights));
+}
+
 bool has_sound_confidence(const Summary& summary) {
   const auto& acceptance = summary.acceptance;
   return summary.options.confidence == summary.options.chosen_confidence() &&
@@ -106,7 +121,7 @@ bool has_sound_model(const Saved& saved) {
          options.procedure && classes >= 2 && classes <= limits::classes && summary.width > 0 &&
          summary.width <= limits::width && summary.rows <= limits::rows &&
          summary.by_class.size() == classes && summary.ranked_rows > 0 &&
-         has_shape(training.features, stored, summary.width) &&
+         has_shape(training.features, stored, summary.width) && has_sound_blocks(saved) &&
          has_shape(training.prototypes, summary.has_prototypes ? training.classes : 0,
                    summary.width) &&
          has_shape(saved.sketches, features ? saved.sketches.rows() : 0, Sketches::length) &&

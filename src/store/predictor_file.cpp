@@ -94,6 +94,7 @@ Predictor Predictor::load(const std::filesystem::path& path) {
     fail("{}: it was altered after it was saved, so its guarantee does not hold. Fit it again",
          origin);
   saved.summary.options.validate();
+  saved.summary.block_weights = block_weights_of(saved.training);
   count_rules(saved);
   return Predictor(std::make_shared<Fitted>(std::move(saved)));
 }

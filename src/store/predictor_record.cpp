@@ -1,5 +1,6 @@
 #include "store/predictor_record.h"
 
+#include "data/blocks.h"
 #include "data/outcomes.h"
 #include "fitting/findings.h"
 #include "store/json.h"
@@ -168,6 +169,8 @@ struct Record<Summary> {
     key("many_suspects", value.many_suspects);
     key("train_only_rows", value.train_only_rows);
     key("shared_rows", value.shared_rows);
+    key("blocks", value.blocks);
+    key("weighs_blocks", value.weighs_blocks);
   }
 };
 
@@ -194,6 +197,12 @@ int read_predictor_json(std::string_view text, const std::string& origin, Saved&
   check_options_for_labels({.origin = origin}, !summary.findings.empty(), summary.options);
   if (summary.options.procedure == Procedure::full)
     saved.training.unranked = summary.train_only_rows;
+  if (rule_for(summary.options).takes_blocks) saved.training.blocks = summary.blocks;
+  saved.training.weighs_blocks = summary.weighs_blocks;
+  check_blocks({.origin = origin,
+                .content = summary.content,
+                .width = summary.width,
+                .blocks = summary.blocks});
   saved.ranked.source_count = saved.summary.sources.size();
   return format;
 }

@@ -7,10 +7,11 @@ namespace coverset {
 
 template <>
 struct Record<EncoderSpan> {
-  static constexpr bool later_keys = false;
+  static constexpr bool later_keys = true;
   static void keys(auto& value, const auto& key) {
     key("own", value.own);
     key("inner", value.inner);
+    key("pooled", value.pooled);
   }
 };
 

@@ -79,7 +79,9 @@ Comparison::Comparison(std::vector<Task> tasks, const CompareOptions& options)
   options.validate();
   if (tasks.empty()) fail<OptionError>("a comparison needs at least one data set");
   for (auto& [labelled, test] : tasks) {
-    if (options.protocol == Protocol::fca && own_width(labelled.schema) > 0)
+    // Blocks are kept for the protocol's row of `ridge`.
+    if (options.protocol == Protocol::fca && own_width(labelled.schema) > 0 &&
+        labelled.schema.blocks.empty())
       labelled = own_features(labelled.schema, labelled.rows);
     if (test && is_own_width(test->schema, labelled.schema.width))
       test = own_features(test->schema, test->rows);

@@ -98,6 +98,15 @@ class FewShotStudy final : public Study {
     return count;
   }
 
+  /// The solvers that are timed take the models' own features.
+  std::vector<Draw> timed_draws(std::size_t task) const {
+    std::vector<Draw> all = draws(task, 0);
+    for (Draw& draw : all) {
+      if (own_width(draw.support.schema) > 0) draw = on_own_features(draw);
+    }
+    return all;
+  }
+
   void perform(std::size_t task, Work& work) const;
 
   Pairs pairs_;
@@ -108,7 +117,7 @@ class FewShotStudy final : public Study {
 void FewShotStudy::perform(std::size_t task, Work& work) const {
   const Job& job = *work.job;
   std::optional<Draw> own;
-  if (job.method && !job.method->takes_inner_layers && own_width(work.draw().support.schema) > 0)
+  if (!(job.method && job.method->takes_inner_layers) && own_width(work.draw().support.schema) > 0)
     own = on_own_features(work.draw());
   const Draw& draw = own ? *own : work.draw();
   const CompareOptions& options = plan_.options;
@@ -164,7 +173,7 @@ Report FewShotStudy::run(std::size_t task, const Comparison::Sink& sink) const {
   for (const ResultTally& tally : tallies)
     report.results.push_back(tally.result(populations_[task].has_fixed_test()));
   if (report.contents) finish_contents(*report.contents);
-  if (!plan_.timed_solvers.empty()) report.rates = fit_rates(plan_, draws(task, 0));
+  if (!plan_.timed_solvers.empty()) report.rates = fit_rates(plan_, timed_draws(task));
   return report;
 }
 
@@ -201,7 +210,7 @@ std::vector<std::string> FewShotStudy::warnings() const {
 double FewShotStudy::seconds_a_draw() const {
   double seconds = 0;
   for (std::size_t task = 0; task < populations_.size(); ++task)
-    seconds += seconds_of_training(plan_, draws(task, 0));
+    seconds += seconds_of_training(plan_, timed_draws(task));
   return seconds;
 }
 

@@ -67,7 +67,10 @@ void fill(std::vector<T>& list, std::vector<T> choice) {
 
 CompareOptions resolved(CompareOptions options, std::span<const TaskCapacity> capacities) {
   if (options.protocol) {
-    fill(options.methods, {"scp", "adapt+scp", "fca"});
+    std::vector<std::string> methods{"scp", "adapt+scp", "fca"};
+    if (std::ranges::none_of(capacities, [](const auto& x) { return x.schema.blocks.empty(); }))
+      methods.emplace_back("ridge");
+    fill(options.methods, std::move(methods));
     fill(options.shots, {1, 2, 4, 8, 16});
     fill(options.scores, {Score::lac, Score::aps, Score::raps});
     fill(options.alphas, {0.1, 0.05});

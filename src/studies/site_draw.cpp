@@ -1,5 +1,6 @@
 #include "studies/site_draw.h"
 
+#include <functional>
 #include <map>
 
 #include "base/draws.h"
@@ -95,6 +96,22 @@ class SiteDrawRunner {
     }
   }
 
+  /// Under full conformal, every row that is not tested both trains and calibrates.
+  void add_ridge() {
+    std::vector<std::size_t> tested = split_.test;
+    std::ranges::sort(tested);
+    Dataset labelled{data_.schema, select(data_.rows, every_index_but(data_.rows.size(), tested))};
+    labelled.schema.classes = support_.classes;
+    under_both_guarantees("ridge", [&](Guarantee guarantee) {
+      return answer(fit(labelled, {.score = options_.scores[0],
+                                   .guarantee = guarantee,
+                                   .count = options_.count,
+                                   .ignore_groups = options_.ignore_groups,
+                                   .seed = seed_}),
+                    split_.test);
+    });
+  }
+
   SiteDraw draw;
 
  private:
@@ -141,11 +158,15 @@ class SiteDrawRunner {
 
   Prediction predict(std::span<const Expert> experts, Combine combine, Guarantee guarantee,
                      const EnsembleRoles& roles, std::span<const std::size_t> rows) const {
-    return calibrate_ensemble(data_, support_, experts, roles,
-                              ensemble_options(options_, combine, guarantee, seed_),
-                              Estimates::skipped)
-        .predict(data_.schema, select(data_.rows, rows),
-                 {.smooth = options_.smooth, .seed = seed_});
+    return answer(calibrate_ensemble(data_, support_, experts, roles,
+                                     ensemble_options(options_, combine, guarantee, seed_),
+                                     Estimates::skipped),
+                  rows);
+  }
+
+  Prediction answer(const Predictor& predictor, std::span<const std::size_t> rows) const {
+    return predictor.predict(data_.schema, select(data_.rows, rows),
+                             {.smooth = options_.smooth, .seed = seed_});
   }
 
   Promise promise() const {
@@ -154,13 +175,20 @@ class SiteDrawRunner {
     return weakened ? Promise::approximate : Promise::guaranteed;
   }
 
-  /// Under both guarantees, on all test rows and on each source's. Returns the marginal sets.
   Prediction add_ensemble(const std::string& name, std::span<const Expert> experts,
                           Combine combine) {
+    return under_both_guarantees(name, [&](Guarantee guarantee) {
+      return predict(experts, combine, guarantee, {split_.validation, split_.calibration},
+                     split_.test);
+    });
+  }
+
+  /// On all test rows and on each source's. Returns the marginal sets.
+  Prediction under_both_guarantees(const std::string& name,
+                                   const std::function<Prediction(Guarantee)>& sets_under) {
     Prediction sets;
     for (const Guarantee guarantee : {Guarantee::per_source, Guarantee::marginal}) {
-      sets = predict(experts, combine, guarantee, {split_.validation, split_.calibration},
-                     split_.test);
+      sets = sets_under(guarantee);
       for (std::int32_t s = every_source; s < std::ssize(support_.sources.names); ++s) {
         const bool promised = s == every_source || guarantee == Guarantee::per_source;
         record(name, guarantee, promised ? promise() : Promise::none, sets, s);
@@ -222,11 +250,13 @@ SiteDraw draw_sites(const Sites& sites, const CompareOptions& options, std::size
   SiteDrawRunner drawing(sites, options, task, seed);
   drawing.add_paper();
   drawing.add_defaults();
+  if (sites.has_blocks()) drawing.add_ridge();
   return std::move(drawing.draw);
 }
 
-std::size_t runs_a_site_draw(std::size_t sources) {
-  return 3 * sources + 2 * ensembles * (sources + 1);
+std::size_t runs_a_site_draw(const Sites& sites) {
+  const std::size_t sources = sites.support.sources.names.size();
+  return 3 * sources + 2 * (ensembles + (sites.has_blocks() ? 1 : 0)) * (sources + 1);
 }
 
 }  // namespace coverset

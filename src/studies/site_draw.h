@@ -13,6 +13,9 @@ namespace coverset {
 struct Sites {
   Sites(Dataset labelled, const CompareOptions& options);
 
+  /// Then the protocol also measures `ridge`, which weighs them.
+  bool has_blocks() const { return !dataset.schema.blocks.empty(); }
+
   Dataset dataset;
   Support support;
 };
@@ -38,7 +41,7 @@ SiteDraw draw_sites(const Sites& sites, const CompareOptions& options, std::size
                     std::uint64_t seed);
 
 /// How many runs that gives, and how many times it trains on each row of the training part.
-std::size_t runs_a_site_draw(std::size_t sources);
+std::size_t runs_a_site_draw(const Sites& sites);
 inline constexpr double trainings_a_site_draw = 5;
 
 }  // namespace coverset

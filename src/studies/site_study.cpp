@@ -73,7 +73,7 @@ class SiteStudy final : public Study {
   std::vector<MethodSummary> methods() const override {
     const Promise promise =
         options_.count == Count::images ? Promise::approximate : Promise::guaranteed;
-    return {
+    std::vector<MethodSummary> all{
         {"expert:NAME", Promise::none,
          "one source's expert, at the paper's learning rate, calibrated on that source alone"},
         {"ce-vits", promise,
@@ -87,6 +87,10 @@ class SiteStudy final : public Study {
          "site-aware, with one source's expert and rows left out altogether"},
         {"recalibrated", promise,
          "the other sources' experts, weighted and calibrated on that source's rows"}};
+    if (std::ranges::any_of(tasks_, &Sites::has_blocks))
+      all.push_back({"ridge", promise,
+                     "the default of fit, on all sources' rows, with a weight for each block"});
+    return all;
   }
 
   std::vector<std::string> warnings() const override {
@@ -112,8 +116,7 @@ class SiteStudy final : public Study {
 
   std::size_t runs() const override {
     std::size_t count = 0;
-    for (const Sites& sites : tasks_)
-      count += options_.seeds * runs_a_site_draw(sites.support.sources.names.size());
+    for (const Sites& sites : tasks_) count += options_.seeds * runs_a_site_draw(sites);
     return count;
   }
 

@@ -107,6 +107,9 @@ std::string describe_method(const Summary& summary) {
     model += fmt::format(" (visual weight {})", options.visual_weight);
   if (rule_for(options).prototypes == SolverRule::Prototypes::helpful && summary.has_prototypes)
     model += " with text prototypes";
+  if (rule_for(options).takes_blocks && !summary.blocks.empty())
+    model += fmt::format(" on {} {}", summary.blocks.size(),
+                         summary.weighs_blocks ? "weighed blocks" : "blocks of equal weight");
   if (summary.ensemble) {
     const std::size_t count = summary.ensemble->members.size();
     model = fmt::format("{} ensemble of {} expert{}", name_of(options.combine), count,

@@ -95,6 +95,7 @@ Encoder prepare_encoder(const Data& data, ImageList& images, const Needs& needs,
   if (!data.prompts.empty()) prompts = prompts_for(data, images.schema.classes, listener);
   Encoder encoder = open_encoder(data, needs, listener);
   images.schema.width = encoder.width();
+  images.schema.blocks = encoder.blocks();
   images.schema.encoder = encoder.identity();
   if (prompts) encoder.add_prototypes(*prompts, images.schema);
   return encoder;

@@ -40,6 +40,7 @@ Fitting fit_inputs(const FitInputs& inputs, FitOptions options, std::span<const 
   Needs needs =
       experts.empty() ? Needs() : needs_encoder(experts[0].origin, experts[0].summary.encoder);
   needs.per = options.per;
+  needs.pool = options.pool;
   // Once, and for images before they are encoded.
   bool doubted = false;
   const auto doubt = [&](const Schema& schema, const Rows& rows) {

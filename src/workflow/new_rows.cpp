@@ -50,6 +50,7 @@ Needs needs_of(const Deployment& deployed, Needs::Labels labels) {
           .every_file = false,
           .shares_options = deployed.explains(),
           .per = summary.options.per,
+          .pool = summary.options.pool,
           .origin = deployed.options().origin,
           .content = summary.content,
           .width = summary.width,

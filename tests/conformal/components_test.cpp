@@ -59,13 +59,14 @@ class Twin {
 
  private:
   /// A new fit that has the rows that only train too. It gives no logits for those.
-  Refit refit_with_all(Dataset rows, std::span<const float> row, std::size_t label) const {
+  Refit refit_with_all(Dataset rows, std::span<const float> row, std::size_t label,
+                       BlockWeights weights = BlockWeights::from_all_rows) const {
     const std::ptrdiff_t own = std::ssize(rows.rows.labels);
     for (std::size_t i = 0; i < train_only_.size(); ++i) {
       append_row(rows.rows, train_only_.values.row(i), train_only_.labels[i]);
       rows.rows.groups.push_back(fmt::format("only {}", i));
     }
-    Refit fit = refit(rows, row, label, options_);
+    Refit fit = refit(rows, row, label, options_, weights);
     fit.logits.erase(fit.logits.begin() + own, fit.logits.end() - 1);
     return fit;
   }
@@ -135,10 +136,11 @@ class Twin {
       for (const std::size_t i : ranked) {
         auto& known = left_out_[i];
         if (known.empty())
-          known = refit_with_all(others, support_.rows.values.row(i), 0).logits.back();
+          known = refit_with_all(others, support_.rows.values.row(i), 0, BlockWeights::equal)
+                      .logits.back();
         fit.logits.push_back(known);
       }
-      fit.logits.push_back(refit_with_all(others, asked.row, 0).logits.back());
+      fit.logits.push_back(refit_with_all(others, asked.row, 0, BlockWeights::equal).logits.back());
       const double weight =
           options_.count == Count::images ? static_cast<double>(ranked.size()) : 1;
       const double p = twin_p_value(fit, subset(support_, ranked), asked.row, asked.label, options_,
@@ -193,16 +195,24 @@ Dataset patients(World& world, const std::vector<std::string>& classes) {
   return data;
 }
 
+/// One block and, if the solver weighs them, several.
+std::vector<WorldShape> shapes_for(const FitOptions& options) {
+  if (options.solver != Solver::ridge) return {{}};
+  return {{}, {.blocks = {10, 6, 8}}};
+}
+
 void expect_as_twin(const std::vector<std::string>& classes, FitOptions options,
                     const std::vector<Score>& scores = {Score::lac, Score::aps}) {
-  World world({}, classes.size());
-  const Dataset support = patients(world, classes);
-  const Dataset test = patients(world, {"0", "1", "2"});
-  for (const Guarantee guarantee : every<Guarantee>()) {
-    for (const Score score : scores) {
-      options.guarantee = guarantee;
-      options.score = score;
-      expect_as_twin(quick_fit(support, options), support, test);
+  for (const WorldShape& shape : shapes_for(options)) {
+    World world(shape, classes.size());
+    const Dataset support = patients(world, classes);
+    const Dataset test = patients(world, {"0", "1", "2"});
+    for (const Guarantee guarantee : every<Guarantee>()) {
+      for (const Score score : scores) {
+        options.guarantee = guarantee;
+        options.score = score;
+        expect_as_twin(quick_fit(support, options), support, test);
+      }
     }
   }
 }
@@ -262,7 +272,11 @@ TEST(Parts, ManyMixedGroupsAreHalved) {
   const Predictor predictor = fit(support);
   EXPECT_EQ(predictor.summary().halved_bins, 2);
   EXPECT_EQ(predictor.summary().by_class[1].ranked, 19);
-  expect_as_twin(predictor, support, patients(world, {"0", "1"}));
+  const Dataset test = patients(world, {"0", "1"});
+  expect_as_twin(predictor, support, test);
+  Dataset in_blocks = support;
+  in_blocks.schema.blocks = {16, 8};
+  expect_as_twin(fit(in_blocks), in_blocks, test);
 }
 
 TEST(Parts, CountingImagesTakesThePlainJackknife) {
@@ -279,8 +293,9 @@ TEST(Parts, OtherSolversAlwaysThin) {
 }
 
 TEST(Parts, RowsThatOnlyTrainJoinEveryFitAndAreNeverRanked) {
-  const auto check = [](const std::vector<std::string>& classes, FitOptions options) {
-    World world({}, classes.size());
+  const auto check_in = [](const WorldShape& shape, const std::vector<std::string>& classes,
+                           FitOptions options) {
+    World world(shape, classes.size());
     const Dataset support = patients(world, classes);
     const Dataset others = world.stratified({4, 1, 2});
     const Dataset test = patients(world, {"0", "1", "2"});
@@ -293,6 +308,9 @@ TEST(Parts, RowsThatOnlyTrainJoinEveryFitAndAreNeverRanked) {
         expect_as_twin(predictor, support, test, others.rows);
       }
     }
+  };
+  const auto check = [&](const std::vector<std::string>& classes, const FitOptions& options) {
+    for (const WorldShape& shape : shapes_for(options)) check_in(shape, classes, options);
   };
   const std::vector<std::string> singles{"0", "0", "0", "1", "1", "1", "2", "2", "2"};
   for (const Solver solver :

@@ -76,6 +76,27 @@ TEST(Findings, EachIsItsOwnTwoClassPredictor) {
   expect_as_two_classes(Films(70, 2, 0.3, random), test, {});
 }
 
+TEST(Findings, EachWeighsTheBlocksByItsOwnLabels) {
+  std::mt19937_64 random(2);
+  const Dataset test = Films(6, 1, 0, random).data;
+  const auto in_blocks = [&](std::size_t patients, std::size_t each, double uncertain) {
+    Films films(patients, each, uncertain, random);
+    films.data.schema.blocks = {2, 6, 8};
+    return films;
+  };
+  const Films plain = in_blocks(60, 1, 0);
+  expect_as_two_classes(plain, test, {});
+  expect_as_two_classes(in_blocks(40, 1, 0.2), test, {});
+  expect_as_two_classes(in_blocks(40, 1, 0.6), test, {});
+  expect_as_two_classes(in_blocks(70, 2, 0.3), test, {});
+  const Predictor predictor = fit(plain.data);
+  for (std::size_t k = 0; k < 3; ++k) {
+    const Predictor two = fit(plain.alone(k));
+    EXPECT_THAT(predictor.summary().block_weights[k],
+                ::testing::Pointwise(::testing::DoubleNear(1e-3), two.summary().block_weights[0]));
+  }
+}
+
 TEST(Findings, OwnProbabilitiesAreRankedAmongPositivesAndAmongNegatives) {
   Dataset support{{.content = Content::probabilities, .width = 2, .classes = {"a", "b"}}};
   for (int k = 1; k <= 9; ++k) {

@@ -55,6 +55,18 @@ TEST(Invariant, AtShapesThatTakeSeveralBlocksOfTheProduct) {
   }
 }
 
+TEST(Invariant, WhereBlocksAreWeighed) {
+  World world({.patient = 0.3F, .blocks = {3, 4, 2, 5, 4, 6}}, 6);
+  const Dataset test = world.balanced(140);
+  for (const std::size_t images : {1, 2}) {
+    const Dataset support = world.balanced(10, images);
+    for (const FitOptions& options : every_method()) {
+      SCOPED_TRACE(name_for(options));
+      if (options.solver == Solver::ridge) expect_invariant(fit(support, options), test, world);
+    }
+  }
+}
+
 TEST(Invariant, ToTheOrderOfTheSupport) {
   World world({.patient = 0.3F}, 2);
   const Dataset support = world.balanced(6, 2);

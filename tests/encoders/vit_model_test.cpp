@@ -130,7 +130,7 @@ TEST_F(VitModel, AnOptionIsImplementedOrRefusedOrDamaged) {
 TEST_F(VitModel, InnerIsTheOwnFeatureAndThenTheEarlyOne) {
   std::vector<float> joined = features({});
   std::ranges::copy(features({.layers = Layers::early}), std::back_inserter(joined));
-  for (float& value : joined) value *= inner_share;
+  for (float& value : joined) value *= std::sqrt(0.5F);
   EXPECT_EQ(features({.layers = Layers::inner}), joined);
   EXPECT_EQ(Transformer(folder, {.layers = Layers::inner}).description().width, joined.size());
 }

@@ -103,6 +103,22 @@ def inner_features(model, planes, blocks, skipped):
     return unit(torch.cat([unit(tokens.mean(1)) for tokens in patches], 1))
 
 
+def pooled_features(model, planes, blocks, skipped):
+    """Without the model's own feature."""
+    states = model(planes, output_hidden_states=True).hidden_states
+    layers = [torch.nn.functional.layer_norm(states[k][:, skipped:], [24]) for k in blocks]
+    rows, columns = (side // model.config.patch_size for side in planes.shape[2:])
+    y, x = ((2 * torch.arange(count) + 1) / count - 1 for count in (rows, columns))
+    squared = (y[:, None] ** 2 + x**2).flatten()
+    poolings = [
+        lambda tokens: tokens.mean(1),
+        lambda tokens: tokens.std(1),
+        lambda tokens: torch.exp(-squared / 0.4) @ tokens,
+        lambda tokens: torch.exp(-squared / 0.12) @ tokens,
+    ]
+    return torch.cat([unit(sum(unit(pool(tokens)) for tokens in layers)) for pool in poolings], 1)
+
+
 def record_of(name):
     """The model in that folder, with seeded weights, and its features."""
     files = {path.name: json.loads(path.read_text()) for path in sorted(Path(name).glob("*.json"))}
@@ -113,6 +129,8 @@ def record_of(name):
     if name == "registers":
         network = transformers.AutoModel.from_pretrained(name)
         features[":early"] = inner_features(network, pixels_for(model), (2, 3, 4), 5)
+        pooled = pooled_features(network, pixels_for(model), (2, 3, 4, 5), 5)
+        features[":pooled"] = unit(torch.cat([features[""], pooled], 1))
     features = {suffix: rows.numpy().round(7).tolist() for suffix, rows in features.items()}
     return {"files": files, "shapes": shapes, "features": features}
 

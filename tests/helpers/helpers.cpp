@@ -14,9 +14,10 @@
 
 namespace coverset::testing {
 
-World::World(WorldShape shape, std::uint64_t seed) : random(seed), shape_(shape) {
+World::World(const WorldShape& shape, std::uint64_t seed) : random(seed), shape_(shape) {
   schema.width = shape.width;
   schema.logit_scale = shape.logit_scale;
+  schema.blocks = shape.blocks;
   const auto common = around(std::vector<float>(shape.width), shape.common);
   std::vector<std::vector<float>> prototypes;
   for (std::size_t c = 0; c < shape.classes; ++c) {

@@ -30,11 +30,12 @@ struct WorldShape {
   float patient = 0;  ///< The spread of an offset that a group's rows share.
   bool prototypes = true;
   double logit_scale = 100;
+  std::vector<std::size_t> blocks = {};
 };
 
 class World {
  public:
-  World(WorldShape shape, std::uint64_t seed);
+  World(const WorldShape& shape, std::uint64_t seed);
 
   /// Adds one patient's rows, all of one class. They are a named group if there are several.
   void add_patient(Rows& rows, std::size_t label, std::size_t images = 1);

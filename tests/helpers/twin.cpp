@@ -27,16 +27,13 @@ bool same_group(const Dataset& support, std::size_t i, std::size_t j) {
   return i == j || (std::max(i, j) < groups.size() && !groups[i].empty() && groups[i] == groups[j]);
 }
 
-Refit ridge(const Dataset& support, const MatrixXd& v, const MatrixXd& one_hot) {
-  MatrixXd z = MatrixXd::Zero(v.rows(), one_hot.cols());
-  MatrixXd prior = z;
-  if (!support.schema.prototypes.empty()) {
-    const MatrixXd t = to_eigen(support.schema.prototypes).rowwise().normalized();
-    z = support.schema.logit_scale * v * t.transpose();
-    for (Index i = 0; i < v.rows(); ++i) {
-      prior.row(i) = 0.5 * VectorXd::Map(softmax(to_logits(0.5 * z.row(i))).data(), z.cols());
-    }
-  }
+/// Each row's logits and variance, from a new fit without its group. `v` has the rows that the
+/// kernel compares, and `z` their zero-shot logits.
+Refit one_ridge(const Dataset& support, const MatrixXd& v, const MatrixXd& z,
+                const MatrixXd& one_hot) {
+  MatrixXd prior = MatrixXd::Zero(v.rows(), one_hot.cols());
+  for (Index i = 0; i < v.rows() && !support.schema.prototypes.empty(); ++i)
+    prior.row(i) = 0.5 * VectorXd::Map(softmax(to_logits(0.5 * z.row(i))).data(), z.cols());
   MatrixXd kernel(v.rows(), v.rows());
   for (Index i = 0; i < v.rows(); ++i) {
     kernel.col(i) = 2 - (v.rowwise() - v.row(i)).rowwise().norm().array();
@@ -61,6 +58,76 @@ Refit ridge(const Dataset& support, const MatrixXd& v, const MatrixXd& one_hot) 
   const Eigen::ArrayXd balance = (counts.mean() / counts).sqrt();
   fit.point_logits =
       to_logits(5 * (f.array() * balance).matrix() + 0.1 * z.bottomRows(1).transpose());
+  return fit;
+}
+
+/// Classes x blocks: what each block adds to some logits at a weight of 1.
+template <class LogitsOf>
+MatrixXd by_block(const std::vector<Refit>& fits, const LogitsOf& logits_of) {
+  MatrixXd z(std::ssize(fits[0].point_logits), std::ssize(fits));
+  for (Index b = 0; b < z.cols(); ++b)
+    z.col(b) = VectorXd::Map(logits_of(fits[b]).data(), z.rows()) / 5;
+  return z;
+}
+
+MatrixXd row_by_block(const std::vector<Refit>& fits, Index i) {
+  return by_block(fits, [&](const Refit& fit) -> auto& { return fit.logits[i]; });
+}
+
+/// Two Newton steps from `w`, on the summed cross-entropy plus |w - equal|^2 / 2.
+VectorXd newton(const std::vector<Refit>& fits, const MatrixXd& one_hot, VectorXd w) {
+  for (int step = 0; step < 2; ++step) {
+    VectorXd gradient = w.array() - 5.0 / static_cast<double>(w.size());
+    MatrixXd hessian = MatrixXd::Identity(w.size(), w.size());
+    for (Index i = 0; i < one_hot.rows(); ++i) {
+      const MatrixXd z = row_by_block(fits, i);
+      const VectorXd p = VectorXd::Map(softmax(to_logits(z * w)).data(), z.rows());
+      gradient += z.transpose() * (p - one_hot.row(i).transpose());
+      hessian += z.transpose() * (MatrixXd(p.asDiagonal()) - p * p.transpose()) * z;
+    }
+    w -= hessian.llt().solve(gradient);
+  }
+  return w;
+}
+
+Refit ridge(const Dataset& support, const MatrixXd& rows, const MatrixXd& one_hot,
+            BlockWeights source) {
+  std::vector<MatrixXd> blocks;
+  MatrixXd whole = rows;
+  for (Index first = 0; const std::size_t width : support.schema.blocks) {
+    const auto columns = static_cast<Index>(width);
+    blocks.emplace_back(rows.middleCols(first, columns).rowwise().normalized());
+    whole.middleCols(std::exchange(first, first + columns), columns) = blocks.back();
+  }
+  whole.rowwise().normalize();
+  MatrixXd z = MatrixXd::Zero(rows.rows(), one_hot.cols());
+  if (!support.schema.prototypes.empty()) {
+    const MatrixXd t = to_eigen(support.schema.prototypes).rowwise().normalized();
+    z = support.schema.logit_scale * whole * t.transpose();
+  }
+  if (blocks.empty()) return one_ridge(support, whole, z, one_hot);
+
+  const Index n = rows.rows() - 1;
+  std::vector<Refit> fits;
+  std::vector<Refit> of_support;
+  for (const MatrixXd& v : blocks) {
+    fits.push_back(one_ridge(support, v, z, one_hot));
+    of_support.push_back(one_ridge(support, v.topRows(n), z.topRows(n), one_hot.topRows(n)));
+  }
+  const auto count = static_cast<double>(blocks.size());
+  const VectorXd equal = VectorXd::Constant(std::ssize(blocks), 5 / count);
+  const VectorXd own = newton(of_support, one_hot.topRows(n), equal);
+  VectorXd w = source == BlockWeights::equal || source == BlockWeights::from_all_rows ? equal : own;
+  if (source == BlockWeights::from_all_rows || source == BlockWeights::started_at_support)
+    w = newton(fits, one_hot, w);
+
+  Refit fit{.variances = std::vector<double>(n + 1)};
+  for (Index i = 0; i <= n; ++i) {
+    fit.logits.push_back(to_logits(row_by_block(fits, i) * w));
+    for (const Refit& block : fits) fit.variances[i] += block.variances[i] / count;
+  }
+  fit.point_logits =
+      to_logits(by_block(fits, [](const Refit& one) -> auto& { return one.point_logits; }) * own);
   return fit;
 }
 
@@ -161,7 +228,7 @@ double textbook_score(const Logits& logits, std::size_t label, Score score, doub
 }
 
 Refit refit(const Dataset& support, std::span<const float> row, std::size_t candidate,
-            const FitOptions& options) {
+            const FitOptions& options, BlockWeights weights) {
   const auto n = static_cast<Index>(support.rows.size());
   MatrixXd v(n + 1, std::ssize(row));
   v.topRows(n) = to_eigen(support.rows.values);
@@ -170,7 +237,7 @@ Refit refit(const Dataset& support, std::span<const float> row, std::size_t cand
   MatrixXd one_hot = MatrixXd::Zero(n + 1, std::ssize(support.schema.classes));
   for (Index i = 0; const std::int32_t label : labels_of(support)) one_hot(i++, label) = 1;
   one_hot(n, static_cast<Index>(candidate)) = 1;
-  if (options.solver == Solver::ridge) return ridge(support, v, one_hot);
+  if (options.solver == Solver::ridge) return ridge(support, v, one_hot, weights);
   return in_sample(support, v, one_hot, options);
 }
 

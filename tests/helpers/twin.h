@@ -13,14 +13,17 @@ namespace coverset::testing {
 using Logits = std::vector<double>;
 
 struct Refit {
-  std::vector<Logits> logits;     ///< For each support row, then the new row.
-  std::vector<double> variances;  ///< Likewise; ridge only.
-  Logits point_logits;            ///< The new row's, for its probabilities.
+  std::vector<Logits> logits = {};     ///< For each support row, then the new row.
+  std::vector<double> variances = {};  ///< Likewise; ridge only.
+  Logits point_logits = {};            ///< The new row's, for its probabilities.
 };
+
+/// Where `ridge` gets its blocks' weights. The last two break the guarantee.
+enum class BlockWeights { from_all_rows, equal, from_support, started_at_support };
 
 /// Fits on the support and the new row, labelled `candidate`.
 Refit refit(const Dataset& support, std::span<const float> row, std::size_t candidate,
-            const FitOptions& options);
+            const FitOptions& options, BlockWeights weights = BlockWeights::from_all_rows);
 
 /// The support rows count if they score lower than the new row by at most `tolerance`.
 /// `draw` is the smoothing U.

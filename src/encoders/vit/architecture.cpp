@@ -10,8 +10,13 @@ std::size_t Architecture::own_width() const {
 }
 
 std::array<std::size_t, 3> Architecture::early_blocks() const {
+  const auto [first, second, third, unused] = pooled_blocks();
+  return {first, second, third};
+}
+
+std::array<std::size_t, 4> Architecture::pooled_blocks() const {
   const auto index = [](std::size_t count) { return std::max<std::size_t>(count, 1) - 1; };
-  return {index(depth / 3), index(depth / 2), index(2 * depth / 3)};
+  return {index(depth / 3), index(depth / 2), index(2 * depth / 3), index(5 * depth / 6)};
 }
 
 std::vector<LayerShape> Architecture::layers() const {
@@ -20,7 +25,7 @@ std::vector<LayerShape> Architecture::layers() const {
   for (std::size_t block = 0; block < blocks(); ++block) {
     const bool is_head = block == depth;
     // Nothing reads what the last block would make of the other tokens.
-    const bool is_last = block + 1 == depth && block > early_blocks().back();
+    const bool is_last = block + 1 == depth && block > pooled_blocks().back();
     const std::size_t rows = is_head || (is_last && pooling == Pooling::class_token) ? 1 : tokens();
     shapes.push_back({tokens(), stream, is_head ? padded(heads) : 3 * stream});
     shapes.push_back({rows, stream, stream});

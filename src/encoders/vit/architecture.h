@@ -61,6 +61,8 @@ struct Architecture {
   std::size_t own_width() const;
   /// The blocks, counted from 0, whose outputs make the early feature.
   std::array<std::size_t, 3> early_blocks() const;
+  /// Likewise, for the pooled features.
+  std::array<std::size_t, 4> pooled_blocks() const;
 
   /// The patch embedding, each block's layers, and any projection. Since the pooling head's query
   /// is fixed, its first layer gives scores. Its values come last, from each head's mean token.

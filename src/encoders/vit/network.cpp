@@ -21,7 +21,8 @@ Pass::Pass(const Network& network, Observer observer)
     : network_(network),
       model_(network.model),
       observer_(std::move(observer)),
-      stride_(padded(model_.width)) {
+      stride_(padded(model_.width)),
+      pools_(model_) {
   std::size_t rows = 0;
   std::size_t widest = 0;
   std::size_t scratch = attention_for(1).scratch_bytes();
@@ -162,6 +163,14 @@ std::vector<float> Pass::patch_mean(bool standardised) {
   return mean;
 }
 
+void Pass::pool_patches(std::vector<float>& totals) {
+  for (std::size_t patch = 0; patch < model_.patches(); ++patch) {
+    standardise(token(model_.first_patch() + patch), model_.width, early_epsilon, row_);
+    pools_.add(patch, row_);
+  }
+  pools_.finish_layer(totals);
+}
+
 std::vector<float> Pass::pool() {
   const std::size_t last_norm = model_.tokens() + 2;
   std::vector<float> feature;
@@ -193,7 +202,9 @@ std::vector<float> Pass::pool() {
   return {row_, row_ + model_.projection};
 }
 
-Features Pass::run(std::span<const float> planes, bool own, bool early) {
+Features Pass::run(std::span<const float> planes, Layers layers) {
+  const bool own = layers != Layers::early;
+  const bool early = layers == Layers::early || layers == Layers::inner;
   embed(planes);
   Features features;
   const auto early_blocks = model_.early_blocks();
@@ -206,6 +217,9 @@ Features Pass::run(std::span<const float> planes, bool own, bool early) {
       const std::vector<float> mean = patch_mean(true);
       append_scaled(std::span(mean).first(model_.width), 1, features.early);
     }
+    if (layers != Layers::pooled) continue;
+    for (auto left = std::ranges::count(model_.pooled_blocks(), block); left > 0; --left)
+      pool_patches(features.pooled);
   }
   if (own) features.own = pool();
   return features;

@@ -5,8 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "encoders/encoder_name.h"
 #include "encoders/vit/attention.h"
 #include "encoders/vit/linear.h"
+#include "encoders/vit/patch_pools.h"
 
 namespace coverset::vit {
 
@@ -19,10 +21,11 @@ struct Network {
   bool is_exact() const { return layers[0].is_float(); }
 };
 
-/// Neither has unit length.
+/// None has unit length.
 struct Features {
   std::vector<float> own;
   std::vector<float> early;
+  std::vector<float> pooled;  ///< A block for each pooling.
 };
 
 /// Appends the part, scaled to that length.
@@ -38,7 +41,7 @@ class Pass {
   explicit Pass(const Network& network, Observer observer = {});
 
   /// `planes` is channels x height x width. A feature that is not asked for is left empty.
-  Features run(std::span<const float> planes, bool own = true, bool early = true);
+  Features run(std::span<const float> planes, Layers layers = Layers::inner);
 
  private:
   float* token(std::size_t index) { return stream_ + index * stride_; }
@@ -55,12 +58,14 @@ class Pass {
   /// In place, with the gains and biases that start at that row of the constants.
   void norm(float* row, std::size_t first_constant);
   std::vector<float> patch_mean(bool standardised);
+  void pool_patches(std::vector<float>& totals);
   std::vector<float> pool();
 
   const Network& network_;
   const Architecture& model_;
   Observer observer_;
   std::size_t stride_;
+  PatchPools pools_;
   Bytes memory_;
   Operands operands_{};
   float* stream_ = nullptr;

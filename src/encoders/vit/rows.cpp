@@ -127,6 +127,19 @@ void add_row(const float* row, float factor, std::size_t width, float* sum) {
     store(hn::MulAdd(load(row + i), all(factor), load(sum + i)), sum + i);
 }
 
+void add_row_moments(const float* row, const float* origin, std::array<float, 3> weights,
+                     std::size_t width, float* sums) {
+  for (std::size_t i = 0; i < width; i += lanes) {
+    const Vec gap = load(row + i) - load(origin + i);
+    const auto add = [&](std::size_t kind, Vec factor) HWY_ATTR {
+      float* const sum = sums + kind * width + i;
+      store(hn::MulAdd(gap, factor, load(sum)), sum);
+    };
+    for (std::size_t kind = 0; kind < weights.size(); ++kind) add(kind, all(weights[kind]));
+    add(weights.size(), gap * all(weights[0]));
+  }
+}
+
 float row_largest(const float* row, std::size_t width) {
   Vec largest = all(0);
   for (std::size_t i = 0; i < width; i += lanes) largest = hn::Max(largest, hn::Abs(load(row + i)));
@@ -167,6 +180,7 @@ HWY_EXPORT(standardise_row);
 HWY_EXPORT(activate_row);
 HWY_EXPORT(rotate_row);
 HWY_EXPORT(add_row);
+HWY_EXPORT(add_row_moments);
 HWY_EXPORT(row_largest);
 HWY_EXPORT(row_remainders);
 HWY_EXPORT(row_length);
@@ -188,6 +202,11 @@ float rotate(const float* row, Balance balance, std::size_t width, float* out) {
 
 void add_multiple(const float* row, float factor, std::size_t width, float* sum) {
   HWY_DYNAMIC_DISPATCH(add_row)(row, factor, width, sum);
+}
+
+void add_moments(const float* row, const float* origin, std::array<float, 3> weights,
+                 std::size_t width, float* sums) {
+  HWY_DYNAMIC_DISPATCH(add_row_moments)(row, origin, weights, width, sums);
 }
 
 float largest_in(const float* row, std::size_t width) {

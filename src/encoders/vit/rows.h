@@ -2,6 +2,7 @@
 // stated. The steps between two products run on one row at a time, while it is in the first cache.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -27,6 +28,10 @@ struct Balance {
 float rotate(const float* row, Balance balance, std::size_t width, float* out);
 
 void add_multiple(const float* row, float factor, std::size_t width, float* sum);
+/// With d = row - origin: adds d times each weight to a row of `sums`, and d^2 times the first
+/// weight to a fourth.
+void add_moments(const float* row, const float* origin, std::array<float, 3> weights,
+                 std::size_t width, float* sums);
 float largest_in(const float* row, std::size_t width);
 float length_of(const float* row, std::size_t width);
 

@@ -98,8 +98,9 @@ Transformer::Transformer(const fs::path& folder, const Options& options)
   about.logit_scale = packed.logit_scale;
   const Architecture& model = config.architecture;
   about.own_width = options.layers == Layers::early ? 0 : model.own_width();
-  about.width = about.own_width +
-                (options.layers == Layers::own ? 0 : model.early_blocks().size() * model.width);
+  const std::size_t inner =
+      options.layers == Layers::pooled ? poolings : model.early_blocks().size();
+  about.width = about.own_width + (options.layers == Layers::own ? 0 : inner * model.width);
   const auto count = [&](Numbers numbers) {
     return static_cast<std::size_t>(
         std::ranges::count(packed.network.layers, numbers, &Linear::numbers));
@@ -121,14 +122,17 @@ std::vector<float> Transformer::features(std::span<const float> planes) const {
   }
   const Layers layers = parts_->layers;
   std::unique_ptr<Pass> pass = parts_->take_pass();
-  const Features found = pass->run(planes, layers != Layers::early, layers != Layers::own);
+  const Features found = pass->run(planes, layers);
   std::vector<float> joined;
   append_scaled(found.own, 1, joined);
   append_scaled(found.early, 1, joined);
+  const std::size_t width = parts_->network.model.width;
+  for (std::size_t first = 0; first < found.pooled.size(); first += width)
+    append_scaled(std::span(found.pooled).subspan(first, width), 1, joined);
   // After rounding to float, so that the own part is exactly the plain feature times one number.
-  if (layers == Layers::inner) {
-    for (float& value : joined) value *= inner_share;
-  }
+  const double parts = layers == Layers::pooled ? 1 + poolings : layers == Layers::inner ? 2 : 1;
+  for (const auto share = static_cast<float>(std::sqrt(1 / parts)); float& value : joined)
+    value *= share;
   if (!std::ranges::all_of(joined, [](float value) { return std::isfinite(value); }))
     fail("{}: its features of this image are zero or not finite", description().identity.name);
   parts_->give_back(std::move(pass));

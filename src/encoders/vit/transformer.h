@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <filesystem>
 #include <memory>
-#include <numbers>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,9 +14,6 @@
 #include "encoders/vit/not_native.h"
 
 namespace coverset::vit {
-
-/// Under `inner`, each part is its unit feature times this.
-inline constexpr float inner_share = std::numbers::sqrt2_v<float> / 2;
 
 struct Options {
   std::optional<std::string> hub_name = {};  ///< If the folder was downloaded under one.

@@ -68,6 +68,8 @@ LogOpening::LogOpening(const Predictor& predictor) {
   hash.add(options_text(options), reading_text(summary), numbers, summary.outcomes.of_class,
            saved.training.groups, saved.ranked.labels, saved.ranked.sources, saved.calibration.bins,
            saved.calibration.sharing);
+  if (!saved.training.blocks.empty())
+    hash.add(saved.training.blocks, std::array{saved.training.weighs_blocks});
   latest = hash.opening(2);
 }
 
