@@ -18,7 +18,7 @@ CPP_FILES = $(shell find include src cli serve python examples tests bench -name
 .PHONY: build build-demo build-sanitized cuda exporter demo demo-features test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
 	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-patients bench-decisions bench-bags-and-findings \
-	bench-evidence bench-daily-use bench-grades bench-smaller-sets bench-server bench-interfaces \
+	bench-evidence bench-daily-use bench-grades bench-smaller-sets bench-blocks bench-server bench-interfaces \
 	wheel conda-package test-packages layout-features stubs clean
 
 build: build/build.ninja
@@ -178,8 +178,11 @@ bench-grades: build
 	$(PYTHON) bench/grades.py
 
 bench-smaller-sets: exporter
-	$(PYTHON) bench/smaller_sets.py $(COVERSET) build/smaller-sets \
-		$(or $(FOLDERS),$(addprefix ../shared/data/,histology blood skin knee))
+	$(IN_ENV) $(PYTHON) bench/smaller_sets.py build/smaller-sets \
+		$(or $(FOLDERS),$(addprefix ../shared/data/,histology blood skin knee nodules chest fashion))
+
+bench-blocks: build
+	$(PYTHON) bench/blocks.py $(COVERSET) $(or $(IMAGES),../shared/data/blood/images)
 
 bench-paper: build
 	$(PYTHON) bench/paper.py $(COVERSET) $(DATA)

@@ -56,7 +56,7 @@ def compare(name: str, paths: list[Path]) -> dict[str, float]:
     inputs = [pixels.apply(model.preprocessing, x).transpose(2, 0, 1)[None] for x in pictures]
     inputs = [np.ascontiguousarray(one, np.float32) for one in inputs]
     engines = engines_for(model, inputs[PEERS_IMAGES:], KEPT / name)
-    ours = {"coverset, :inner": (paths, f"{name}:inner", "auto")}
+    ours = {"coverset, :pooled": (paths, f"{name}:pooled", "auto")}
     if name == SIGLIP:
         ours["coverset, :early"] = paths, f"{name}:early", "auto"
     ours["coverset, float32"] = paths[: IMAGES // 6], name, "float32"
@@ -81,13 +81,13 @@ def compare(name: str, paths: list[Path]) -> dict[str, float]:
 
 
 def details_of_the_default(paths: list[Path], times: dict[str, float]) -> None:
-    ours = times["coverset, :inner"]
+    ours = times["coverset, :pooled"]
     print(f"Two threads: {ours / embed(paths, threads=2)[1]:.2f} times as fast as one")
     floor = float(subprocess.check_output([PARTS, "floor"]))
     print(f"oneDNN's int8 products alone: {floor:.1f} ms, so coverset takes {ours / floor:.2f} x")
     held = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     narrow = float(
-        subprocess.check_output([PARTS, "avx2", f"{SIGLIP}:inner", *paths[:16]], env=held)
+        subprocess.check_output([PARTS, "avx2", f"{SIGLIP}:pooled", *paths[:16]], env=held)
     )
     ratio = times["ONNX Runtime, float32"] / narrow
     print(f"Held to AVX2: {narrow:.1f} ms, {ratio:.2f} x ONNX Runtime, which cannot be held")

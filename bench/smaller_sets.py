@@ -1,131 +1,111 @@
-"""What each choice does to set size, on up to 90 images a class of each data set.
+"""What each choice does to set size, on the same draws from up to 90 images a class.
 
-Encoding takes about 10 minutes on two cores. The features are kept, so a second run is quick.
+Encoding takes about 20 minutes on two cores. The features are kept, so a second run skips that.
 """
 
-import collections
-import csv
-import random
-import subprocess
 import sys
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from image_samples import sample
 
 import coverset
 
 SIGLIP, DINO = "google/siglip-base-patch16-224", "facebook/dinov2-small"
-IMAGES_A_CLASS = 90
-DRAWS = 20
-PAIRED_DRAWS = 100
+FIRST_DINO = "timm/vit_small_patch16_224.dino"
+DRAWS = 100
+Blocks = list[np.ndarray]
 
 
-def sample(data: Path, folder: Path) -> Path:
-    paths = collections.defaultdict(list)
-    for row in csv.DictReader((data / "manifest.csv").read_text().splitlines()):
-        paths[row["label"]].append((data / row["path"]).resolve())
-    draw, count = random.Random(0), min(IMAGES_A_CLASS, *map(len, paths.values()))
-    manifest = folder / f"{data.name}.csv"
-    with manifest.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["path", "label"])
-        for label in sorted(paths):
-            writer.writerows([path, label] for path in draw.sample(paths[label], count))
-    return manifest
-
-
-def embedded(
-    program: str, manifest: Path, model: str, views: int = 1, precision: str = "auto"
-) -> Any:
-    """With inner layers, of which every other choice of layers is a part."""
-    output = manifest.with_name(f"{manifest.stem}-{Path(model).name}-{views}-{precision}.npz")
-    options = [f"--encoder={model}:inner", f"--views={views}", f"--precision={precision}"]
-    subprocess.run([program, "embed", manifest, *options, "--quiet", "-o", output], check=True)
-    return np.load(output)
-
-
-def figures(program: str, file: Path, *options: str) -> str:
-    usual = {"--shots": "16", "--guarantee": "marginal", "--methods": "ridge"}
-    usual["--group-by"] = "none"
-    given = {option.split("=")[0] for option in options}
-    words = [f"{key}={value}" for key, value in usual.items() if key not in given]
-    runs = file.with_suffix(".runs.csv")
-    words += ["--seeds", str(DRAWS), *options]
-    subprocess.run([program, "compare", file, *words, "-o", runs], check=True, capture_output=True)
-    rows = csv.DictReader(runs.read_text().splitlines())
-    table = np.array([[float(row["coverage"]), float(row["size"])] for row in rows])
-    (coverage, size), error = table.mean(0), table[:, 1].std(ddof=1) / np.sqrt(DRAWS)
-    return f"{coverage:.3f} / {size:.2f} ({error:.2f})"
-
-
-def paired_sizes(labels: np.ndarray, choices: dict[str, tuple[np.ndarray, np.ndarray]]) -> None:
-    """On the same draws, which `compare` gives only to the same features. A choice is the features
-    of the support and those of the test rows."""
-    by_class = [np.flatnonzero(labels == name) for name in np.unique(labels)]
-    for guarantee, shots in (("marginal", 16), ("class", 19)):
-        model = coverset.ConformalClassifier(guarantee=guarantee, plain_sets=True)
-        for name, (fitted, tested) in choices.items():
-            results = []
-            for seed in range(PAIRED_DRAWS):
-                shuffled = np.random.default_rng(seed).permuted(by_class, axis=1)
-                support, test = shuffled[:, :shots].ravel(), shuffled[:, shots:].ravel()
-                sets = model.fit(fitted[support], labels[support]).predict_set(tested[test])
-                results.append(
-                    [sets[labels[test, None] == model.classes_].mean(), sets.sum(1).mean()]
-                )
-            coverage, size = np.mean(results, 0)
-            print(f"  {guarantee:<9} {name:<28} {coverage:.3f} / {size:.3f}", flush=True)
-
-
-def report(program: str, data: Path, folder: Path) -> None:
-    manifest = sample(data, folder)
-    default = embedded(program, manifest, SIGLIP)
-    inner, labels = default["features"], default["labels"]
-    exact = embedded(program, manifest, SIGLIP, precision="float32")["features"]
-    own, early = np.hsplit(inner, [inner.shape[1] // 4])
-    print(f"{data.name}: int8's least cosine to float32 is {(inner * exact).sum(1).min():.5f}")
-    layers = {"plain": own, ":early": early, ":inner": inner, ":inner, float32": exact}
-    crossed = {"float32, tested in int8": (exact, inner), "int8, tested in float32": (inner, exact)}
-    paired_sizes(labels, {name: (x, x) for name, x in layers.items()} | crossed)
-    if not (data / "prompts.csv").exists():
-        return
-
-    def show(name: str, parts: list[np.ndarray], *options: str) -> None:
-        """Joined as `--encoder` twice joins them, which saves encoding each again."""
-        np.savez(joined := folder / "joined.npz", features=np.hstack(parts), labels=labels)
-        print(f"  {name:<28} {figures(program, joined, *options)}", flush=True)
-
-    dino, dino_views, views = (
-        embedded(program, manifest, *choice)["features"]
-        for choice in [(DINO, 1), (DINO, 4), (SIGLIP, 4)]
+def embedded(manifest: Path, encoder: str, **options: Any) -> Path:
+    name = "-".join(
+        [manifest.stem, Path(encoder).name, *(Path(str(x)).stem for x in options.values())]
     )
-    show("SigLIP", [inner])
-    show("DINOv2", [dino])
-    show("both", [inner, dino])
-    show("DINOv2, 4 views", [dino_views])
-    show("SigLIP, 4 views", [views])
-    show("both, 4 views", [views, dino_views])
-    by_class = "--guarantee=class"
-    for options in (
-        ["--shots=32"],
-        ["--smooth"],
-        ["--alpha=0.2"],
-        [by_class],
-        [by_class, "--smooth"],
-        [by_class, "--shots=19"],
-        [by_class, "--shots=39"],
-    ):
-        show(" ".join(options), [inner], *options)
-    stored = manifest.with_name(f"{manifest.stem}-{Path(SIGLIP).name}-1-auto.npz")
-    print(f"  {'--prompts':<28} {figures(program, stored, f'--prompts={data}/prompts.csv')}")
+    output = manifest.with_name(f"{name}.npz")
+    coverset.embed(manifest, encoder, output=output, group_by="none", **options)
+    return output
+
+
+def pooled(manifest: Path, model: str, **options: Any) -> Blocks:
+    arrays = np.load(embedded(manifest, f"{model}:pooled", **options))
+    return np.hsplit(arrays["features"], np.cumsum(arrays["blocks"])[:-1])
+
+
+def draws(
+    labels: np.ndarray, blocks: Blocks, tested: Blocks | None = None, shots: int = 19, **how: Any
+) -> np.ndarray:
+    """Each draw's coverage and mean size. `tested` has other features for the test rows."""
+    fitted, new = np.hstack(blocks), np.hstack(tested or blocks)
+    model = coverset.ConformalClassifier(blocks=[block.shape[1] for block in blocks], **how)
+    by_class = [np.flatnonzero(labels == name) for name in np.unique(labels)]
+    results = []
+    for seed in range(DRAWS):
+        shuffled = np.random.default_rng(seed).permuted(by_class, axis=1)
+        support, test = shuffled[:, :shots].ravel(), shuffled[:, shots:].ravel()
+        sets = model.fit(fitted[support], labels[support]).predict_set(new[test])
+        results.append([sets[labels[test, None] == model.classes_].mean(), sets.sum(1).mean()])
+    return np.array(results)
+
+
+def report(data: Path, kept: Path) -> None:
+    manifest = sample(data, kept)
+    stored = np.load(embedded(manifest, f"{SIGLIP}:inner"))
+    inner, labels = stored["features"], stored["labels"]
+    default, dino = pooled(manifest, SIGLIP), pooled(manifest, DINO)
+    noise = np.random.default_rng(0).standard_normal(default[0].shape, np.float32)
+    baseline = draws(labels, [inner])[:, 1]
+    print(f"{data.name}: coverage / size (its standard error), and the size over that of :inner")
+
+    def show(name: str, *blocks: Blocks, **how: Any) -> None:
+        coverage, size = draws(labels, *blocks, **how).T
+        print(
+            f"  {name:<28} {coverage.mean():.3f} / {size.mean():.3f}"
+            f" ({size.std(ddof=1) / np.sqrt(DRAWS):.3f})  {size.mean() / baseline.mean():.3f}",
+            flush=True,
+        )
+
+    show("SigLIP's own feature", default[:1])
+    show(":early", [inner[:, default[0].shape[1] :]])
+    show(":inner", [inner])
+    show(":pooled, the default", default)
+    show("that, at equal weight", [np.hstack(default)])
+    show("that, and noise", [*default, noise])
+    show("that, and noise, joined", [np.hstack([*default, noise / np.sqrt(5 * noise.shape[1])])])
+    show("DINOv2 small", dino)
+    show("DINO small", pooled(manifest, FIRST_DINO))
+    show("SigLIP and DINOv2 small", default + dino)
+    if data.name not in ("histology", "blood", "skin"):
+        return
+    turned, dino_turned = pooled(manifest, SIGLIP, views=4), pooled(manifest, DINO, views=4)
+    show("SigLIP, 4 views", turned)
+    show("DINOv2 small, 4 views", dino_turned)
+    show("both, 4 views", turned + dino_turned)
+    show("39 labels", default, shots=39)
+    show("16 labels", default, shots=16)
+    show("16 labels, smoothed", default, shots=16, smooth=True)
+    show("marginal", default, guarantee="marginal")
+    show("alpha 0.2", default, alpha=0.2)
+    text = np.load(embedded(manifest, f"{SIGLIP}:pooled", prompts=data / "prompts.csv"))
+    scale = float(text["logit_scale"])
+    show(
+        "prompts",
+        default,
+        classes=text["classes"],
+        prototypes=text["prototypes"],
+        logit_scale=scale,
+    )
+    exact = pooled(manifest, SIGLIP, precision="float32")
+    show("float32", exact)
+    show("float32, tested in int8", exact, default)
+    show("int8, tested in float32", default, exact)
+    least = [len(exact) * (a * b).sum(1).min() for a, b in zip(default, exact, strict=True)]
+    print("  Each block's least cosine of int8 to float32:", *(f"{x:.5f}" for x in least))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    program, kept, *folders = sys.argv[1:]
-    Path(kept).mkdir(parents=True, exist_ok=True)
-    print(f"Coverage / size (its standard error) over {DRAWS} draws")
-    for name in folders:
-        report(program, Path(name), Path(kept))
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[2:]:
+        report(Path(name), Path(sys.argv[1]))

@@ -33,7 +33,7 @@ class Shares {
   }
   /// Of the workspace that `add` takes.
   static std::size_t spare_columns(std::size_t blocks, std::size_t classes) {
-    return padded_blocks(blocks) + classes;
+    return 3 * padded_blocks(blocks) + classes;
   }
 
   /// It only refers to its state.
@@ -70,15 +70,51 @@ class Shares {
     return total;
   }
 
-  /// Adds the row's cross-entropy to the loss.
-  HWY_INLINE void add(const Gaps& row, Column spare) const {
-    const Column means = spare;
-    const Column odds = spare.from(stride_);
-    const Vec scale = all(1) / (all(1) + odds_of(row, odds));
+  /// Adds the row's cross-entropy to the loss. Leaves its odds at the start of `spare`, and gives
+  /// their total with the label's own.
+  HWY_INLINE Vec add(const Gaps& row, Column spare) const {
+    const Column odds = spare;
+    const Column means = spare.from(row.classes);
+    const Vec total = all(1) + odds_of(row, odds);
+    const Vec scale = all(1) / total;
     for (std::size_t first = 0; first < stride_; first += tile) {
       add_tile<true>(row, odds, scale, first, first, means);
       for (std::size_t other = 0; other < first; other += tile)
         add_tile<false>(row, odds, scale, first, other, means);
+    }
+    return total;
+  }
+
+  /// Before the first step: adds the row with `shift` added to class c's gaps. `unmoved` must hold
+  /// that row alone, from a call of `add` that gave `total` and left `spare`. The class leaves the
+  /// row's mean and covariance and joins them again, which takes no loop over the classes.
+  HWY_INLINE void add_moved(const Gaps& row, std::size_t c, Column shift, const Shares& unmoved,
+                            Vec total, Column spare) const {
+    const Column before = spare.from(row.classes);
+    const Column after = before.from(stride_);
+    const Column drift = after.from(stride_);
+    Vec bits = all(0);
+    for (std::size_t b = 0; b < blocks_; ++b) bits += row.of(c)[b] + shift[b];
+    const Vec odds = exp2(bits * equal_share());
+    const Vec scale = all(1) / (total - spare[c] + odds);
+    const Vec rescaled = total * scale;
+    const Vec left = spare[c] * scale;
+    const Vec joined = odds * scale;
+    for (std::size_t b = 0; b < blocks_; ++b) {
+      const Vec was = row.of(c)[b] - unmoved.gradient_[b];
+      const Vec is = was + shift[b];
+      const Vec leaving = left * was;
+      const Vec joining = joined * is;
+      const Vec moved = joining - leaving;
+      before.set(b, was);
+      after.set(b, is);
+      drift.set(b, moved);
+      gradient_.set(b, gradient_[b] + (unmoved.gradient_[b] + moved));
+      for (std::size_t j = 0; j <= b; ++j) {
+        Vec change = hn::MulSub(joining, after[j], leaving * before[j]);
+        change = hn::MulAdd(rescaled, unmoved.entries(b)[j], change);
+        entries(b).set(j, entries(b)[j] + hn::NegMulAdd(moved, drift[j], change));
+      }
     }
   }
 

@@ -105,6 +105,9 @@ class JoinedRows {
     });
   }
 
+  /// What the images' label adds to its own class's gaps.
+  HWY_INLINE Column shift() const { return shift_; }
+
   Gaps gaps;
 
  private:
@@ -172,22 +175,43 @@ struct CandidateShares {
   HWY_INLINE std::size_t label(std::size_t k) const { return static_cast<std::size_t>(labels[k]); }
 };
 
+/// Adds the row that is loaded to every candidate's loss. While they all have the first shares,
+/// they differ only in their own class, and `unmoved` is room for what they have in common.
+HWY_INLINE void add_row(const JoinedRows& joined, CandidateShares candidates, const Shares* unmoved,
+                        Column spare) {
+  const Gaps& row = joined.gaps;
+  Vec total = all(0);
+  if (unmoved) {
+    unmoved->start();
+    total = unmoved->add(row, spare);
+  }
+  const std::size_t count = candidates.labels.size();
+  const auto own = static_cast<std::size_t>(
+      std::ranges::find(candidates.labels, static_cast<std::int32_t>(row.label)) -
+      candidates.labels.begin());
+  for (std::size_t turn = 0, k = own; turn < count; ++turn) {
+    k = k + 1 < count ? k + 1 : 0;
+    const std::size_t y = candidates.label(k);
+    if (unmoved && k != own) {
+      candidates[k].add_moved(row, y, joined.shift(), *unmoved, total, spare);
+    } else {
+      joined.with_candidate(y, [&]() HWY_ATTR { candidates[k].add(row, spare); });
+    }
+  }
+}
+
 /// A row's gaps serve every candidate, so the loop over candidates is the inner one.
 HWY_NOINLINE void fit_shares(const WeighedRows& rows, JoinedRows joined, CandidateShares candidates,
-                             Column spare) {
+                             Scratch scratch) {
+  const Shares unmoved(rows.blocks, scratch.take(Shares::columns(rows.blocks)));
+  const Column spare = scratch.take(Shares::spare_columns(rows.blocks, rows.classes));
   const std::size_t count = candidates.labels.size();
   for (std::size_t k = 0; k < count; ++k) candidates[k].start();
   for (int step = 0; step < newton_steps; ++step) {
     for (std::size_t i = 0; const std::size_t end : rows.group_ends) {
       for (joined.enter_group(i, end); i < end; ++i) {
         joined.load_row(i);
-        const auto own = static_cast<std::size_t>(
-            std::ranges::find(candidates.labels, rows.labels[i]) - candidates.labels.begin());
-        for (std::size_t turn = 1, k = own; turn <= count; ++turn) {
-          k = k + 1 < count ? k + 1 : 0;
-          joined.with_candidate(candidates.label(k),
-                                [&]() HWY_ATTR { candidates[k].add(joined.gaps, spare); });
-        }
+        add_row(joined, candidates, step == 0 && count > 3 ? &unmoved : nullptr, spare);
       }
     }
     for (std::size_t k = 0; k < count; ++k) {
@@ -246,13 +270,14 @@ HWY_NOINLINE void rank_candidate(const WeighedRows& rows, JoinedRows joined, con
 void sweep_weighed(const WeighedRows& rows, std::span<Chunk> blocks, const Sweep& sweep,
                    Chunk& chunk, Panels<std::int32_t>& counts) {
   const std::size_t states = sweep.candidates.size() * Shares::columns(rows.blocks);
-  const std::size_t spare = Shares::spare_columns(rows.blocks, rows.classes);
+  const std::size_t spare =
+      Shares::columns(rows.blocks) + Shares::spare_columns(rows.blocks, rows.classes);
   for (std::size_t t = 0; t < chunk.size; t += lanes) {
     Scratch scratch(
         chunk, JoinedRows::columns(rows) + states + spare + (2 + score_columns) * rows.classes);
     const JoinedRows joined(rows, blocks, t, scratch);
     const CandidateShares candidates{rows.blocks, sweep.candidates, scratch.take(states)};
-    fit_shares(rows, joined, candidates, scratch.take(spare));
+    fit_shares(rows, joined, candidates, scratch);
     for (std::size_t k = 0; k < sweep.candidates.size(); ++k) {
       // A score's kernel counts a row for every label, and only this one's fit is at hand.
       Panels<std::int32_t>& into = sweep.all_candidates ? chunk.spare_counts : counts;

@@ -270,18 +270,19 @@ std::vector<std::vector<double>> block_weights_of(const Training& training) {
 
 bool suits_weighing(const Training& training, Procedure procedure) {
   // Multiplications for one new row. So many take about a tenth as long as encoding its image.
-  constexpr double budget = 3e8;
+  constexpr double budget = 5e8;
   const auto blocks = static_cast<double>(training.blocks.size());
   const auto rows = static_cast<double>(training.labels.size());
   const auto problems = static_cast<double>(weighed_problems(training));
   const double classes = static_cast<double>(training.classes) / problems;
   const bool full = procedure == Procedure::full;
   const bool thins = full && group_ends_of(training.groups).size() < training.labels.size();
-  // Each block's A counts twice, since it is too large for the caches.
+  // Each block's A counts three times, since it must also be inverted, saved and loaded.
   const double entries = blocks * rows * (rows + classes * problems);
-  const double fits = entries * (2 + (thins ? problems : 0));
+  const double fits = entries * (3 + (thins ? problems : 0));
   const auto padded = static_cast<double>(kernels::padded_blocks(training.blocks.size()));
-  const double weights = problems * rows * classes * (classes + 1) * (padded * (padded + 7) + 20);
+  const double weights =
+      problems * rows * classes * (classes + 6) * (padded * (padded + 7) / 2 + 10);
   return blocks > 1 && fits + (full ? weights : 0) <= budget &&
          16 * entries <= static_cast<double>(memory_limit());
 }

@@ -149,7 +149,7 @@ TEST(Blocks, NoiseGetsLittleWeightAndDoesNotFlatterTheEstimate) {
 }
 
 TEST(Blocks, TooManyAreJoinedAtEqualWeight) {
-  World world({.classes = 40, .width = 200, .blocks = std::vector<std::size_t>(50, 4)}, 6);
+  World world({.classes = 40, .width = 400, .blocks = std::vector<std::size_t>(100, 4)}, 6);
   const Dataset support = world.balanced(3);
   const Dataset test = world.balanced(1);
   const Predictor predictor = fit(with_first_block_times(64, support));
