@@ -16,7 +16,7 @@ DATA = $(wildcard ../shared/data/*/siglip.npz)
 CPP_FILES = $(shell find include src cli serve python examples tests bench -name '*.cpp' -o -name '*.h')
 
 .PHONY: build build-demo build-sanitized cuda exporter demo demo-features test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
-	bench-sets bench-paper bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
+	bench-sets bench-paper bench-papers-with-blocks bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-patients bench-decisions bench-bags-and-findings \
 	bench-evidence bench-daily-use bench-grades bench-smaller-sets bench-blocks bench-server bench-interfaces \
 	wheel conda-package test-packages layout-features stubs clean
@@ -186,6 +186,9 @@ bench-blocks: build
 
 bench-paper: build
 	$(PYTHON) bench/paper.py $(COVERSET) $(DATA)
+
+bench-papers-with-blocks: exporter
+	$(PYTHON) bench/papers_with_blocks.py $(COVERSET) ../shared/data build/papers
 
 bench-training: build .conda-peers/.ready
 	@$(IN_ENV) cmake --build build --target bench_training

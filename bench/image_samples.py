@@ -12,6 +12,18 @@ from PIL import Image
 
 IMAGES_A_CLASS = 90
 FASHION = Path("/usr/share/datasets/fashion-mnist")
+GARMENTS = [
+    "tshirt",
+    "trouser",
+    "pullover",
+    "dress",
+    "coat",
+    "sandal",
+    "shirt",
+    "sneaker",
+    "bag",
+    "ankle_boot",
+]
 Labelled = Iterator[tuple[Path, str]]
 
 
@@ -43,31 +55,29 @@ def nodules(data: Path, kept: Path) -> Labelled:
         yield path, row["label"]
 
 
-def fashion(_: Path, kept: Path) -> Labelled:
+def fashion(_: Path, kept: Path, count: int = 1200) -> Labelled:
     """From Debian's dataset-fashion-mnist."""
     images, labels = (
         np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, offset=header)
         for name, header in (("t10k-images-idx3-ubyte.gz", 16), ("t10k-labels-idx1-ubyte.gz", 8))
     )
-    for i, label in enumerate(labels[:1200]):
+    for i, label in enumerate(labels[:count]):
         Image.fromarray(images.reshape(-1, 28, 28)[i]).save(path := kept / f"fashion-{i}.png")
-        yield path, str(label)
+        yield path, GARMENTS[label]
 
 
-def write_sample(labelled: Iterable[tuple[Path, str]], manifest: Path) -> Path:
-    paths = collections.defaultdict(list)
-    for path, label in labelled:
-        paths[label].append(path.resolve())
-    draw, count = random.Random(0), min(IMAGES_A_CLASS, *map(len, paths.values()))
+def write_manifest(labelled: Iterable[tuple[Path, str]], manifest: Path) -> Path:
     with manifest.open("w", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["path", "label"])
-        for label in sorted(paths):
-            writer.writerows([path, label] for path in draw.sample(paths[label], count))
+        csv.writer(file).writerows([("path", "label"), *((x.resolve(), y) for x, y in labelled)])
     return manifest
 
 
 def sample(data: Path, kept: Path) -> Path:
     """Writes a manifest in `kept`."""
     read = {"chest": chest, "nodules": nodules, "fashion": fashion}.get(data.name, as_listed)
-    return write_sample(read(data, kept), kept / f"{data.name}.csv")
+    paths = collections.defaultdict(list)
+    for path, label in read(data, kept):
+        paths[label].append(path)
+    draw, count = random.Random(0), min(IMAGES_A_CLASS, *map(len, paths.values()))
+    chosen = ((x, label) for label in sorted(paths) for x in draw.sample(paths[label], count))
+    return write_manifest(chosen, kept / f"{data.name}.csv")

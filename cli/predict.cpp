@@ -49,7 +49,10 @@ Deployment deploy(const Arguments& arguments, const Listener& listener) {
   std::vector<Data> support = arguments.data_at_each(arguments.explain);
   for (Data& data : support) {
     data.given = {};
-    data.read = {.tile = data.read.tile};
+    const ReadOptions& read = data.read;
+    data.read = {.id_column = read.add_features.empty() ? "" : read.id_column,
+                 .tile = read.tile,
+                 .add_features = read.add_features};
   }
   return deployed.explained_by_all(support, listener);
 }

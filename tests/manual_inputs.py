@@ -121,6 +121,12 @@ def slide_table(path):
     pd.DataFrame(rows, columns=["path", "label", "group"]).to_csv(path, index=False)
 
 
+def second_model(path):
+    """Of the slides that slides.csv lists, and of the new ones."""
+    for name in [*range(120), "case1", "case2"]:
+        slide_features(path / f"{name}.h5")
+
+
 def one_image(path):
     next(write_class_folders("one", 1, seed_of(path)).glob("mel/*")).rename(path)
 
@@ -157,6 +163,7 @@ INPUTS = {
     "outputs.npz": sigmoid_outputs,
     "pilot": images(30),
     "retina": graded_images,
+    "second-model": second_model,
     "slide.svs": lambda path: write_tiff(path, tissue(side=512), 2, description=APERIO),
     "slides.csv": slide_table,
     "study.csv": manifest(60, with_subgroups),

@@ -255,7 +255,7 @@ def load(path: PathLike) -> ConformalClassifier:
         as_one=options.as_one or None,
         cannot_tell=options.cannot_tell,
         content=summary.content,
-        blocks=None if summary.encoders else summary.blocks or None,
+        blocks=summary.blocks if summary.block_weights and not summary.encoders else None,
         visual_weight=options.visual_weight,
         combine=options.combine,
         randomised=options.randomised,

@@ -173,13 +173,19 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         return deployed
 
     def _explained(
-        self, deployed: _native.Deployment, call: _native.Call, support: Any
+        self,
+        deployed: _native.Deployment,
+        call: _native.Call,
+        support: Any,
+        add_features: Any = None,
     ) -> _native.Deployment:
         """`support` is what `fit` was given: X alone, a tuple of X, y and any groups, or a list."""
         if support is None:
             return deployed
         inputs = [
-            self._new_data(X, self._with_finding_names(y), groups, sources)
+            self._new_data(
+                X, self._with_finding_names(y), groups, sources, add_features=add_features
+            )
             for X, y, groups, sources in inputs_in(support)
         ]
         return deployed.explained_by(call, inputs)
@@ -204,7 +210,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
         """
         deployed = self._deployed(alpha, log, independent_groups)
         with Warned(threads_of(self.n_jobs)) as call:
-            deployed = self._explained(deployed, call, explain)
+            deployed = self._explained(deployed, call, explain, options.get("add_features"))
             data = self._new_data(X, None, groups, sources, **options)
             return Prediction(deployed, deployed.answer(call, data), self.classes_)
 

@@ -139,7 +139,7 @@ def evaluate(
     """
     deployed = predictor._deployed(alpha, None, independent_groups)
     with Warned(threads_of(predictor.n_jobs)) as call:
-        deployed = predictor._explained(deployed, call, explain)
+        deployed = predictor._explained(deployed, call, explain, options.get("add_features"))
         y = predictor._with_finding_names(y)
         data = predictor._new_data(X, y, groups, sources, **options)
         names, data.given.subgroups = subgroups_of(by)

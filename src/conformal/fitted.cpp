@@ -121,7 +121,7 @@ void count_rules(Saved& saved) {
 
 Fitted::Fitted(Saved state)
     : saved(std::move(state)),
-      sketches(saved.sketches, saved.summary.width),
+      sketches(saved.sketches, saved.summary.width, saved.summary.blocks),
       sources(source_names(saved.summary)),
       by_centre(CentreFamiliarity::of(saved)) {}
 

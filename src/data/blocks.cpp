@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/fail.h"
+#include "base/vectors.h"
 #include "coverset/limits.h"
 #include "coverset/options.h"
 
@@ -46,8 +47,11 @@ void check_blocks(const Schema& schema) {
          limits::blocks);
   std::size_t left = schema.width;
   for (std::size_t b = 0; b < blocks.size(); left -= blocks[b++]) {
-    if (blocks[b] == 0)
-      fail("{}: block {} of its `blocks` has width 0. Leave it out", schema.origin, b + 1);
+    if (blocks[b] < 2 && blocks.size() > 1)
+      fail(
+          "{}: block {} of its `blocks` has width {}. Only a block's direction counts, so it needs "
+          "at least 2 columns",
+          schema.origin, b + 1, blocks[b]);
     if (blocks[b] > left)
       fail(
           "{}: its `blocks` ({}) must add up to the width of its features, {}, but block {} has "
@@ -73,6 +77,19 @@ std::optional<std::size_t> zero_block(std::span<const float> row,
     if (std::ranges::all_of(row.first(blocks[b]), [](float x) { return x == 0; })) return b;
   }
   return std::nullopt;
+}
+
+BalancedRows::BalancedRows(MatrixView<float> rows, std::span<const std::size_t> blocks)
+    : given_(rows) {
+  for (std::size_t i = 0; !blocks.empty() && i < rows.rows; ++i) {
+    const double first = squared_length(rows.row(i).first(blocks[0]));
+    for (std::size_t b = 1, at = blocks[0]; b < blocks.size(); at += blocks[b++]) {
+      if (std::abs(squared_length(rows.row(i).subspan(at, blocks[b])) - first) <= 1e-3 * first)
+        continue;
+      copy_ = unit_rows<float>(rows, blocks);
+      return;
+    }
+  }
 }
 
 std::string describe_block(std::span<const std::size_t> blocks, std::size_t block) {

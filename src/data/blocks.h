@@ -32,6 +32,18 @@ void set_blocks(Schema& schema, std::vector<std::size_t> widths);
 std::optional<std::size_t> zero_block(std::span<const float> row,
                                       std::span<const std::size_t> blocks);
 
+/// Rows whose blocks are equally long, so that the largest does not hide the others. They are
+/// copied only if they are not so already, and must otherwise outlive this.
+class BalancedRows {
+ public:
+  BalancedRows(MatrixView<float> rows, std::span<const std::size_t> blocks);
+  MatrixView<float> view() const { return copy_.empty() ? given_ : copy_.view(); }
+
+ private:
+  MatrixView<float> given_;
+  Matrix<float> copy_;
+};
+
 /// Such as "block 2 (columns 768 to 1535, counting from 0)".
 std::string describe_block(std::span<const std::size_t> blocks, std::size_t block);
 /// Such as "2 blocks of widths 768, 384".

@@ -22,7 +22,7 @@ void check_comparable(const Schema& all, const Schema& part) {
          part.origin, part.width, name_of(part.content), all.origin, all.width,
          name_of(all.content));
   }
-  if (!all.blocks.empty()) check_same_blocks(part, all.blocks, all.origin);
+  if (!all.blocks.empty()) check_same_blocks(part, all.blocks, "an earlier input");
   if (part.pooled != all.pooled)
     fail("{}: only one of it and {} was pooled into bags", part.origin, all.origin);
 }
@@ -32,7 +32,6 @@ void add_provenance(Schema& all, const Schema& part) {
   if (!all.encoder) all.encoder = part.encoder;
   if (part.encoder && all.encoder->pixel_rules == 0)
     all.encoder->pixel_rules = part.encoder->pixel_rules;
-  if (all.blocks.empty()) all.blocks = part.blocks;
   Provenance& made = all.provenance;
   if (made.columns.empty()) made.columns = part.provenance.columns;
   if (made.extractor.empty()) made.extractor = part.provenance.extractor;
@@ -136,11 +135,15 @@ Dataset join_datasets(std::vector<Dataset> parts) {
   const Schema& first = parts[0].schema;
   Schema all{.origin = first.origin, .content = first.content, .width = first.width};
   all.pooled = first.pooled;
-  for (const auto& [schema, rows] : parts) {
+  for (const Dataset& part : parts) {
+    if (all.blocks.empty() && part.schema.width == all.width) all.blocks = part.schema.blocks;
+  }
+  for (auto& [schema, rows] : parts) {
     check_shape(schema, rows);
     if (rows.size() == 0) fail("{}: it has no rows", schema.origin);
     check_comparable(all, schema);
     add_provenance(all, schema);
+    schema.blocks = all.blocks;
     check_has_labels(schema, rows);
     check_every_row(schema, rows, findings);
     if (&schema != &first) all.origin += " and " + schema.origin;

@@ -219,18 +219,18 @@ std::optional<std::string> Predictor::check(const Schema& schema) const {
   }
   check_encoder(schema.origin, schema.encoder, own.encoder, "the predictor");
   check_provenance(schema, own.provenance, "the predictor");
-  // An earlier predictor joined its encoders' features as one block.
-  if (!(schema.encoder && own.encoder && own.blocks.empty()) &&
-      own_width(own.taken_from, schema.width) != own.width)
+  // The same encoder's features are right, even if the predictor divides them in its own way.
+  const bool as_encoded = schema.encoder && own.encoder &&
+                          (own.blocks.empty() || schema.blocks == blocks_of(schema.encoder->parts));
+  if (!as_encoded && own_width(own.taken_from, schema.width) != own.width)
     check_same_blocks(schema, own.blocks, "the predictor", own.encoder);
   if (schema.width != own.width && own_width(own.taken_from, schema.width) != own.width) {
     fail("{}: every row has width {}, and the predictor needs width {}{}", schema.origin,
          schema.width, own.width,
          own.blocks.empty()
              ? ""
-             : fmt::format(
-                   ", in {}. If some were given with ‹add_features›, give those here too"_marked,
-                   describe_blocks(own.blocks)));
+             : fmt::format(", in {}. If fit had ‹add_features›, give that here too"_marked,
+                           describe_blocks(own.blocks)));
   }
   if (schema.encoder.has_value() == own.encoder.has_value()) return std::nullopt;
   return fmt::format(

@@ -13,12 +13,13 @@ TestRowFilter::TestRowFilter(const Predictor& predictor, const Schema& schema, G
     : predictor_(predictor),
       schema_(schema),
       names_(names),
-      finder_(fitted_of(predictor).saved.training.features,
-              fitted_of(predictor).saved.training.groups,
+      support_(fitted_of(predictor).saved.training.features, predictor.summary().blocks),
+      finder_(support_.view(), fitted_of(predictor).saved.training.groups,
               fitted_of(predictor).saved.training.labels) {}
 
 bool TestRowFilter::passes(const Rows& rows, std::size_t row, Evaluation& result) {
-  if (row == 0) near_copies_ = finder_.find(rows.values);
+  if (row == 0)
+    near_copies_ = finder_.find(BalancedRows(rows.values, predictor_.summary().blocks).view());
   if (row == 0 && rows.first == 0) {
     if (auto text = describe_unnamed_patients(schema_, rows))
       result.warnings.push_back(std::move(*text));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "coverset/evaluation.h"
+#include "data/blocks.h"
 #include "grouping/near_copies.h"
 
 namespace coverset {
@@ -24,6 +25,7 @@ class TestRowFilter {
   const Predictor& predictor_;
   const Schema& schema_;
   GroupNames names_;
+  BalancedRows support_;
   NearCopyFinder finder_;
   std::vector<char> near_copies_;  ///< Of the batch.
   std::set<std::string> shared_groups_;

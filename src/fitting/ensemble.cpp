@@ -88,7 +88,8 @@ void leave_out_seen(const Dataset& dataset, std::span<const Expert> experts,
 
 /// So that `evaluate` also leaves out the rows and patients that trained the expert.
 void remember(const SeenRows& seen, const FitOptions& options, Saved& saved) {
-  saved.sketches = Sketches::merged(saved.sketches, Sketches::of(seen.features));
+  saved.sketches =
+      Sketches::merged(saved.sketches, Sketches::of(seen.features, saved.summary.blocks));
   if (!options.ignore_groups && !options.independent_groups)
     saved.group_hashes.add(seen.group_hashes);
 }

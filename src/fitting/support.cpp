@@ -96,20 +96,6 @@ Copies copies_sought(std::size_t rows, const FitOptions& options) {
                                                                            : Copies::near;
 }
 
-/// Another tool's blocks may have any scale, and the largest must not hide the others.
-Grouping groups_among(const Schema& schema, GroupClues clues, std::span<const std::size_t> order,
-                      const FitOptions& options) {
-  const bool rescales = !schema.blocks.empty() && !schema.encoder;
-  const auto balanced =
-      rescales ? unit_rows<float>(clues.features, schema.blocks) : Matrix<float>();
-  const auto sketches = rescales ? Sketches::of(balanced) : Matrix<float>();
-  if (rescales) {
-    clues.features = balanced;
-    clues.sketches = sketches;
-  }
-  return find_groups(clues, order, copies_sought(order.size(), options));
-}
-
 void check_scales_within(const Schema& schema, const Rows& rows, std::size_t first,
                          std::size_t width) {
   constexpr double drowning = 100;
@@ -187,10 +173,11 @@ Support::Support(const Dataset& dataset, const FitOptions& options,
   // Equal probabilities, such as shares of a vote, do not make two images the same.
   const auto features =
       schema.content == Content::features ? rows.values.view() : MatrixView<float>{};
-  sketches = Sketches::of(features);
+  sketches = Sketches::of(features, schema.blocks);
   const auto names = options.ignore_groups ? std::span<const std::string>() : rows.groups;
-  groups = groups_among(schema, {names, rows.copy_of, rows.sources, labels, features, sketches},
-                        order, options);
+  groups =
+      find_groups({names, rows.copy_of, rows.sources, labels, features, sketches, schema.blocks},
+                  order, copies_sought(rows.size(), options));
   if (groups.count < 2) {
     fail(
         "{}: all its rows are one group{}, which says nothing about a new patient or slide. Add "
@@ -237,11 +224,12 @@ std::size_t Support::add_train_only(const Dataset& all, const FitOptions& option
   std::vector<std::string> sites = rows.sources;
   sites.resize(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) sites[i] += i < own ? " support" : " train";
-  sketches = Sketches::of(rows.values);
+  sketches = Sketches::of(rows.values, schema.blocks);
   const auto names = options.ignore_groups ? std::span<const std::string>() : rows.groups;
   const std::vector<std::size_t> all_order = random_order(rows, own_classes, options.seed);
-  const Grouping both = groups_among(
-      schema, {names, rows.copy_of, sites, own_classes, rows.values, sketches}, all_order, options);
+  const Grouping both =
+      find_groups({names, rows.copy_of, sites, own_classes, rows.values, sketches, schema.blocks},
+                  all_order, copies_sought(rows.size(), options));
   const std::set<std::int32_t> calibrating(both.of_row.data(), both.of_row.data() + own);
   groups.of_row.resize(rows.size(), Grouping::left_out);
   for (const std::size_t i : all_order) {

@@ -43,6 +43,9 @@ struct AuditCase {
 /// For each key of an audit's cases, whether some input had that row.
 using MetCases = std::map<std::uint64_t, bool>;
 
+/// For each file of added features and each of its rows: a hash of the row that took it, or 0.
+using Claims = std::map<std::filesystem::path, std::vector<std::size_t>>;
+
 /// What a table that coverset wrote shows of how it got its labels.
 struct LabelOrigin {
   std::string table;
@@ -110,6 +113,7 @@ struct Needs {
   std::string_view origin = {};
   std::optional<Content> content = {};
   std::size_t width = 0;
+  bool has_blocks = false;
   std::span<const std::string> columns = {};
   std::span<const std::string> classes = {};
   bool findings = false;
@@ -121,6 +125,7 @@ struct Needs {
   /// For one of several inputs: it is told which options were used, in place of refusing the rest.
   Asked* shared_use = nullptr;
   MetCases* shared_cases = nullptr;  ///< Likewise, for an audit that gives several their labels.
+  Claims* shared_claims = nullptr;   ///< Likewise, for added features.
   /// Is told of each table that coverset wrote, once that has been read.
   std::function<void(const LabelOrigin&)> watch_labels = {};
 

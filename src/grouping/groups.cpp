@@ -6,6 +6,7 @@
 
 #include "base/disjoint_sets.h"
 #include "base/text.h"
+#include "data/blocks.h"
 #include "data/rows.h"
 #include "grouping/copied_class.h"
 #include "grouping/near_copies.h"
@@ -31,7 +32,7 @@ std::vector<bool> join_duplicates(const GroupClues& clues, std::span<const std::
   const auto clusters = sought == Copies::exact
                             ? every_index(rows)
                             : near_copy_clusters(clues.features, order, sought == Copies::near);
-  const Sketches sketches(clues.sketches, clues.features.cols);
+  const Sketches sketches(clues.sketches, clues.features.cols, clues.blocks);
   std::vector<std::size_t> sketch_of(rows);
   tbb::parallel_for(std::size_t{0}, rows, [&](std::size_t i) {
     sketch_of[i] = sketches.find(clues.features.row(order[i])).value_or(rows + i);
@@ -87,8 +88,11 @@ Grouping find_groups(const GroupClues& clues, std::span<const std::size_t> order
   DisjointSets copies = by_name(clues.copy_of, rows);
   std::vector<bool> crowded(rows);
   if (clues.features.rows > 1) {
-    crowded = join_duplicates(clues, order, sought, copies);
-    if (sought != Copies::exact) join_copied_classes(clues, order, sought, named, copies);
+    const BalancedRows features(clues.features, clues.blocks);
+    GroupClues balanced = clues;
+    balanced.features = features.view();
+    crowded = join_duplicates(balanced, order, sought, copies);
+    if (sought != Copies::exact) join_copied_classes(balanced, order, sought, named, copies);
   }
 
   std::vector<bool> spans_groups(rows);

@@ -30,7 +30,8 @@ struct GroupClues {
   std::span<const std::string> sources = {};
   std::span<const std::int32_t> labels = {};
   MatrixView<float> features = {};
-  MatrixView<float> sketches = {};  ///< Of the features.
+  MatrixView<float> sketches = {};           ///< Of the features.
+  std::span<const std::size_t> blocks = {};  ///< Likewise.
 };
 
 /// Rows that share a name are a group. So are copies: a twin makes a left-out score look perfect.

@@ -8,11 +8,12 @@
 
 #include "base/draws.h"
 #include "base/vectors.h"
+#include "data/blocks.h"
 
 namespace coverset {
 
-Sketches::Sketches(MatrixView<float> sorted, std::size_t width)
-    : sorted_(sorted), directions_(width, length) {
+Sketches::Sketches(MatrixView<float> sorted, std::size_t width, std::span<const std::size_t> blocks)
+    : sorted_(sorted), blocks_(blocks.begin(), blocks.end()), directions_(width, length) {
   // With this spread, the distance between two sketches estimates that between their unit rows.
   const float spread = std::sqrt(12.0F / length);
   for (std::uint64_t k = 0; float& value : directions_.flat()) {
@@ -20,8 +21,8 @@ Sketches::Sketches(MatrixView<float> sorted, std::size_t width)
   }
 }
 
-Matrix<float> Sketches::of(MatrixView<float> rows) {
-  const Sketches sketcher({}, rows.cols);
+Matrix<float> Sketches::of(MatrixView<float> rows, std::span<const std::size_t> blocks) {
+  const Sketches sketcher({}, rows.cols, blocks);
   Matrix<float> sketches(rows.rows, length);
   tbb::parallel_for(std::size_t{0}, rows.rows, [&](std::size_t i) {
     std::ranges::copy(sketcher.sketch(rows.row(i)), sketches.row(i).begin());
@@ -38,6 +39,8 @@ Matrix<float> Sketches::merged(const Matrix<float>& some, const Matrix<float>& o
 }
 
 std::array<float, Sketches::length> Sketches::sketch(std::span<const float> row) const {
+  const BalancedRows balanced({row.data(), 1, row.size()}, blocks_);
+  row = balanced.view().row(0);
   std::array<double, length> sums{};
   for (std::size_t k = 0; k < row.size(); ++k) {
     for (std::size_t j = 0; j < length; ++j) sums[j] += double{row[k]} * directions_(k, j);

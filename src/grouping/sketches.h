@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "coverset/matrix.h"
 
@@ -16,9 +17,10 @@ class Sketches {
   static constexpr std::size_t length = 8;
 
   /// Sorted, as the constructor needs them.
-  static Matrix<float> of(MatrixView<float> rows);
+  static Matrix<float> of(MatrixView<float> rows, std::span<const std::size_t> blocks = {});
   static Matrix<float> merged(const Matrix<float>& some, const Matrix<float>& others);
-  Sketches(MatrixView<float> sorted, std::size_t width);
+  /// Any blocks are scaled to the same length first.
+  Sketches(MatrixView<float> sorted, std::size_t width, std::span<const std::size_t> blocks = {});
 
   /// The first sketch that is this row's. Copies of a row all get the same answer.
   std::optional<std::size_t> find(std::span<const float> row) const;
@@ -27,6 +29,7 @@ class Sketches {
   std::array<float, length> sketch(std::span<const float> row) const;
 
   MatrixView<float> sorted_;
+  std::vector<std::size_t> blocks_;
   Matrix<float> directions_;
 };
 

@@ -14,27 +14,34 @@ class AddedFeatures {
   /// Reads the files of `add_features`, and widens the schema.
   AddedFeatures(Asked& asked, const Needs& needs, Schema& schema);
 
-  /// Widens the rows, each block of which it scales to the same length.
+  /// Widens the rows, and scales their blocks to the same length.
   void add_to(Rows& rows);
 
  private:
   /// One file or folder. Its values wait on disk, since tiles can be many.
   struct Source {
-    Source(const std::filesystem::path& path, Asked& asked, const Needs& needs);
-    /// The row that has this name. `where` starts a message.
-    std::size_t find(const std::string& name, const std::function<std::string()>& where);
+    Source(std::filesystem::path given, Asked& asked, const Needs& needs);
+    void keep(const Schema& own, const Rows& rows);
 
+    std::filesystem::path path;
     Schema schema;
-    bool by_bag;
+    bool is_pooled = false;  ///< Its rows are slides, and were tiles.
     std::vector<std::string> ids;
+    std::vector<std::int32_t> tile_sides;
     std::optional<Matcher> matcher;
-    std::vector<std::size_t> claimed_by;  ///< For each row, a hash of the name that found it, or 0.
     Spool values;
   };
 
+  /// The source's row that goes with that one.
+  std::size_t match(Source& source, const Rows& rows, std::size_t row);
+
   Schema own_;  // Before it was widened.
-  const Schema& whole_;
+  std::size_t width_ = 0;
+  std::vector<std::size_t> blocks_;
+  bool by_bag_;
   std::deque<Source> sources_;
+  Claims own_claims_;
+  Claims& claims_;
 };
 
 }  // namespace coverset

@@ -75,8 +75,8 @@ class RefinedValues final : public RowSource {
             describe_values(schema, in_.table.get(), refiner_.layout.values);
     }
     if (schema.content == Content::features) {
-      if (!asked.use(&ReadOptions::blocks).empty()) set_blocks(schema, asked->blocks);
       if (!asked->add_features.empty()) added_.emplace(asked, needs, schema);
+      if (!asked.use(&ReadOptions::blocks).empty()) set_blocks(schema, asked->blocks);
     }
     if (needs.may_borrow && !needs.per && order_.empty() && !added_ &&
         schema.width == needs.width && schema.content == Content::features &&

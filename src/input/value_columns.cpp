@@ -231,8 +231,9 @@ class ValueFinder {
   }
 
   [[noreturn]] void lacks(const std::string& name) const {
-    fail("{}: it has no column `{}`, which the predictor, of width {}, was fitted on. It has: {}",
-         table_.origin(), name, needs_.width, listed(names_));
+    fail("{}: it has no column `{}`, which the predictor, of width {}, was fitted on. It has: {}{}",
+         table_.origin(), name, needs_.width, listed(names_),
+         needs_.has_blocks ? ". If fit had ‹add_features›, give that here too"_marked : "");
   }
 
   /// A family that is too short for the predictor lacks a member.

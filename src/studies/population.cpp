@@ -125,9 +125,9 @@ Population::Population(Task task, bool ignore_groups) {
   std::vector<std::size_t> order = random_order(all, labels, 0);
   const auto features =
       schema.content == Content::features ? all.values.view() : MatrixView<float>{};
-  const Matrix<float> sketches = Sketches::of(features);
+  const Matrix<float> sketches = Sketches::of(features, schema.blocks);
   const Grouping grouping =
-      find_groups({all.groups, all.copy_of, {}, labels, features, sketches}, order,
+      find_groups({all.groups, all.copy_of, {}, labels, features, sketches, schema.blocks}, order,
                   all.size() <= most_rows_for_near_copies ? Copies::near : Copies::exact);
 
   const auto test_groups = std::span(grouping.of_row).subspan(own_rows);

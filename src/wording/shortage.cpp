@@ -90,9 +90,8 @@ std::optional<std::string> describe_ways_out(const Summary& summary) {
       describe_shortage(summary, summary.options.alpha)
           .value_or(
               "the sets will be nearly full, since these rows hardly tell the classes apart. "
-              "Better features, from another encoder, would help most. Choose it on other rows "
-              "than "
-              "you then fit on, or the guarantee does not hold.");
+              "Better features would help most. Add another encoder beside this one, since "
+              "choosing between them on these rows voids the guarantee.");
   text += fmt::format(
       "\n  Sets will hold about {:.1f} of the {} labels. To make them smaller, choose one of "
       "these:",

@@ -35,6 +35,11 @@ Fitting fit_inputs(const FitInputs& inputs, FitOptions options, std::span<const 
   options.validate();
   if (rule_for(options).combines_experts && has_prompts)
     fail<OptionError>("an ensemble does not use prompts. Leave out ‹prompts›");
+  const auto gives_blocks = [](const Data& data) { return data.read.blocks.size() > 1; };
+  if (options.solver && !rule_for(options).takes_blocks &&
+      std::ranges::any_of(inputs.support, gives_blocks))
+    fail<OptionError>("the {} solver gives ‹blocks› no weights. Leave it out, or use ridge",
+                      name_of(*options.solver));
   if (options.solver && !inputs.train_only.empty()) check_takes_train_only(options);
   if (!experts.empty()) check_experts(experts);
   Needs needs =

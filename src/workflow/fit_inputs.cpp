@@ -188,10 +188,12 @@ FitRows read_several(std::deque<FitInput>& inputs, const FitOrigins& origins, st
   Data prompted = inputs[0].data;
   prompted.keep_encoder = true;
   MetCases audited;
+  Claims claims;
   for (FitInput& input : inputs) {
     input.data.prompts.clear();
     input.data.keep_encoder = true;
     input.needs.shared_cases = &audited;
+    input.needs.shared_claims = &claims;
   }
   open_all(inputs, listener);
   for (FitInput& input : inputs) {

@@ -24,7 +24,7 @@ Encoder adopt_encoder(const Data& data, Schema& schema, const Listener& listener
     if (!data.precision) adopted.int8 = schema.encoder->int8;
   }
   schema.encoder = std::move(adopted);
-  if (schema.blocks.empty()) schema.blocks = encoder.blocks();
+  if (schema.blocks.empty() && data.read.blocks.empty()) schema.blocks = encoder.blocks();
   return encoder;
 }
 

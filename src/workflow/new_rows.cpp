@@ -54,6 +54,7 @@ Needs needs_of(const Deployment& deployed, Needs::Labels labels) {
           .origin = deployed.options().origin,
           .content = summary.content,
           .width = summary.width,
+          .has_blocks = !summary.blocks.empty(),
           .columns = summary.provenance.columns,
           .classes = summary.named_classes(),
           .findings = !summary.findings.empty(),

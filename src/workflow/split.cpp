@@ -74,10 +74,11 @@ Grouping groups_of_values(const Dataset& data, bool sampled) {
   labels.reserve(rows.size());
   for (const std::string& label : rows.labels)
     labels.push_back(numbers.try_emplace(folded(label), numbers.size()).first->second);
-  const Matrix<float> sketches = Sketches::of(rows.values);
+  const Matrix<float> sketches = Sketches::of(rows.values, schema.blocks);
   clues.labels = labels;
   clues.features = rows.values;
   clues.sketches = sketches;
+  clues.blocks = schema.blocks;
   return find_groups(clues, order,
                      rows.size() > limits::ridge_rows ? Copies::nearly_all_near : Copies::near);
 }

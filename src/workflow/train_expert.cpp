@@ -41,6 +41,8 @@ ExpertTraining train_expert(Data labelled, const std::string& fallback_name,
                             const std::function<void(const Epoch&)>& watch,
                             const Listener& listener) {
   options.validate();
+  if (labelled.read.blocks.size() > 1)
+    fail<OptionError>("an expert gives ‹blocks› no weights. Leave it out");
   std::string source = std::exchange(labelled.given.source, {});
   const auto shape = [&](const Schema& schema, std::size_t rows, const Rows& known) {
     check_support(schema, rows, {.solver = Solver::ensemble});

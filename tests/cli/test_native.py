@@ -46,7 +46,7 @@ def test_the_default_is_downloaded_once_and_needs_no_exporter(hub, monkeypatch):
     program = Path("bin/coverset").resolve()
     run("fit", "images", "-o", "m.cset", program=program)
     assert sorted(hub.sent) == ["config.json", "model.safetensors", "preprocessor_config.json"]
-    assert encoder_of("m.cset")["location"] == f"{DEFAULT}:inner"
+    assert encoder_of("m.cset")["location"] == f"{DEFAULT}:pooled"
     Path("bin/coverset-download").unlink()
     assert len(rows_of(run("predict", "m.cset", "new", program=program).stdout)) == 12
     shutil.rmtree("hub-cache")

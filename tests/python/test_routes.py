@@ -247,6 +247,7 @@ def test_every_reading_option_has_a_case_and_most_pairs_must_be_read():
     options = {name.replace("label_columns", "label_column") for name in fields_of(data.read)}
     # The first is `labels` in memory. The second needs bags, and test_only_images.py has it.
     options -= {"label_table", "trust_groups"}
+    options -= {"blocks", "add_features"}  # They change the values, and test_blocks.py has them.
     assert options | set(fields_of(data.images)) <= {case.option for case in CASES.values()}
     verdicts = [x for form in FORMS for case in CASES if (x := verdict(form, case))]
     assert verdicts.count("read") > len(verdicts) / 2
