@@ -79,7 +79,7 @@ test-sanitized fuzz: export ASAN_OPTIONS = exitcode=70
 test-sanitized fuzz: export UBSAN_OPTIONS = exitcode=70:print_stacktrace=1
 test-sanitized fuzz: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/known_leaks.txt:print_suppressions=0
 READER_TESTS = tables real_tables hub_tables workbooks forms images odd_images dicom dicom_rendering \
-	slide_files slides native native_layouts label
+	slide_files slides native native_layouts label blocks
 SANITIZED_PYTEST = COVERSET_BUILD=build-sanitized $(PYTHON) -m pytest -n 2
 
 build-sanitized: build-sanitized/build.ninja

@@ -16,7 +16,8 @@ std::string how_to_embed(const EncoderIdentity& encoder) {
   for (const std::string& location : encoder.locations)
     options += fmt::format(" ‹encoder={}›"_marked, location);
   if (encoder.views > 1) options += fmt::format(" ‹views={}›"_marked, encoder.views);
-  return fmt::format("Make the right ones with: coverset embed IMAGES{}", options);
+  return fmt::format("Make the right ones with: coverset embed IMAGES{} ‹output=FILE.npz›"_marked,
+                     options);
 }
 
 }  // namespace

@@ -124,6 +124,7 @@ AddedFeatures::Source::Source(std::filesystem::path given, Asked& asked, const N
     for (Rows rows; (rows = source.read(batch_rows)).size() > 0;) keep(source.schema(), rows);
   }
   schema = source.schema();
+  if (ids.empty()) fail("{}: it has no rows", schema.origin);
   matcher.emplace(ids);
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (matcher->exact(ids[i]) != i)
@@ -140,6 +141,8 @@ void AddedFeatures::Source::keep(const Schema& own, const Rows& rows) {
   check_values(own, rows);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (!rows.readable(i)) continue;
+    if (names[i].empty())
+      fail("{}: it has no id, by which ‹add_features› could match it", locate(own, rows, i));
     ids.push_back(names[i]);
     tile_sides.push_back(rows.tiles.empty() ? 0 : rows.tiles[i].side);
     values.append(std::as_bytes(rows.values.row(i)));

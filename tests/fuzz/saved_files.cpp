@@ -38,6 +38,9 @@ void use_predictor(const fs::path& path) {
   describe_shortage(summary, alpha);
   describe_cautions(summary, {});
   describe_rows(summary);
+  describe_weights(summary);
+  block_names(summary);
+  mean_block_weights(summary);
   for (const Remedy& way : summary.remedies) describe(way, summary);
   Dataset batch = rows_for(summary.content, summary.width, summary.classes, 1);
   if (!summary.sources.empty()) batch.rows.sources = {summary.sources.back().name};
@@ -71,6 +74,7 @@ void write_data_set(const fs::path& path) {
   file.append("coords", Matrix<std::int32_t>(6, 2));
   file.append("classes", std::vector<std::string>{"a", "b"});
   file.append("prototypes", Matrix<float>(2, 5, 1));
+  file.append("blocks", std::vector<std::int32_t>{2, 3});
   file.add_scalar("logit_scale", 100);
   file.append("provenance", {R"({"columns": [], "extractor": "", "tiling": null})"});
   file.commit();
@@ -139,6 +143,10 @@ std::map<std::string, std::vector<Archive>> sealed_samples(const fs::path& folde
   Dataset films = support;
   films.rows.labels[0] = "a|b?|c";
   fit(films, {}).save(files.emplace_back(folder / "findings.cset"));
+  for (Dataset in_blocks : {support, films}) {
+    in_blocks.schema.blocks = {2, 3};
+    fit(in_blocks, {}).save(files.emplace_back(folder / fmt::format("{}.cset", files.size())));
+  }
   for (const fs::path& file : files) {
     if (file.extension() != ".cset" && file.extension() != ".expert") continue;
     Archive archive = read_archive(file);

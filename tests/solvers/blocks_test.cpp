@@ -81,25 +81,26 @@ TEST(Blocks, AnOutcomesPValuesAreThoseOfAFitOnOutcomes) {
 }
 
 TEST(Blocks, CoverWhereWeightsFromTheSupportAloneDoNot) {
+  constexpr int trials = 600;
   for (const Procedure procedure : every<Procedure>()) {
-    expect_exactly(simulate(
-        {},
-        [&](World& world) {
-          const Dataset support = hostile_rows(procedure == Procedure::full ? 9 : 18, world.random);
-          return coverage_of(quick_fit(support, {.procedure = procedure}),
-                             hostile_rows(50, world.random));
-        },
-        600));
+    const auto by_the_product = [&](World& world) {
+      const Dataset support = hostile_rows(procedure == Procedure::full ? 9 : 18, world.random);
+      return coverage_of(quick_fit(support, {.procedure = procedure}),
+                         hostile_rows(50, world.random));
+    };
+    const Estimate coverage = simulate({}, by_the_product, trials);
+    RecordProperty(std::string(name_of(procedure)), std::to_string(coverage.mean));
+    expect_exactly(coverage);
   }
-  expect_falls_short(simulate(
-      {},
-      [](World& world) {
-        const Dataset test = hostile_rows(1, world.random);
-        return kept(twins_p_value(hostile_rows(9, world.random), test.rows.values.row(0), 0,
-                                  BlockWeights::from_support),
-                    0.1);
-      },
-      100));
+  const auto by_the_wrong_rule = [](World& world) {
+    const Dataset test = hostile_rows(1, world.random);
+    return kept(twins_p_value(hostile_rows(9, world.random), test.rows.values.row(0), 0,
+                              BlockWeights::from_support),
+                0.1);
+  };
+  const Estimate coverage = simulate({}, by_the_wrong_rule, trials);
+  RecordProperty("from_support", std::to_string(coverage.mean));
+  expect_falls_short(coverage);
 }
 
 TEST(Blocks, EveryRowIsTreatedAlikeWhichAWarmStartWouldBreak) {
