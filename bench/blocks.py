@@ -20,7 +20,7 @@ ROUNDS = 3
 def features(classes: int, labels: np.ndarray, seed: int) -> np.ndarray:
     centres = 1 + 0.15 * np.random.default_rng(0).standard_normal((classes, sum(BLOCKS)))
     noise = np.random.default_rng(seed).standard_normal((len(labels), sum(BLOCKS)))
-    return (centres[labels] + 0.6 * noise).astype(np.float32)
+    return np.asarray(centres[labels] + 0.6 * noise, np.float32)
 
 
 def seconds_to_encode(images: list[Path], suffix: str) -> float:

@@ -4,7 +4,7 @@ import collections
 import csv
 import gzip
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -74,9 +74,10 @@ def write_manifest(labelled: Iterable[tuple[Path, str]], manifest: Path) -> Path
 
 def sample(data: Path, kept: Path) -> Path:
     """Writes a manifest in `kept`."""
-    read = {"chest": chest, "nodules": nodules, "fashion": fashion}.get(data.name, as_listed)
+    readers: dict[str, Callable[[Path, Path], Labelled]]
+    readers = {"chest": chest, "nodules": nodules, "fashion": fashion}
     paths = collections.defaultdict(list)
-    for path, label in read(data, kept):
+    for path, label in readers.get(data.name, as_listed)(data, kept):
         paths[label].append(path)
     draw, count = random.Random(0), min(IMAGES_A_CLASS, *map(len, paths.values()))
     chosen = ((x, label) for label in sorted(paths) for x in draw.sample(paths[label], count))

@@ -58,8 +58,8 @@ def report(data: Path, kept: Path) -> None:
     baseline = draws(labels, [inner])[:, 1]
     print(f"{data.name}: coverage / size (its standard error), and the size over that of :inner")
 
-    def show(name: str, *blocks: Blocks, **how: Any) -> None:
-        coverage, size = draws(labels, *blocks, **how).T
+    def show(name: str, blocks: Blocks, tested: Blocks | None = None, **how: Any) -> None:
+        coverage, size = draws(labels, blocks, tested, **how).T
         print(
             f"  {name:<28} {coverage.mean():.3f} / {size.mean():.3f}"
             f" ({size.std(ddof=1) / np.sqrt(DRAWS):.3f})  {size.mean() / baseline.mean():.3f}",

@@ -125,9 +125,9 @@ AddedFeatures::Source::Source(std::filesystem::path given, Asked& asked, const N
   }
   schema = source.schema();
   if (ids.empty()) fail("{}: it has no rows", schema.origin);
-  matcher.emplace(ids);
+  matcher = Matcher(ids);
   for (std::size_t i = 0; i < ids.size(); ++i) {
-    if (matcher->exact(ids[i]) != i)
+    if (matcher.exact(ids[i]) != i)
       fail(
           "{}: the id {:?} is on several rows, so ‹add_features› cannot match it. Give each row "
           "an id of its own",
@@ -191,14 +191,14 @@ AddedFeatures::AddedFeatures(Asked& asked, const Needs& needs, Schema& schema)
 std::size_t AddedFeatures::match(Source& source, const Rows& rows, std::size_t row) {
   const std::string slide(bag_of(rows, row, Per::slide));
   const bool by_slide =
-      !slide.empty() && (rows.ids.empty() || (by_bag_ && !source.matcher->exact(rows.ids[row])));
+      !slide.empty() && (rows.ids.empty() || (by_bag_ && !source.matcher.exact(rows.ids[row])));
   if (!by_slide && rows.ids.empty()) refuse_nameless_rows(own_);
   const std::string& name = by_slide ? slide : rows.ids[row];
   const std::string& origin = source.schema.origin;
   constexpr std::string_view other_tiles = ". Other tiles match only under ‹per›"_marked;
 
-  const auto exact = source.matcher->exact(name);
-  const auto found = exact ? std::vector{*exact} : source.matcher->loose(name);
+  const auto exact = source.matcher.exact(name);
+  const auto found = exact ? std::vector{*exact} : source.matcher.loose(name);
   if (found.empty())
     fail("{}: {} has no features for {:?}. Its ids are {}{}", locate(own_, rows, row), origin, name,
          listed(source.ids), source.schema.tiled && !by_bag_ ? other_tiles : "");

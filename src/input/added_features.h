@@ -28,7 +28,7 @@ class AddedFeatures {
     bool is_pooled = false;  ///< Its rows are slides, and were tiles.
     std::vector<std::string> ids;
     std::vector<std::int32_t> tile_sides;
-    std::optional<Matcher> matcher;
+    Matcher matcher{ids};
     Spool values;
   };
 

@@ -168,7 +168,7 @@ class Shares {
                            std::size_t other, Column means) const {
     std::array<Vec, tile * tile> sums;
     HWY_UNROLL(25)
-    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] = all(0);
+    for (Vec& sum : sums) sum = all(0);
     Tile mean =
         Diagonal ? Tile{all(0), all(0), all(0), all(0), all(0)} : tile_of(means.from(first));
     for (std::size_t c = 0; c < row.classes; ++c) {
