@@ -221,18 +221,18 @@ def test_the_default_encoder_gives_the_published_models_features():
     rows = [line.split(",") for line in (blood / "manifest.csv").read_text().splitlines()[1::300]]
     lines = [f"{blood / path},{label}" for path, label, *_ in rows]
     Path("few.csv").write_text("\n".join(["path,label", *lines]))
-    run("embed", "few.csv", "--prompts", blood / "prompts.csv", "-o", "inner.npz")
+    run("embed", "few.csv", "--prompts", blood / "prompts.csv", "-o", "pooled.npz")
     run("embed", "few.csv", "--encoder", name, "--precision", "float32", "-o", "exact.npz")
-    inner, exact = np.load("inner.npz"), np.load("exact.npz")
+    pooled, exact = np.load("pooled.npz"), np.load("exact.npz")
 
     processor = transformers.SiglipImageProcessorPil.from_pretrained(name)
     expected = torch_features(model, processor, exact["ids"])
     assert (exact["features"] * expected).sum(1).min() >= 0.99999
-    assert (np.sqrt(2) * inner["features"][:, :768] * expected).sum(1).min() >= 0.999
+    assert (np.sqrt(5) * pooled["features"][:, :768] * expected).sum(1).min() >= 0.999
     stored = np.load(blood / "siglip.npz")
-    np.testing.assert_allclose(inner["prototypes"][:, :768], stored["prototypes"], atol=1e-4)
-    assert not inner["prototypes"][:, 768:].any()
-    assert inner["logit_scale"] == pytest.approx(np.sqrt(2) * stored["logit_scale"], rel=1e-2)
+    np.testing.assert_allclose(pooled["prototypes"][:, :768], stored["prototypes"], atol=1e-4)
+    assert not pooled["prototypes"][:, 768:].any()
+    assert pooled["logit_scale"] == pytest.approx(np.sqrt(5) * stored["logit_scale"], rel=1e-2)
 
 
 @pytest.mark.parametrize("kind", ["siglip", "clip"])
@@ -241,9 +241,9 @@ def test_a_models_folder_is_the_same_encoder_as_its_export_with_the_same_prompts
     images = write_class_folders("images")
     write_folder(load_published("model"), None, Path("encoder"), int8=False)
     shares = []
-    for encoder in ("model:inner", "encoder"):
+    for encoder in ("model:inner", "model:pooled", "encoder"):
         options = ("--encoder", encoder, "--precision", "float32", *write_prompts())
         run("fit", images, *options, "--solver", "zero-shot", "-o", "m.cset")
         run("predict", "m.cset", images, "--encoder", "model", "-o", "sets.npz")
         shares.append(np.load("sets.npz")["probabilities"])
-    np.testing.assert_allclose(*shares, atol=1e-4)
+    np.testing.assert_allclose(shares[:2], [shares[2]] * 2, atol=1e-4)

@@ -139,7 +139,7 @@ def test_conch_is_one_encoder_in_every_export_and_is_run_only_when_asked(name, m
     torch.save(released_conch(), "conch.bin")
     recipe = ("--recipe", RECIPES / f"{name}_recipe.py", "--weights", "conch.bin")
     write_folder(load_recipe(recipe[1], "conch.bin"), None, Path("encoder"), int8=False)
-    refused(*EMBED, saying=["only when you ask", "with its recipe", "'ill'"])
+    refused(*EMBED, saying=["never runs its recipe unasked", "with its recipe", "'ill'"])
     again = ("encoder", *recipe, "--prompts", "prompts.csv")
     run("-m", "coverset.export", *again, program=sys.executable)
     assert_as_the_authors(name)
