@@ -6,6 +6,7 @@
 #include "base/draws.h"
 #include "base/vectors.h"
 #include "conformal/confidence.h"
+#include "solvers/ridge_fit.h"
 #include "solvers/solver.h"
 
 namespace coverset {
@@ -201,7 +202,7 @@ std::size_t bytes_for(std::span<const Component> components, const Training& tra
                       const FitOptions& options) {
   const bool ridge = leaves_groups_out(options);
   const std::size_t rows = training.features.rows();
-  const std::size_t fits = training.weighs_blocks ? training.blocks.size() : 1;
+  const std::size_t fits = fits_of(training);
   std::size_t floats = 0;
   for (const Component& component : components) {
     const std::size_t dropped = component.dropped.size();

@@ -207,8 +207,7 @@ std::size_t AddedFeatures::match(Source& source, const Rows& rows, std::size_t r
   if (found.size() > 1 || (earlier != 0 && earlier != claim))
     fail(
         "{}: it is not clear whether {:?} of {} is this row or another. Give each row an id that "
-        "no "
-        "other input has, and spell it alike in both",
+        "no other input has, and spell it alike in both",
         locate(own_, rows, row), source.ids[found[0]], origin);
   const std::int32_t side = source.tile_sides[found[0]];
   if (side > 0 && !rows.tiles.empty() && rows.tiles[row].side > 0 && rows.tiles[row].side != side)

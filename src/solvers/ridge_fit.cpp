@@ -44,10 +44,6 @@ std::size_t inverse_entries(std::span<const std::size_t> group_ends) {
   return entries;
 }
 
-std::size_t fits_of(const Training& training) {
-  return training.weighs_blocks ? training.blocks.size() : 1;
-}
-
 /// What an array of that fit is named in the solution.
 std::string name_in(const Training& training, std::size_t fit, std::string_view array) {
   return training.weighs_blocks ? fmt::format("{}_{}", array, fit + 1) : std::string(array);
@@ -81,6 +77,10 @@ void share_cosines(std::size_t first, std::size_t classes, std::span<kernels::Ch
 }
 
 }  // namespace
+
+std::size_t fits_of(const Training& training) {
+  return training.weighs_blocks ? training.blocks.size() : 1;
+}
 
 std::vector<std::size_t> group_ends_of(std::span<const std::int32_t> groups) {
   std::vector<std::size_t> ends;

@@ -12,6 +12,8 @@
 // each block if those are weighed. The symbols are those of docs/internals/methods.md.
 namespace coverset {
 
+std::size_t fits_of(const Training& training);
+
 std::vector<std::size_t> group_ends_of(std::span<const std::int32_t> groups);
 
 /// z. Empty without prototypes.

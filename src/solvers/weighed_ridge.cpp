@@ -9,6 +9,7 @@
 #include "base/blas.h"
 #include "base/memory.h"
 #include "base/vectors.h"
+#include "data/folds.h"
 #include "kernels/weighed.h"
 #include "solvers/ridge_fit.h"
 #include "solvers/ridge_ranked.h"
@@ -47,8 +48,9 @@ kernels::WeighedRows weighed_rows(std::span<const kernels::RidgeRanked> fits,
   return rows;
 }
 
-/// For each problem, the shares that those rows of the training set give. `fits` has only them.
 using SharesOfProblems = std::vector<std::vector<float>>;
+
+/// For each problem, the shares that those rows of the training set give. `fits` has only them.
 SharesOfProblems shares_from(const Training& training, std::span<const std::size_t> rows,
                              std::span<const kernels::RidgeRanked> fits,
                              const Matrix<double>& zero_shot) {
@@ -196,21 +198,18 @@ class WeighedRidge final : public GroupModel {
 
   /// A row's weights come from fits that never saw its fold, or they would flatter it.
   HeldOut left_out(Guarantee /*guarantee*/) const override {
-    constexpr std::size_t folds = 10;
     // The groups come class by class, so the folds are alike.
-    std::vector<std::size_t> fold_of;
-    for (std::size_t g = 0; const std::size_t end : fits_.tables[0].group_ends)
-      fold_of.resize(end, g++ % folds);
+    const Folds folds(training_.groups, 10);
     const Subproblem whole{every_index(training_.classes), training_.labels};
-    std::array<SharesOfProblems, folds> shares;
-    tbb::parallel_for(std::size_t{0}, folds, [&](std::size_t fold) {
-      auto dropped = every_index(fold_of.size());
-      std::erase_if(dropped, [&](std::size_t i) { return fold_of[i] != fold; });
-      const ThinnedFits others(training_, fits_, whole, dropped);
-      shares.at(fold) = shares_from(training_, others.kept, others.left_out, fits_.zero_shot);
+    std::vector<std::size_t> fold_of(training_.labels.size());
+    std::vector<SharesOfProblems> shares(folds.inside.size());
+    tbb::parallel_for(std::size_t{0}, shares.size(), [&](std::size_t fold) {
+      for (const std::size_t row : folds.inside[fold]) fold_of[row] = fold;
+      const ThinnedFits others(training_, fits_, whole, folds.inside[fold]);
+      shares[fold] = shares_from(training_, others.kept, others.left_out, fits_.zero_shot);
     });
     return fits_.left_out(left_out_, [&](std::size_t block, std::size_t row, std::size_t c) {
-      return shares.at(fold_of[row])[c % weights_.rows][block];
+      return shares[fold_of[row]][c % weights_.rows][block];
     });
   }
 
@@ -238,8 +237,8 @@ class WeighedRidge final : public GroupModel {
   std::vector<kernels::RidgeRanked> left_out_;
   kernels::WeighedRows rows_;
   kernels::RidgeRanked mean_;  // For the jackknife+, which has equal weights.
-  mutable BlockChunks
-      part_chunks_;  // Shared by all thinned fits, as a thread sweeps one at a time.
+  // Shared by all thinned fits, as a thread sweeps one at a time.
+  mutable BlockChunks part_chunks_;
 };
 
 }  // namespace

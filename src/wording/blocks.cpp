@@ -8,6 +8,7 @@
 #include "coverset/summary.h"
 #include "kernels/ridge.h"
 #include "solvers/solver.h"
+#include "wording/phrases.h"
 
 namespace coverset {
 namespace {
@@ -38,8 +39,8 @@ std::string describe_equal_bins(const Summary& summary) {
 std::vector<std::string> block_names(const Summary& summary) {
   const std::vector<std::string> models = model_names(summary);
   const std::vector<EncoderSpan> parts = summary.encoder.value_or(EncoderIdentity{}).parts;
-  if (parts.size() == models.size() && !parts.empty() && blocks_of(parts) == summary.blocks &&
-      !summary.blocks.empty()) {
+  if (parts.size() == models.size() && !summary.blocks.empty() &&
+      blocks_of(parts) == summary.blocks) {
     std::vector<std::string> names;
     for (std::size_t k = 0; k < parts.size(); ++k) {
       if (!parts[k].pooled) names.push_back(models[k]);
@@ -82,8 +83,7 @@ std::vector<std::string> describe_weights(const Summary& summary) {
       fmt::format("These weights come from the {}{}.",
                   full ? "support set alone, and give the predicted label" : "training half",
                   summary.findings.empty() ? "" : ". They are means, as each finding has its own")};
-  const bool counts_images =
-      summary.options.count == Count::images && summary.groups < summary.rows;
+  const bool counts_images = summary.options.count == Count::images && groups_repeat(summary);
   if (full && !counts_images)
     sentences.emplace_back("For the sets, they are fitted again with each new row and each label.");
   if (full && (counts_images || summary.jackknifed_bins > 0))

@@ -37,8 +37,7 @@ void mind_measured_labels(const LabelOrigin& found, const Summary& summary,
   fail(
       "{}: it is an audit, and {} of its {} cases are labelled `{}`. The predictor's promise is "
       "for every image, and the others alone would flatter it. Resolve them by a second reader or "
-      "the "
-      "patients' records",
+      "the patients' records",
       found.table, untold, found.cases.size(), cannot_tell_label);
 }
 
