@@ -26,9 +26,10 @@ std::string as_text(const Summary& summary) {
                   by_class ? "in the range above" : ranges[1]));
   text += fmt::format("Input: {} of width {}", name_of(summary.content), summary.width);
   if (const auto& encoder = summary.encoder) {
-    text += fmt::format(", or images through {} (weights {:.12}){}",
-                        fmt::join(encoder->locations, " and "), encoder->weights,
-                        encoder->int8 ? ", run in int8" : "");
+    text +=
+        fmt::format(", or images through {} (weights {:.12}){}",
+                    fmt::join(encoder->locations, " and "), encoder->weights,
+                    encoder->is_rounded() ? fmt::format(", run in {}", encoder->precision()) : "");
     for (std::size_t k = 0; const std::string& location : encoder->locations) {
       if (k < encoder->commits.size() && !encoder->commits[k].empty())
         text += fmt::format("\nHub commit of {}: {}", location, encoder->commits[k]);

@@ -24,7 +24,7 @@ foreach(target coverset_core coverset_report coverset_formats coverset_images co
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(GET folder FILENAME name)
     # Highway includes a kernel's file again for each instruction set.
-    if(COVERSET_QUICK_BUILD OR NOT source MATCHES "/(src/kernels/.*|vit/(attention|product|rows))\\.cpp$")
+    if(COVERSET_QUICK_BUILD OR NOT source MATCHES "/(src/kernels/.*|images/blend|vit/(attention|product|rows))\\.cpp$")
       set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${name})
     endif()
   endforeach()

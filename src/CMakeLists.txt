@@ -68,7 +68,7 @@ endif()
 
 if(with_IMAGES)
   coverset_library(images images encoders encoders/vit)
-  target_link_libraries(coverset_images PRIVATE OpenSSL::Crypto PkgConfig::codecs)
+  target_link_libraries(coverset_images PRIVATE OpenSSL::Crypto PkgConfig::codecs $<BUILD_INTERFACE:Eigen3::Eigen>)
   if(with_VIPS)
     file(GLOB more CONFIGURE_DEPENDS images/dicom/*.cpp images/slides/*.cpp images/vips/*.cpp)
     target_sources(coverset_images PRIVATE ${more})

@@ -44,7 +44,10 @@ struct EncoderIdentity {
   bool int8 = false;
   /// For each location, the hub's commit, or "" for a folder. Empty if none is known.
   std::vector<std::string> commits = {};
+  bool float16 = false;  ///< Like `int8`, on a GPU.
 
+  std::string_view precision() const { return int8 ? "int8" : float16 ? "float16" : "float32"; }
+  bool is_rounded() const { return int8 || float16; }
   bool gives_same_features(const EncoderIdentity& other) const {
     return weights == other.weights && preprocessing == other.preprocessing &&
            views == other.views && parts == other.parts;

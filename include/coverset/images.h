@@ -69,13 +69,15 @@ struct CopyPlan {
 /// Throws InputError for a missing label or a repeated id.
 std::vector<CopyPlan> plan_copies(const ImageList& images, std::size_t target, std::uint64_t seed);
 
+struct Backbone;
 struct Picture;
 
 enum class Device { cpu, cuda };
 template <>
 inline constexpr auto names_of<Device> = std::to_array<std::string_view>({"cpu", "cuda"});
 
-/// `automatic` is int8 wherever a model has shown that it stays faithful to float32.
+/// `automatic` is int8, or float16 on a GPU, wherever a model has shown that it stays faithful to
+/// float32.
 enum class Precision { automatic, float32 };
 template <>
 inline constexpr auto names_of<Precision> = std::to_array<std::string_view>({"auto", "float32"});
@@ -103,6 +105,8 @@ class Encoder {
   /// Joins their features end to end, with all blocks equally long and the whole of unit length.
   explicit Encoder(std::span<const std::string> folders_or_hub_names,
                    const EncoderOptions& options = {});
+  /// Of models that are open already.
+  Encoder(std::vector<Backbone> towers, std::size_t views);
 
   const EncoderIdentity& identity() const;
   std::size_t width() const;
@@ -116,7 +120,15 @@ class Encoder {
   /// alone, if it cannot be read.
   std::vector<float> encode(const std::filesystem::path& image,
                             const std::optional<Alteration>& alteration = {}) const;
-  std::vector<float> encode_picture(const Picture& picture) const;
+
+  /// How many images it encodes at once. That is 1 on a CPU, where each thread takes its own.
+  std::size_t batch_size() const;
+  using MakePicture = std::function<Picture(std::size_t index)>;
+  using KeepFeature = std::function<void(std::size_t index, std::span<const float> feature)>;
+  /// Makes and resizes the pictures on every core, ahead of the model. Both functions are called
+  /// from any thread. Gives for each image the cause of any InputError, which spares the others.
+  std::vector<std::string> encode_each(std::size_t count, const MakePicture& make,
+                                       const KeepFeature& keep, const Tick& tick = {}) const;
 
   /// Sets the schema's classes, prototypes and logit scale. Prompts not embedded before need
   /// coverset-export.

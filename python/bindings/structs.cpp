@@ -131,6 +131,7 @@ void bind_rows(nb::module_& module) {
       .plain("pixel_rules", &EncoderIdentity::pixel_rules)
       .plain("parts", &EncoderIdentity::parts)
       .plain("rounded", &EncoderIdentity::int8)
+      .plain("float16", &EncoderIdentity::float16)
       .plain("commits", &EncoderIdentity::commits);
   Fields<BareSlide>(module, "BareSlide")
       .plain("name", &BareSlide::name)

@@ -1,6 +1,7 @@
 #include "absent/absent.h"
-#include "encoders/backbone.h"
+#include "encoders/session.h"
 
+// NOLINTBEGIN(performance-unnecessary-value-param): the real ones keep these.
 namespace coverset {
 
 void check_device(Device device) {
@@ -9,10 +10,13 @@ void check_device(Device device) {
 
 void check_exports_run() { lacks("images through an exported encoder", "ONNX Runtime"); }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps them.
-std::unique_ptr<Backbone> open_onnx(ModelFacts /*facts*/, Device) {
+std::unique_ptr<Session> open_graph(Graph, Device) { lacks("images on a GPU", "ONNX Runtime"); }
+
+std::unique_ptr<Session> open_onnx_file(const std::filesystem::path&, Graph::Shape, std::size_t,
+                                        Device) {
   check_exports_run();
   return nullptr;
 }
 
 }  // namespace coverset
+// NOLINTEND(performance-unnecessary-value-param)

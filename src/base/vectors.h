@@ -18,6 +18,17 @@ double squared_length(std::span<T> row) {
   return sum;
 }
 
+inline bool all_finite(std::span<const float> values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+/// 1 - their cosine.
+inline double cosine_gap(std::span<const float> a, std::span<const float> b) {
+  double product = 0;
+  for (std::size_t k = 0; k < a.size(); ++k) product += double{a[k]} * b[k];
+  return 1 - product / std::sqrt(squared_length(a) * squared_length(b));
+}
+
 /// Those widths of blocks or, if there are none, the whole `width`, which must outlive the result.
 inline std::span<const std::size_t> blocks_or_whole(std::span<const std::size_t> blocks,
                                                     const std::size_t& width) {

@@ -1,13 +1,19 @@
 // Chooses what runs an encoder.
 #include "encoders/backbone.h"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <algorithm>
 
+#include "base/checkpoint.h"
 #include "base/fail.h"
+#include "base/vectors.h"
+#include "encoders/device.h"
 #include "encoders/encoder_folder.h"
 #include "encoders/encoder_name.h"
 #include "encoders/helpers.h"
 #include "encoders/hub_model.h"
+#include "encoders/session.h"
 #include "encoders/vit/transformer.h"
 
 namespace coverset {
@@ -15,41 +21,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Native final : public Backbone {
- public:
-  Native(const vit::Transformer& transformer, const fs::path& folder, const EncoderName& name)
-      : Backbone(facts_of(transformer.description(), folder, name)), transformer_(transformer) {}
-
-  std::vector<float> features(std::span<const float> planes) const override {
-    return transformer_.features(planes);
+ModelFacts facts_of(const vit::Description& about, const fs::path& folder,
+                    const EncoderName& name) {
+  ModelFacts own{
+      .path = folder,
+      .identity = about.identity,
+      .widths = {about.own_width, about.width - about.own_width, name.layers == Layers::pooled},
+      .preprocessing = about.preprocessing,
+      .logit_scale = about.own_width > 0 ? about.logit_scale : std::nullopt,
+      .source = about.identity.locations[0]};
+  if (const std::string commit = folder.filename(); !name.is_folder && is_commit(commit)) {
+    own.identity.commits = {commit};
+    own.source = name.model + '@' + commit;
   }
-
- private:
-  static ModelFacts facts_of(const vit::Description& about, const fs::path& folder,
-                             const EncoderName& name) {
-    ModelFacts own{
-        .path = folder,
-        .identity = about.identity,
-        .widths = {about.own_width, about.width - about.own_width, name.layers == Layers::pooled},
-        .preprocessing = about.preprocessing,
-        .logit_scale = about.own_width > 0 ? about.logit_scale : std::nullopt,
-        .source = about.identity.locations[0]};
-    if (const std::string commit = folder.filename(); !name.is_folder && is_commit(commit)) {
-      own.identity.commits = {commit};
-      own.source = name.model + '@' + commit;
-    }
-    own.identity.name += name.suffix;
-    own.identity.locations[0] += name.suffix;
-    own.identity.int8 = !about.is_float32();
-    if (name.layers != Layers::own) own.identity.parts = {own.widths};
-    if (about.cache_failure)
-      own.warnings = {"the encoder's weights must be packed again on each run, which is slow: " +
-                      prepare_cache_folder().value_or(*about.cache_failure)};
-    return own;
-  }
-
-  vit::Transformer transformer_;
-};
+  own.identity.name += name.suffix;
+  own.identity.locations[0] += name.suffix;
+  own.identity.int8 = !about.is_float32();
+  if (name.layers != Layers::own) own.identity.parts = {own.widths};
+  if (about.cache_failure)
+    own.warnings = {"the encoder's weights must be packed again on each run, which is slow: " +
+                    prepare_cache_folder().value_or(*about.cache_failure)};
+  return own;
+}
 
 void check_links(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -62,8 +55,13 @@ void check_links(const fs::path& folder) {
   }
 }
 
-std::unique_ptr<Backbone> open_folder(const fs::path& folder, const EncoderName& name,
-                                      Precision precision) {
+/// Of the model's files, on the CPU.
+struct Native {
+  vit::Transformer transformer;
+  ModelFacts facts;
+};
+
+Native open_folder(const fs::path& folder, const EncoderName& name, Precision precision) {
   check_links(folder);
   if (!fs::exists(folder / "config.json"))
     throw vit::NotNative(name.model + ": it has no config.json");
@@ -73,10 +71,10 @@ std::unique_ptr<Backbone> open_folder(const fs::path& folder, const EncoderName&
                .precision = precision,
                .layers = name.layers,
                .cache = has_cache_folder() ? cache_folder() / "packed" : ""});
-  return std::make_unique<Native>(transformer, folder, name);
+  return {transformer, facts_of(transformer.description(), folder, name)};
 }
 
-std::unique_ptr<Backbone> open_native(const EncoderName& name, Precision precision) {
+Native find_native(const EncoderName& name, Precision precision) {
   if (name.is_folder) return open_folder(name.model, name, precision);
   if (const auto known = last_download(name)) {
     try {
@@ -91,17 +89,69 @@ std::unique_ptr<Backbone> open_native(const EncoderName& name, Precision precisi
   return open_folder(download(name), name, precision);
 }
 
+constexpr std::array device_types{Graph::Type::float16, Graph::Type::float32};
+
+Backbone open_native(const EncoderName& name, const EncoderOptions& options) {
+  const Device device = options.device;
+  const Native native =
+      find_native(name, device == Device::cpu ? options.precision : Precision::float32);
+  Backbone on_cpu{native.facts, native.transformer.on_cpu()};
+  if (device == Device::cpu) return on_cpu;
+  return on_checked_device(
+      on_cpu, std::bind_front(&vit::Transformer::on_device, native.transformer, device),
+      std::span(device_types).subspan(options.precision == Precision::automatic ? 0 : 1),
+      batch_for(native.facts.preprocessing.crop));
+}
+
+Backbone open_export(const ModelFacts& facts, Device device) {
+  if (facts.is_int8_export && device != Device::cpu)
+    fail("{}: an int8 encoder runs only on the CPU. Leave out ‹device=cuda›", facts.identity.name);
+  Backbone on_cpu{facts, exported_engine(facts, Device::cpu, 1)};
+  if (device == Device::cpu) return on_cpu;
+  return on_checked_device(
+      on_cpu, [=](Graph::Type, std::size_t batch) { return exported_engine(facts, device, batch); },
+      std::span(device_types).last(1), batch_for(facts.preprocessing.crop));
+}
+
 /// A predictor that was fitted through an export is served by that, whatever the hub has now.
 bool takes_export(const EncoderName& name, const EncoderOptions& options) {
   if (name.is_folder) return fs::exists(fs::path(name.model) / "encoder.json");
-  return name.is_int8_export || options.device != Device::cpu ||
-         (name.layers == Layers::own && options.precision == Precision::float32 &&
-          is_exported(name));
+  return name.is_int8_export || (name.layers == Layers::own &&
+                                 options.precision == Precision::float32 && is_exported(name));
 }
 
 }  // namespace
 
-std::unique_ptr<Backbone> open_backbone(const std::string& name, const EncoderOptions& options) {
+Matrix<float> Backbone::features(std::span<const Picture> fitted) const {
+  Matrix<float> rows(fitted.size(), facts.width());
+  // Isolated, so that a waiting thread does not decode one more image meanwhile.
+  tbb::this_task_arena::isolate([&] {
+    tbb::parallel_for(std::size_t{0}, fitted.size(), engine.batch, [&](std::size_t first) {
+      checkpoint();
+      engine.run(fitted.subspan(first, std::min(engine.batch, fitted.size() - first)),
+                 &rows(first, 0));
+    });
+  });
+  return rows;
+}
+
+Engine exported_engine(const ModelFacts& facts, Device device, std::size_t batch) {
+  const Preprocessing& pixels = facts.preprocessing;
+  const std::shared_ptr session = open_onnx_file(
+      facts.path / "model.onnx", shape_of(batch, 3, pixels.crop.height, pixels.crop.width),
+      facts.width(), device);
+  return {session->batch(), [session, pixels](std::span<const Picture> pictures, float* rows) {
+            auto planes = Matrix<float>::uninitialised(session->batch(), pictures[0].pixels.size());
+            tbb::parallel_for(std::size_t{0}, planes.rows(), [&](std::size_t i) {
+              std::ranges::copy(pixels.planes(pictures[i % pictures.size()]), &planes(i, 0));
+            });
+            const Matrix<float> found = session->run(planes.data());
+            std::ranges::copy(unit_rows<float>(found.view().slice(0, pictures.size())).flat(),
+                              rows);
+          }};
+}
+
+Backbone open_backbone(const std::string& name, const EncoderOptions& options) {
   const EncoderName parsed(name);
   if (parsed.is_folder && parsed.is_int8_export)
     fail("{}: {} goes only with a hub name. For a model's folder, have coverset-export quantise it",
@@ -112,18 +162,10 @@ std::unique_ptr<Backbone> open_backbone(const std::string& name, const EncoderOp
         "owner/model@commit. If the folder moved, give its new place with ‹encoder›",
         name);
   }
-  // The suffix may come from a predictor, whose user cannot just leave it out.
-  if (parsed.layers != Layers::own && options.device != Device::cpu) {
-    fail(
-        "{}: inner layers run only on the CPU. Leave out ‹device=cuda›, or fit the predictor on "
-        "features of this encoder without {}",
-        name, parsed.suffix);
-  }
-  std::string reason = options.device == Device::cpu ? "it is an exported encoder"
-                                                     : "a GPU runs only exported encoders";
+  std::string reason = "it is an exported encoder";
   if (!takes_export(parsed, options)) {
     try {
-      if (options.device == Device::cpu) return open_native(parsed, options.precision);
+      return open_native(parsed, options);
     } catch (const vit::NotNative& error) {
       reason = error.what();
     }
@@ -139,7 +181,7 @@ std::unique_ptr<Backbone> open_backbone(const std::string& name, const EncoderOp
         "{}",
         name, reason, parsed.suffix);
   check_exports_run();
-  return open_onnx(
+  return open_export(
       parsed.is_folder ? read_export(fs::canonical(parsed.model)) : cached_export(parsed),
       options.device);
 }

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "coverset/images.h"
+#include "encoders/engine.h"
 #include "encoders/preprocessing.h"
 
 namespace coverset {
@@ -27,28 +27,19 @@ struct ModelFacts {
   std::size_t width() const { return widths.own + widths.inner; }
 };
 
-/// One model's image tower, whatever runs it. Each image runs alone on the calling thread, and
-/// oneTBB runs several side by side. That overlaps decoding with encoding, and a feature cannot
-/// depend on a batch.
-class Backbone {
- public:
-  explicit Backbone(ModelFacts own) : facts(std::move(own)) {}
-  virtual ~Backbone() = default;
+/// One model's image tower, whatever runs it. Cheap to copy, and safe among threads.
+struct Backbone {
+  ModelFacts facts;
+  Engine engine;
 
-  /// Of unit length, from what Preprocessing::apply gives. Safe among threads. Throws InputError,
-  /// with the cause alone, if the model gives no direction.
-  virtual std::vector<float> features(std::span<const float> planes) const = 0;
-
-  const ModelFacts facts;
+  /// What the engine gives, for any number of pictures. Their batches run side by side.
+  Matrix<float> features(std::span<const Picture> fitted) const;
 };
 
 /// Natively where it can, and otherwise as an export. It downloads or exports on first use.
-std::unique_ptr<Backbone> open_backbone(const std::string& name, const EncoderOptions& options);
+Backbone open_backbone(const std::string& name, const EncoderOptions& options);
 
-std::unique_ptr<Backbone> open_onnx(ModelFacts facts, Device device);
-/// Each throws Error unless this build has an ONNX Runtime for that.
-void check_device(Device device);
-void check_exports_run();
+Engine exported_engine(const ModelFacts& facts, Device device, std::size_t batch);
 
 /// Sets the schema's classes, prototypes and logit scale, for the models' joined features. Their
 /// zero-shot logits are then the mean of those of the models that have a text tower.

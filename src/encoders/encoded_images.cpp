@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/files.h"
+#include "base/one_ahead.h"
 #include "data/rows.h"
 #include "encoders/feature_store.h"
 #include "formats/slide_rows.h"
@@ -36,30 +37,41 @@ class EncodedImages final : public RowSource {
     images_.schema.encoder.emplace(encoder_.identity()).pixel_rules = pixel_rules_used(images_);
   }
 
+  ~EncodedImages() override { abandoned_ = true; }
+
   const Schema& schema() const override { return images_.schema; }
   std::size_t size() const override { return size_; }
 
   Rows read(std::size_t count) override {
-    Encoded batch(std::min(count, size_ - next_), *this);
-    Rows rows = images_.slides.empty() ? read_images(batch) : read_tiles(batch);
-    rows.first = images_.rows.first + std::exchange(next_, next_ + batch.values.rows());
-    rows.values = std::move(batch.values);
-    rows.problems = std::move(batch.problems);
-    rows.fingerprints = std::move(batch.fingerprints);
+    count = std::min(count, size_ - next_);
+    Rows rows = images_.slides.empty() ? image_rows(count) : tile_rows(count);
+    rows.first = images_.rows.first + std::exchange(next_, next_ + count);
+    rows.values = Matrix<float>::uninitialised(count, encoder_.width());
+    rows.problems.clear();
+    rows.fingerprints.clear();
+    for (std::size_t i = 0; i < count; ++i, ++taken_) {
+      if (taken_ == stretch_.values.rows()) take_stretch(count - i);
+      std::ranges::copy(stretch_.values.row(taken_), &rows.values(i, 0));
+      rows.problems.push_back(std::move(stretch_.problems[taken_]));
+      if (reuse_.store) rows.fingerprints.push_back(std::move(stretch_.fingerprints[taken_]));
+    }
     return rows;
   }
 
   Augmented read_augmented() override {
-    Encoded batch(copies_.size(), *this);
-    batch.problems = for_each_image(copies_.size(), tick_, [&](std::size_t k) {
+    const auto key = [&](std::size_t k) {
       const auto& [parent, how] = copies_[k];
-      encode(batch, k, parent, fmt::format("copy {} {} {}", how.mirrored, how.degrees, how.zoom),
-             [&] { return altered(decode(images_, parent, encoder_.sufficient_side()), how); });
+      return reuse_.keys[parent].with(
+          fmt::format("copy {} {} {}", how.mirrored, how.degrees, how.zoom));
+    };
+    Encoded all = encode(copies_.size(), key, [&](std::size_t k) {
+      return altered(decode(images_, copies_[k].parent, encoder_.sufficient_side()),
+                     copies_[k].alteration);
     });
-    Augmented augmented{std::move(batch.values), {}, std::move(batch.fingerprints)};
+    Augmented augmented{std::move(all.values), {}, std::move(all.fingerprints)};
     for (std::size_t k = 0; const CopyPlan& copy : copies_) {
-      if (!batch.problems[k].empty())
-        fail("{}: {}", locate(images_.schema, images_.rows, copy.parent), batch.problems[k]);
+      if (!all.problems[k].empty())
+        fail("{}: {}", locate(images_.schema, images_.rows, copy.parent), all.problems[k]);
       augmented.parents.push_back(images_.rows.id(copy.parent));
       ++k;
     }
@@ -68,76 +80,116 @@ class EncodedImages final : public RowSource {
 
  private:
   struct Encoded {
-    Encoded(std::size_t rows, const EncodedImages& source)
-        : values(rows, source.encoder_.width()), fingerprints(source.reuse_.store ? rows : 0) {}
     Matrix<float> values;
     std::vector<std::string> fingerprints;
     std::vector<std::string> problems;
   };
 
-  /// `part` tells apart the pictures that come from one entry of the list.
-  template <class MakePicture>
-  void encode(Encoded& batch, std::size_t row, std::size_t entry, const std::string& part,
-              const MakePicture& picture) const {
-    const auto make = [&] { return encoder_.encode_picture(picture()); };
-    if (reuse_.store) {
-      batch.fingerprints[row] =
-          reuse_.store->fetch(reuse_.keys[entry].with(part), batch.values.row(row), make);
-    } else {
-      std::ranges::copy(make(), batch.values.row(row).begin());
-    }
-  }
+  /// Walks through the tiles of all the slides.
+  struct TileCursor {
+    std::size_t slide = 0;
+    std::size_t tile = 0;
 
-  Rows read_images(Encoded& batch) const {
-    std::vector<std::size_t> indices(batch.values.rows());
+    /// Moves on to a slide that has a tile left, of which there must be one.
+    const TileGrid& grid(const ImageList& images) {
+      for (; tile == images.slides[slide]->corners.size(); tile = 0) ++slide;
+      return *images.slides[slide];
+    }
+  };
+
+  Rows image_rows(std::size_t count) const {
+    std::vector<std::size_t> indices(count);
     std::iota(indices.begin(), indices.end(), next_);
-    batch.problems = for_each_image(indices.size(), tick_, [&](std::size_t i) {
-      encode(batch, i, indices[i], "",
-             [&] { return decode(images_, indices[i], encoder_.sufficient_side()); });
-    });
     return select(images_.rows, indices);
   }
 
-  Rows read_tiles(Encoded& batch) {
+  Rows tile_rows(std::size_t count) {
     SlideRows rows(images_);
-    for (std::size_t done = 0; done < batch.values.rows();) {
-      const TileGrid& grid = *images_.slides[slide_];
-      const std::size_t count = std::min(batch.values.rows() - done, grid.corners.size() - tile_);
-      if (count > 0) encode_tiles(batch, done, count);
-      for (const auto [x, y] : std::span(grid.corners).subspan(tile_, count))
-        rows.add(slide_, x, y, grid.side);
-      done += count;
-      tile_ += count;
-      if (tile_ < grid.corners.size()) continue;
-      ++slide_;
-      tile_ = 0;
-      open_.reset();
+    for (std::size_t i = 0; i < count; ++i) {
+      const TileGrid& grid = read_to_.grid(images_);
+      const auto [x, y] = grid.corners[read_to_.tile++];
+      rows.add(read_to_.slide, x, y, grid.side);
     }
     return rows.finish({}, next_);
   }
 
-  void encode_tiles(Encoded& batch, std::size_t first_row, std::size_t count) {
-    const TileGrid& grid = *images_.slides[slide_];
-    try {
-      if (!open_) open_ = open_slide(images_.paths[slide_]);
-    } catch (const InputError& error) {
-      fail("{}: {}", locate(images_.schema, images_.rows, slide_), error.what());
-    }
-    // Neighbours go to the threads in turn, so that they share the slide's cache of decoded tiles.
-    std::atomic<std::size_t> turn = 0;
-    batch.problems.resize(first_row + count);
-    for_each_image(count, tick_, [&](std::size_t /*any*/) {
-      const std::size_t i = turn++;
-      const auto [x, y] = grid.corners[tile_ + i];
-      try {
-        encode(batch, first_row + i, slide_,
-               fmt::format("tile {} {} {} {}", x, y, grid.side, grid.pixels),
-               [&] { return open_->read(grid, tile_ + i); });
-      } catch (const InputError& error) {
-        batch.problems[first_row + i] = error.what();
-      }
-    });
+  /// A device gets long stretches whatever the reader asks for, and the next one meanwhile.
+  void take_stretch(std::size_t wanted) {
+    const std::size_t batch = encoder_.batch_size();
+    const std::size_t count = batch > 1 ? batches_in_stretch * batch : std::min(wanted, most_rows);
+    stretch_ = ahead_.is_started() ? ahead_.take() : encode_next(count);
+    taken_ = 0;
+    checkpoint();
+    if (batch > 1 && encoded_ < size_) ahead_.start([this, count] { return encode_next(count); });
   }
+
+  Encoded encode_next(std::size_t most) {
+    Encoded next = images_.slides.empty() ? encode_images(std::min(most, size_ - encoded_))
+                                          : encode_tiles(most);
+    encoded_ += next.values.rows();
+    return next;
+  }
+
+  Encoded encode_images(std::size_t count) const {
+    return encode(
+        count, [&](std::size_t i) { return reuse_.keys[encoded_ + i].with(""); },
+        [&](std::size_t i) { return decode(images_, encoded_ + i, encoder_.sufficient_side()); });
+  }
+
+  /// Of one slide.
+  Encoded encode_tiles(std::size_t most) {
+    const TileGrid& grid = encoded_to_.grid(images_);
+    const std::size_t slide = encoded_to_.slide;
+    const std::size_t first = encoded_to_.tile;
+    const std::size_t count = std::min(most, grid.corners.size() - first);
+    try {
+      if (first == 0) open_ = open_slide(images_.paths[slide]);
+    } catch (const InputError& error) {
+      fail("{}: {}", locate(images_.schema, images_.rows, slide), error.what());
+    }
+    const auto key = [&](std::size_t i) {
+      const auto [x, y] = grid.corners[first + i];
+      return reuse_.keys[slide].with(fmt::format("tile {} {} {} {}", x, y, grid.side, grid.pixels));
+    };
+    Encoded tiles = encode(count, key, [&](std::size_t i) { return open_->read(grid, first + i); });
+    encoded_to_.tile += count;
+    if (encoded_to_.tile == grid.corners.size()) open_.reset();
+    return tiles;
+  }
+
+  /// Only what the store lacks goes to the encoder, so that its batches are full.
+  Encoded encode(std::size_t count, const std::function<FeatureKey(std::size_t)>& key,
+                 const Encoder::MakePicture& make) const {
+    FeatureStore* const store = reuse_.store;
+    Encoded all{{count, encoder_.width()},
+                std::vector<std::string>(store ? count : 0),
+                std::vector<std::string>(count)};
+    std::vector<std::size_t> missing;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (const auto found = store ? store->fetch(key(i), all.values.row(i)) : std::nullopt) {
+        all.fingerprints[i] = *found;
+        if (tick_) tick_();
+      } else {
+        missing.push_back(i);
+      }
+    }
+    const auto picture = [&](std::size_t k) {
+      if (abandoned_) throw Error("the rows are no longer wanted");
+      return make(missing[k]);
+    };
+    const auto keep = [&](std::size_t k, std::span<const float> feature) {
+      const std::size_t i = missing[k];
+      std::ranges::copy(feature, &all.values(i, 0));
+      if (store) all.fingerprints[i] = store->add(key(i), feature);
+    };
+    for (std::size_t k = 0;
+         std::string& problem : encoder_.encode_each(missing.size(), picture, keep, tick_))
+      all.problems[missing[k++]] = std::move(problem);
+    return all;
+  }
+
+  static constexpr std::size_t batches_in_stretch = 32;
+  static constexpr std::size_t most_rows = 4096;
 
   ImageList images_;
   Encoder encoder_;
@@ -145,10 +197,17 @@ class EncodedImages final : public RowSource {
   std::vector<CopyPlan> copies_;
   Reuse reuse_;
   std::size_t size_;
+
   std::size_t next_ = 0;
-  std::size_t slide_ = 0;
-  std::size_t tile_ = 0;
+  TileCursor read_to_;
+  Encoded stretch_;
+  std::size_t taken_ = 0;  ///< Rows of that stretch.
+
+  std::size_t encoded_ = 0;
+  TileCursor encoded_to_;
   std::unique_ptr<TileReader> open_;
+  std::atomic<bool> abandoned_ = false;
+  OneAhead<Encoded> ahead_;  ///< Last, since its work uses the others until it ends.
 };
 
 std::vector<FeatureKey> keys_of(const ImageList& images, const Encoder& encoder, const Tick& tick) {

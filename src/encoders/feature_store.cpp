@@ -23,8 +23,9 @@ constexpr int decoding_version = 2;
 FeatureKey key_of(XXH128_hash_t hash) { return {hash.high64, hash.low64}; }
 
 std::string encoding_text(const EncoderIdentity& encoder) {
-  std::string text = fmt::format("{} {} {}{}", decoding_version, encoder.weights,
-                                 encoder.preprocessing, encoder.int8 ? " int8" : "");
+  std::string text =
+      fmt::format("{} {} {}", decoding_version, encoder.weights, encoder.preprocessing);
+  if (encoder.is_rounded()) text += fmt::format(" {}", encoder.precision());
   for (const auto [own, inner, pooled] : encoder.parts)
     text += fmt::format(" {}+{}{}", own, inner, pooled ? " pooled" : "");
   return text;
@@ -34,6 +35,10 @@ std::string encoding_text(const EncoderIdentity& encoder) {
 FeatureKey mixed(FeatureKey key, std::span<const float> values) {
   const FeatureKey hash = key_of(XXH3_128bits(values.data(), values.size_bytes()));
   return {key.high ^ hash.high, key.low ^ hash.low};
+}
+
+std::string text_of(FeatureKey fingerprint) {
+  return fmt::format("{:016x}{:016x}", fingerprint.high, fingerprint.low);
 }
 
 FeatureKey parse_fingerprint(std::string text) {
@@ -133,24 +138,22 @@ const FeatureStore::Entry* FeatureStore::find(FeatureKey key) const {
   return found != entries_.end() && found->key == key ? &*found : nullptr;
 }
 
-std::string FeatureStore::fetch(FeatureKey key, std::span<float> out,
-                                const std::function<std::vector<float>()>& make) {
+std::optional<std::string> FeatureStore::fetch(FeatureKey key, std::span<float> out) {
   const Entry* const entry = find(key);
-  if (entry) {
-    values_.read(entry->row * out.size_bytes(), std::as_writable_bytes(out));
-    ++reused_;
-  } else {
-    std::ranges::copy(make(), out.begin());
-  }
-  const FeatureKey fingerprint = mixed(key, out);
-  if (!entry) {
-    std::string record(reinterpret_cast<const char*>(&fingerprint), sizeof fingerprint);
-    record.append(reinterpret_cast<const char*>(out.data()), out.size_bytes());
-    const std::scoped_lock lock(mutex_);
-    journal_.append(record);
-    journal_.commit();
-  }
-  return fmt::format("{:016x}{:016x}", fingerprint.high, fingerprint.low);
+  if (!entry) return std::nullopt;
+  values_.read(entry->row * out.size_bytes(), std::as_writable_bytes(out));
+  ++reused_;
+  return text_of(mixed(key, out));
+}
+
+std::string FeatureStore::add(FeatureKey key, std::span<const float> values) {
+  const FeatureKey fingerprint = mixed(key, values);
+  std::string record(reinterpret_cast<const char*>(&fingerprint), sizeof fingerprint);
+  record.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  const std::scoped_lock lock(mutex_);
+  journal_.append(record);
+  journal_.commit();
+  return text_of(fingerprint);
 }
 
 }  // namespace coverset

@@ -4,7 +4,6 @@
 #include <compare>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -41,9 +40,9 @@ class FeatureStore {
   FeatureStore(const FeatureStore&) = delete;
   FeatureStore& operator=(const FeatureStore&) = delete;
 
-  /// Fills `out`, by `make` if it must, and gives the fingerprint.
-  std::string fetch(FeatureKey key, std::span<float> out,
-                    const std::function<std::vector<float>()>& make);
+  /// Each gives the row's fingerprint. The first fills `out`, if the store has that key.
+  std::optional<std::string> fetch(FeatureKey key, std::span<float> out);
+  std::string add(FeatureKey key, std::span<const float> values);
   std::size_t reused() const { return reused_; }
 
   /// Once the output is safe, so that the journal can go.

@@ -60,20 +60,23 @@ bool Preprocessing::is_valid() const {
          std::ranges::min(deviation) > 0;
 }
 
-std::vector<float> Preprocessing::apply(const Picture& picture) const {
+Picture Preprocessing::apply(const Picture& picture) const {
   const auto resized = [&](const Picture& part) {
     return grey ? fitted(in_grey(part), *this) : fitted(part, *this);
   };
-  const Picture input = fundus ? resized(cut_to_fundus(picture)) : resized(picture);
+  return fundus ? resized(cut_to_fundus(picture)) : resized(picture);
+}
+
+std::vector<float> Preprocessing::planes(const Picture& fitted) const {
   const std::size_t area = crop.width * crop.height;
-  std::vector<float> planes(3 * area);
+  std::vector<float> all(3 * area);
   for (std::size_t c = 0; c < 3; ++c) {
-    for (std::size_t i = 0; i < area; ++i) {
-      planes[c * area + i] =
-          static_cast<float>((input.pixels[3 * i + c] * rescale - mean[c]) / deviation[c]);
-    }
+    std::array<float, 256> by_level{};
+    for (int level = 0; float& value : by_level)
+      value = static_cast<float>((level++ * rescale - mean[c]) / deviation[c]);
+    for (std::size_t i = 0; i < area; ++i) all[c * area + i] = by_level[fitted.pixels[3 * i + c]];
   }
-  return planes;
+  return all;
 }
 
 }  // namespace coverset

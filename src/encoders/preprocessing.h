@@ -27,8 +27,10 @@ struct Preprocessing {
   std::array<double, 3> deviation{};
 
   bool is_valid() const;
-  /// Channels x height x width.
-  std::vector<float> apply(const Picture& picture) const;
+  /// Fits it to the model's input size.
+  Picture apply(const Picture& picture) const;
+  /// A fitted picture, normalised: channels x height x width.
+  std::vector<float> planes(const Picture& fitted) const;
 };
 
 }  // namespace coverset

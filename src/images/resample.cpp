@@ -1,19 +1,16 @@
 // Pillow's arithmetic: a filter widened when shrinking, weights of 22 bits, the horizontal pass
 // first, and rounding to 8 bits after each pass.
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
 #include <span>
 
+#include "images/blend.h"
 #include "images/picture.h"
 
 namespace coverset {
 namespace {
-
-constexpr int weight_bits = 22;
-constexpr std::int32_t one_half = 1 << (weight_bits - 1);
 
 double radius_of(Filter filter) {
   if (filter == Filter::bilinear) return 1;
@@ -33,12 +30,6 @@ double weight_at(Filter filter, double x) {
   return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * -0.5;
 }
 
-/// The input pixels that make one output pixel.
-struct Taps {
-  std::size_t first;
-  std::vector<std::int32_t> weights;
-};
-
 /// For `kept` pixels, from `start` on, of a line of `from` that is scaled to `to`.
 std::vector<Taps> taps_for(std::size_t from, std::size_t to, std::size_t start, std::size_t kept,
                            Filter filter) {
@@ -47,6 +38,10 @@ std::vector<Taps> taps_for(std::size_t from, std::size_t to, std::size_t start, 
   const double reach = radius_of(filter) * widening;
   std::vector<Taps> all;
   for (std::size_t out = start; all.size() < kept; ++out) {
+    if (from == to) {
+      all.push_back({out, {1 << weight_bits}});
+      continue;
+    }
     const double centre = (static_cast<double>(out) + 0.5) * step;
     const auto first = static_cast<std::size_t>(std::max(std::floor(centre - reach + 0.5), 0.0));
     const auto end = std::min(static_cast<std::size_t>(std::floor(centre + reach + 0.5)), from);
@@ -65,27 +60,6 @@ std::vector<Taps> taps_for(std::size_t from, std::size_t to, std::size_t start, 
   return all;
 }
 
-std::uint8_t rounded(std::int32_t sum) {
-  return static_cast<std::uint8_t>(std::clamp((sum + one_half) >> weight_bits, 0, 255));
-}
-
-void blend_across(const std::uint8_t* line, const Taps& taps, std::uint8_t* out) {
-  std::array<std::int32_t, 3> sums{};
-  for (const std::uint8_t* pixel = line + 3 * taps.first;
-       const std::int32_t weight : taps.weights) {
-    for (std::int32_t& sum : sums) sum += *pixel++ * weight;
-  }
-  std::ranges::transform(sums, out, rounded);
-}
-
-void blend_down(const std::uint8_t* first_line, const Taps& taps, std::span<std::uint8_t> out) {
-  std::vector<std::int32_t> sums(out.size());
-  for (const std::uint8_t* value = first_line; const std::int32_t weight : taps.weights) {
-    for (std::int32_t& sum : sums) sum += *value++ * weight;
-  }
-  std::ranges::transform(sums, out.begin(), rounded);
-}
-
 }  // namespace
 
 Picture resample(const Picture& picture, Size scaled, Crop part, Filter filter) {
@@ -98,11 +72,15 @@ Picture resample(const Picture& picture, Size scaled, Crop part, Filter filter) 
 
   std::vector<std::uint8_t> narrowed((bottom - top) * line);
   for (std::size_t y = top; y < bottom; ++y) {
-    for (std::size_t x = 0; x < crop.width; ++x) {
-      blend_across(&picture.pixels[3 * y * picture.size.width], across[x],
-                   &narrowed[(y - top) * line + 3 * x]);
+    const std::uint8_t* const from = &picture.pixels[3 * y * picture.size.width];
+    std::uint8_t* const to = &narrowed[(y - top) * line];
+    if (scaled.width == picture.size.width) {
+      std::copy_n(from + 3 * part.left, line, to);
+    } else {
+      blend_across(from, across, to);
     }
   }
+  if (scaled.height == picture.size.height) return {crop, std::move(narrowed)};
   Picture result{crop, std::vector<std::uint8_t>(crop.height * line)};
   for (std::size_t y = 0; y < crop.height; ++y) {
     blend_down(&narrowed[(down[y].first - top) * line], down[y],

@@ -50,7 +50,7 @@ std::string fit_command(const Summary& summary) {
   const EncoderIdentity encoder = summary.encoder.value_or(EncoderIdentity());
   for (const std::string& name : encoders_of(encoder)) line.add(true, "encoder", name);
   line.add(encoder.views > 1, "views", std::to_string(encoder.views));
-  line.add(summary.encoder && !encoder.int8, "precision", "float32");
+  line.add(summary.encoder && !encoder.is_rounded(), "precision", "float32");
   line.add(summary.encoder && summary.has_prototypes, "prompts", "PROMPTS.csv");
   if (const auto& tiling = summary.provenance.tiling; tiling && summary.encoder) {
     line.add("mpp", tiling->mpp);

@@ -114,7 +114,7 @@ Json as_json(const Summary& summary, const Speller& spell) {
                        {"weights", encoder->weights},
                        {"location", encoder->locations},
                        {"views", encoder->views}};
-    json["encoder"]["precision"] = encoder->int8 ? "int8" : "float32";
+    json["encoder"]["precision"] = encoder->precision();
     json["encoder"]["commits"] = encoder->commits;
     json["encoder"]["pixel_rules"] = encoder->pixel_rules;
     if (encoder->locations.size() == 1) json["encoder"]["location"] = encoder->locations[0];

@@ -12,9 +12,7 @@
 namespace coverset {
 namespace {
 
-bool is_finite(const Matrix<float>& matrix) {
-  return std::ranges::all_of(matrix.flat(), [](float x) { return std::isfinite(x); });
-}
+bool is_finite(const Matrix<float>& matrix) { return all_finite(matrix.flat()); }
 
 bool has_shape(const Matrix<float>& matrix, std::size_t rows, std::size_t cols) {
   return matrix.rows() == rows && (matrix.cols() == cols || (rows == 0 && matrix.cols() == 0)) &&

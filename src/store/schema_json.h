@@ -26,7 +26,7 @@ inline void to_json(nlohmann::json& json, const EncoderIdentity& encoder) {
   if (encoder.locations.size() == 1) json["location"] = encoder.locations[0];
   if (!encoder.parts.empty()) json["parts"] = encoder.parts;
   if (!encoder.commits.empty()) json["commits"] = encoder.commits;
-  if (encoder.int8) json["precision"] = "int8";
+  if (encoder.is_rounded()) json["precision"] = encoder.precision();
 }
 
 inline void from_json(const nlohmann::json& json, EncoderIdentity& encoder) {
@@ -40,7 +40,8 @@ inline void from_json(const nlohmann::json& json, EncoderIdentity& encoder) {
              .pixel_rules = json.value("pixel_rules", std::size_t{1}),
              .parts = json.value("parts", std::vector<EncoderSpan>()),
              .int8 = json.value("precision", "float32") == "int8",
-             .commits = json.value("commits", std::vector<std::string>())};
+             .commits = json.value("commits", std::vector<std::string>()),
+             .float16 = json.value("precision", "float32") == "float16"};
 }
 
 /// Likewise, in the `provenance` array.

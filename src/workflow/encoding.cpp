@@ -48,20 +48,16 @@ Encoder open_encoder(const Data& data, const Needs& needs, const Listener& liste
   if (!needs.origin.empty() && !needs.encoder && data.encoders.empty())
     fail("{}: it names no encoder. Give the one that made its features with ‹encoder›",
          needs.origin);
-  // A GPU runs exports, which have no inner layers.
-  const std::string usual(default_encoder);
   const EncoderIdentity otherwise =
-      needs.encoder
-          ? *needs.encoder
-          : EncoderIdentity{
-                .locations = {data.device == Device::cpu ? usual : EncoderName(usual).model},
-                .int8 = true};
+      needs.encoder ? *needs.encoder
+                    : EncoderIdentity{.locations = {std::string(default_encoder)}, .int8 = true};
   const std::vector<std::string>& names =
       data.encoders.empty() ? otherwise.locations : data.encoders;
-  const EncoderOptions options{.views = data.views.value_or(otherwise.views),
-                               .device = data.device,
-                               .precision = data.precision.value_or(
-                                   otherwise.int8 ? Precision::automatic : Precision::float32)};
+  const EncoderOptions options{
+      .views = data.views.value_or(otherwise.views),
+      .device = data.device,
+      .precision = data.precision.value_or(otherwise.is_rounded() ? Precision::automatic
+                                                                  : Precision::float32)};
   const auto open = [&](const std::vector<std::string>& these) {
     Encoder encoder = data.keep_encoder ? kept_encoder(these, options) : Encoder(these, options);
     tell_each(listener, "input", encoder.warnings());

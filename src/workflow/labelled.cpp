@@ -21,7 +21,10 @@ Encoder adopt_encoder(const Data& data, Schema& schema, const Listener& listener
   EncoderIdentity adopted = encoder.identity();
   if (schema.encoder) {
     adopted.pixel_rules = schema.encoder->pixel_rules;
-    if (!data.precision) adopted.int8 = schema.encoder->int8;
+    if (!data.precision) {
+      adopted.int8 = schema.encoder->int8;
+      adopted.float16 = schema.encoder->float16;
+    }
   }
   schema.encoder = std::move(adopted);
   if (schema.blocks.empty() && data.read.blocks.empty()) schema.blocks = encoder.blocks();
@@ -33,7 +36,7 @@ bool needs_no_encoder(const Data& data, const Schema& schema) {
   return data.prompts.empty() && data.encoders.empty() &&
          (!data.views || data.views == schema.encoder.value_or(EncoderIdentity{}).views) &&
          (!data.precision || !schema.encoder ||
-          (data.precision == Precision::automatic) == schema.encoder->int8);
+          (data.precision == Precision::automatic) == schema.encoder->is_rounded());
 }
 
 }  // namespace

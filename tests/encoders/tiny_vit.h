@@ -66,6 +66,10 @@ struct TinyVit {
     std::filesystem::create_directories(folder);
     write_file(folder / "config.json", config.dump());
     write_file(folder / "preprocessor_config.json", processor.dump());
+    write_weights(folder);
+  }
+
+  void write_weights(const std::filesystem::path& folder) const {
     Json header;
     std::string body;
     for (const auto& [name, array] : arrays) {

@@ -9,6 +9,7 @@
 #include <numbers>
 #include <random>
 
+#include "coverset/matrix.h"
 #include "encoders/vit/attention.h"
 #include "encoders/vit/linear.h"
 #include "encoders/vit/product.h"
@@ -157,7 +158,8 @@ void expect_exact_product(LayerShape shape, int least_left, bool adds) {
   }
   Row out(expected.size(), 5);
   multiply(rows.data(), panels.data(), shape,
-           {row_scales.data(), offsets.data(), scales.data(), biases.data(), adds}, out.data());
+           {row_scales.data(), offsets.data(), scales.data(), biases.data(), shape.outputs, adds},
+           out.data());
   EXPECT_EQ(out, expected);
 }
 
@@ -222,21 +224,20 @@ std::pair<double, double> errors_of(Numbers numbers) {
   const LayerShape shape{21, 256, 128};
   const Dense dense{shape, normal(shape.inputs * shape.outputs, 10, 0, 1.0F / 16), normal(128, 11)};
   const Linear layer(dense, numbers, {normal(256, 12, 0, 0.1F), normal(256, 13, 1, 0.1F)});
-  Buffer memory((std::size_t{7} << 16) + layer.scratch_bytes());
-  const auto part = [&](std::size_t index) { return memory.at<float>(index << 16); };
-  const Operands operands{
-      memory.at<std::byte>(),       part(1), part(2), part(3), part(4), part(5), part(6),
-      memory.at<std::byte>(7 << 16)};
-  std::vector<Row> rows(shape.rows, normal(shape.inputs, 14));
+  const Operands operands(shape.rows, shape.inputs, layer.scratch_bytes());
+  Matrix<float> rows(shape.rows, shape.inputs);
+  Row mean(shape.inputs);
   for (std::uint32_t r = 0; r < shape.rows; ++r) {
-    add_multiple(normal(shape.inputs, 20 + r).data(), 0.2F, shape.inputs, rows[r].data());
-    layer.set_row(r, rows[r].data(), operands);
+    add_multiple(normal(shape.inputs, 14).data(), 1, shape.inputs, &rows(r, 0));
+    add_multiple(normal(shape.inputs, 20 + r).data(), 0.2F, shape.inputs, &rows(r, 0));
+    add_multiple(&rows(r, 0), 1 / static_cast<float>(shape.rows), shape.inputs, mean.data());
   }
-  Row out((shape.rows + 1) * shape.outputs, 3);
-  layer.multiply(operands, true, out.data());
+  Row out(shape.rows * shape.outputs, 3);
+  layer.multiply({rows.data(), shape.inputs, mean.data()}, operands, true, out.data());
   std::pair<double, double> squares;
   for (std::size_t i = 0; i < shape.rows * shape.outputs; ++i) {
-    const double error = out[i] - 3 - dense.output_for(i % shape.outputs, rows[i / shape.outputs]);
+    const double error =
+        out[i] - 3 - dense.output_for(i % shape.outputs, rows.row(i / shape.outputs));
     (i < shape.outputs ? squares.first : squares.second) += error * error / 128;
   }
   return {std::sqrt(squares.first), std::sqrt(squares.second / 20)};
@@ -246,9 +247,10 @@ TEST(VitKernels, EachKindOfLayerIsAsCloseAsItsBitsAllow) {
   on_every_target([] {
     const auto plain = errors_of(Numbers::int8);
     const auto refined = errors_of(Numbers::refined_int8);
-    EXPECT_LT(plain.second, 0.015);
+    // Rounding whole rows, with what they have in common, would give 0.01.
+    EXPECT_LT(plain.second, 0.0025);
     EXPECT_LT(refined.first, plain.first / 30);
-    EXPECT_LT(refined.second, 0.8 * plain.second);
+    EXPECT_EQ(refined.second, plain.second);
     EXPECT_LT(errors_of(Numbers::int16).second, 3e-4);
     EXPECT_LT(errors_of(Numbers::float32).second, 1e-6);
     EXPECT_LT(errors_of(Numbers::ordered_float32).second, 1e-6);

@@ -39,7 +39,7 @@ class VitModel : public testing::Test {
 
   std::vector<float> features(const Options& options, std::uint32_t picture = 100) {
     const Transformer model(folder, options);
-    return model.features(probe_picture(picture, model.description().preprocessing));
+    return model.features(probe_picture(picture, model.description().preprocessing.crop));
   }
 
   fs::path root = fs::temp_directory_path() / ("coverset-vit-" + std::to_string(::getpid()));
@@ -166,8 +166,9 @@ TEST_F(VitModel, FeaturesDoNotDependOnThreadsOrEarlierImages) {
     const std::vector<float> expected = features({.precision = precision});
     const auto work = [&] {
       for (std::uint32_t i = 0; i < 30; ++i) {
-        model.features(probe_picture(i, model.description().preprocessing));
-        EXPECT_EQ(model.features(probe_picture(100, model.description().preprocessing)), expected);
+        model.features(probe_picture(i, model.description().preprocessing.crop));
+        EXPECT_EQ(model.features(probe_picture(100, model.description().preprocessing.crop)),
+                  expected);
       }
     };
     auto other = std::async(std::launch::async, work);

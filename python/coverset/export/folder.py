@@ -19,6 +19,8 @@ LEAST_INT8_COSINE = 0.9
 OPSET = 18
 # int8 never runs there. In another opset it would round otherwise, and so be another encoder.
 INT8_OPSET = 20
+# coverset sets the size of the axis that has this name.
+BATCH_AXIS = "batch"
 # It rises when a correction changes some model's features, so that older exports can be told.
 REVISION = 2
 
@@ -34,10 +36,8 @@ def write_folder(model: Model, prompts: PromptTable | None, output: Path, int8: 
         folder.mkdir()
         if prompts:
             write_embeddings(model.embed_prompts(prompts), folder)
-        width = write_onnx(model, folder / "model.onnx", INT8_OPSET if int8 else OPSET)
-        if int8:
-            quantise(folder / "model.onnx", model.name)
-            check_export(model, folder / "model.onnx", LEAST_INT8_COSINE)
+        width = feature_width(model)
+        (write_int8 if int8 else write_float32)(model, folder / "model.onnx")
         description = {
             "format_version": earliest_format(model, int8),
             "revision": REVISION,
@@ -71,40 +71,60 @@ def earliest_format(model: Model, int8: bool) -> int:
 
 
 @torch.no_grad()
-def write_onnx(model: Model, path: Path, opset: int) -> int:
-    """Gives its width."""
-    traced = random_pixels(model, seed=0)
-    if (shape := tuple(model(traced).shape))[:-1] != (1,):
+def feature_width(model: Model) -> int:
+    if (shape := tuple(model(random_pixels(model, 1, seed=0)).shape))[:-1] != (1,):
         raise ExportError(f"{model.name}: it gives an image the shape {shape}, and not one row")
+    return int(shape[1])
+
+
+def write_int8(model: Model, path: Path) -> None:
+    """For one image at a time, since a batch would share its scales."""
+    write_onnx(model, path, INT8_OPSET)
+    quantise(path, model.name)
+    check_export(model, path, LEAST_INT8_COSINE)
+
+
+def write_float32(model: Model, path: Path) -> None:
+    """For batches, unless the model's code is for one image, or lets images affect each other."""
+    try:
+        write_onnx(model, path, OPSET, in_batches=True)
+    except Exception:
+        write_onnx(model, path, OPSET)
+
+
+@torch.no_grad()
+def write_onnx(model: Model, path: Path, opset: int, in_batches: bool = False) -> None:
     program = torch.onnx.export(
         model,
-        (traced,),
+        (random_pixels(model, 2 if in_batches else 1, seed=0),),
         input_names=["pixels"],
         output_names=["features"],
         opset_version=opset,
         dynamo=True,
+        dynamic_shapes=({0: BATCH_AXIS},) if in_batches else None,
         verbose=False,
     )
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # Stack traces, with this machine's paths.
     program.save(path, external_data=True)
-    check_export(model, path, LEAST_COSINE)
-    return int(shape[1])
+    for batch in (1, 3) if in_batches else (1,):
+        check_export(model, path, LEAST_COSINE, batch)
 
 
-def random_pixels(model: Model, seed: int) -> torch.Tensor:
+def random_pixels(model: Model, count: int, seed: int) -> torch.Tensor:
     crop = model.preprocessing["crop"]
     generator = torch.Generator().manual_seed(seed)
-    return torch.randn(1, 3, crop["height"], crop["width"], generator=generator)
+    return torch.randn(count, 3, crop["height"], crop["width"], generator=generator)
 
 
 @torch.no_grad()
-def check_export(model: Model, path: Path, least_cosine: float) -> None:
-    """On other pixels than were traced."""
-    probe = random_pixels(model, seed=1)
+def check_export(model: Model, path: Path, least_cosine: float, batch: int = 1) -> None:
+    """On other pixels than were traced, against each image alone."""
+    probes = random_pixels(model, batch, seed=1)
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
-    exported = torch.from_numpy(session.run(None, {"pixels": probe.numpy()})[0])
-    cosine = torch.cosine_similarity(exported.double(), model(probe).double()).item()
+    exported = torch.from_numpy(session.run(None, {"pixels": probes.numpy()})[0])
+    alone = torch.cat([model(probe) for probe in probes.split(1)])
+    cosine = torch.cosine_similarity(exported.double(), alone.double()).min().item()
     if not cosine >= least_cosine:
         raise ExportError(f"{model.name}: its export matches PyTorch only to cosine {cosine}")
 

@@ -9,11 +9,6 @@ std::size_t Architecture::own_width() const {
   return pooling == Pooling::class_and_patch_mean ? 2 * width : width;
 }
 
-std::array<std::size_t, 3> Architecture::early_blocks() const {
-  const auto [first, second, third, unused] = pooled_blocks();
-  return {first, second, third};
-}
-
 std::array<std::size_t, 4> Architecture::pooled_blocks() const {
   const auto index = [](std::size_t count) { return std::max<std::size_t>(count, 1) - 1; };
   return {index(depth / 3), index(depth / 2), index(2 * depth / 3), index(5 * depth / 6)};

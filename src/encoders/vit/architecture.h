@@ -59,9 +59,7 @@ struct Architecture {
   std::size_t tokens() const { return first_patch() + patches(); }
   std::size_t blocks() const { return depth + (pooling == Pooling::attention ? 1 : 0); }
   std::size_t own_width() const;
-  /// The blocks, counted from 0, whose outputs make the early feature.
-  std::array<std::size_t, 3> early_blocks() const;
-  /// Likewise, for the pooled features.
+  /// The blocks, counted from 0, whose outputs make the pooled features.
   std::array<std::size_t, 4> pooled_blocks() const;
 
   /// The patch embedding, each block's layers, and any projection. Since the pooling head's query

@@ -86,14 +86,31 @@ float pack_values(const Channels from, std::int16_t* panels) {
   return factor;
 }
 
-/// Each row of words becomes a column.
+/// Each row of words becomes a column. It may read a vector past the last row.
 void transpose(const float* rows, std::size_t count, std::size_t words, float* panels) {
   const std::size_t panel = panel_width();
-  const IntVec starts = hn::Iota(Ints{}, 0) * all_ints(words);
   for (std::size_t first = 0; first < count; first += lanes) {
-    for (std::size_t word = 0; word < words; ++word) {
-      const Vec column = hn::GatherIndex(Floats{}, rows + first * words + word, starts);
-      store(column, panels + in_panels<float>(first, word, words, panel));
+    for (std::size_t word = 0; word < words; word += lanes) {
+      std::array<Vec, lanes> square;
+      HWY_UNROLL(16)
+      for (std::size_t k = 0; k < lanes; ++k) square[k] = load(rows + (first + k) * words + word);
+#if HWY_TARGET != HWY_SCALAR
+      // Each round moves one bit of a word's place from its lane to its vector.
+      HWY_UNROLL(4)
+      for (std::size_t moved = 1; moved < lanes; moved *= 2) {
+        const std::array<Vec, lanes> before = square;
+        HWY_UNROLL(8)
+        for (std::size_t k = 0; k < lanes / 2; ++k) {
+          square[k] = hn::ConcatEven(Floats{}, before[2 * k + 1], before[2 * k]);
+          square[k + lanes / 2] = hn::ConcatOdd(Floats{}, before[2 * k + 1], before[2 * k]);
+        }
+      }
+#endif
+      HWY_UNROLL(16)
+      for (std::size_t k = 0; k < lanes; ++k) {
+        if (word + k < words)
+          store(square[k], panels + in_panels<float>(first, word + k, words, panel));
+      }
     }
   }
 }
@@ -166,11 +183,11 @@ class Heads {
     for (std::size_t first = 0; first < how_.queries; first += queries_at_once) {
       const std::size_t count = std::min(queries_at_once, how_.queries - first);
       multiply(rows_ + first * width_, keys_, {count, width_, tokens_},
-               {to_bits.data(), offsets, ones_, mask_}, results_);
+               {to_bits.data(), offsets, ones_, mask_, tokens_}, results_);
       std::array<float, queries_at_once> row_scales;
       softmax(results_, count, tokens_, weights_, row_scales.data());
       multiply(weights_, values_, {count, tokens_, width_},
-               {row_scales.data(), offsets, ones_, zeros_}, results_);
+               {row_scales.data(), offsets, ones_, zeros_, width_}, results_);
       for (std::size_t r = 0; r < count; ++r)
         finish(results_ + r * width_, 1 / value_factor, first + r, qkv, out);
     }

@@ -1,7 +1,11 @@
 #include "encoders/vit/calibration.h"
 
+#include <oneapi/tbb/parallel_for.h>
+
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "base/vectors.h"
@@ -10,10 +14,15 @@
 namespace coverset::vit {
 namespace {
 
-/// The mean of 1 - cosine over the probes. The aim is 0.001 for any real image, and the worst of
-/// thousands lies at several times that mean.
-constexpr double most_mean_gap = 1.6e-4;
+/// In 1 - cosine, what any real image may have: in its stored feature, and in one of its blocks.
+constexpr double most_gap = 1e-3;
+constexpr double most_gap_of_block = 2e-3;
+/// The share of that which the probes may have on average, since the worst of thousands of images
+/// lies at several times their mean.
+constexpr double most_mean_share = 0.16;
 constexpr std::uint32_t checking_probes = 2 * probe_styles;
+/// The probes that err most tell best which layers the worst images suffer from.
+constexpr std::size_t ranking_probes = 4;
 
 std::vector<InputStatistics> measure_inputs(const Network& exact, const Preprocessing& pixels) {
   struct Moments {
@@ -34,7 +43,8 @@ std::vector<InputStatistics> measure_inputs(const Network& exact, const Preproce
       layer.squares[k] += double{row[k]} * row[k];
     }
   });
-  for (std::uint32_t i = 0; i < probe_styles; ++i) pass.run(probe_picture(i, pixels));
+  for (std::uint32_t i = 0; i < probe_styles; ++i)
+    pass.run(pixels.planes(probe_picture(i, pixels.crop)));
 
   std::vector<InputStatistics> all;
   for (const Moments& layer : layers) {
@@ -49,37 +59,86 @@ std::vector<InputStatistics> measure_inputs(const Network& exact, const Preproce
   return all;
 }
 
-double gap(std::span<const float> a, std::span<const float> b) {
-  double product = 0;
-  for (std::size_t k = 0; k < a.size(); ++k) product += double{a[k]} * b[k];
-  return 1 - product / std::sqrt(squared_length(a) * squared_length(b));
-}
-
 /// Compares a network with the exact one, on other probes than gave the statistics.
 class ErrorMeter {
  public:
-  ErrorMeter(const Network& exact, const Preprocessing& pixels) {
-    Pass pass(exact);
-    for (std::uint32_t i = 0; i < checking_probes; ++i) {
-      probes_.push_back(probe_picture(probe_styles + i, pixels));
-      expected_.push_back(pass.run(probes_.back()));
-    }
+  ErrorMeter(const Network& exact, const Preprocessing& pixels, bool in_blocks)
+      : layers_(in_blocks ? Layers::pooled : Layers::inner),
+        probes_(checking_probes),
+        expected_(checking_probes) {
+    tbb::parallel_for(0U, checking_probes, [&](std::uint32_t i) {
+      probes_[i] = pixels.planes(probe_picture(probe_styles + i, pixels.crop));
+      expected_[i] = Pass(exact).run(probes_[i], layers_);
+    });
   }
 
-  bool accepts(const Network& network) const {
-    Pass pass(network);
-    double allowance = most_mean_gap * checking_probes;
-    for (std::size_t i = 0; i < probes_.size() && allowance >= 0; ++i) {
-      const Features found = pass.run(probes_[i]);
-      allowance -= std::max(gap(found.own, expected_[i].own), gap(found.early, expected_[i].early));
-    }
-    return allowance >= 0;
+  /// For each of those probes, its error as a share of what is allowed.
+  std::vector<double> shares(const Network& network, std::span<const std::size_t> probes) const {
+    std::vector<double> all(probes.size());
+    tbb::parallel_for(std::size_t{0}, all.size(), [&](std::size_t k) {
+      all[k] = share_of(Pass(network).run(probes_[probes[k]], layers_), expected_[probes[k]]);
+    });
+    // A NaN must not pass, nor upset a sort.
+    std::ranges::replace_if(all, [](double share) { return std::isnan(share); }, 1 / most_gap);
+    return all;
   }
 
  private:
+  double share_of(const Features& found, const Features& expected) const {
+    const double own = cosine_gap(found.own, expected.own);
+    if (layers_ == Layers::inner)
+      return std::max(own, cosine_gap(found.early, expected.early)) / most_gap;
+    double share =
+        std::max(own / most_gap_of_block, cosine_gap(found.joined(), expected.joined()) / most_gap);
+    const std::size_t width = found.pooled.size() / poolings;
+    for (std::size_t first = 0; first < found.pooled.size(); first += width) {
+      const double gap =
+          cosine_gap({&found.pooled[first], width}, {&expected.pooled[first], width});
+      share = std::max(share, gap / most_gap_of_block);
+    }
+    return share;
+  }
+
+  Layers layers_;
   std::vector<std::vector<float>> probes_;
   std::vector<Features> expected_;
 };
+
+double mean_share(std::span<const double> shares) {
+  return std::accumulate(shares.begin(), shares.end(), 0.0) / static_cast<double>(shares.size());
+}
+
+using LayerGroup = std::vector<std::size_t>;
+
+/// The layers that may run in int8, by their role and by blocks 0, 1, 2 to 3, 4 to 7 and so on,
+/// since early layers differ most. The others cost little, and their errors are not diluted.
+std::vector<LayerGroup> large_layers(const Network& network) {
+  std::map<std::pair<std::size_t, Role>, LayerGroup> groups;
+  for (std::size_t block = 0; block < network.model.depth; ++block) {
+    for (const Role role : {Role::qkv, Role::attention_out, Role::mlp_in, Role::mlp_out}) {
+      if (const std::size_t i = layer_index(block, role); network.layers[i].shape().rows > 1)
+        groups[{std::bit_width(block), role}].push_back(i);
+    }
+  }
+  std::vector<LayerGroup> all;
+  all.reserve(groups.size());
+  for (const auto& [place, group] : groups) all.push_back(group);
+  return all;
+}
+
+Network with_layers_of(const Network& other, const LayerGroup& group, Network network) {
+  for (const std::size_t i : group) network.layers[i] = other.layers[i];
+  return network;
+}
+
+double products_in(const Network& network, const LayerGroup& group) {
+  double products = 0;
+  for (const std::size_t i : group) {
+    const auto [rows, inputs, outputs] = network.layers[i].shape();
+    products += static_cast<double>(rows * inputs * outputs);
+  }
+  return products;
+}
 
 }  // namespace
 
@@ -91,32 +150,39 @@ Network in_floats(const Architecture& model, Weights& weights, Numbers numbers) 
   return network;
 }
 
-Network in_integers(const Network& exact, Weights& weights, const Preprocessing& preprocessing) {
+Network in_integers(const Network& exact, Weights& weights, const Preprocessing& preprocessing,
+                    bool in_blocks) {
   const std::vector<InputStatistics> statistics = measure_inputs(exact, preprocessing);
-  const ErrorMeter meter(exact, preprocessing);
-  Network network = exact;
-  const auto repack = [&](std::size_t i, Numbers numbers) {
-    network.layers[i] = Linear(weights.layer(i), numbers, statistics[i]);
+  const ErrorMeter meter(exact, preprocessing, in_blocks);
+  const std::vector<LayerGroup> groups = large_layers(exact);
+  const auto repacked = [&](Network network, const LayerGroup& layers, Numbers numbers) {
+    tbb::parallel_for(std::size_t{0}, layers.size(), [&](std::size_t k) {
+      network.layers[layers[k]] = Linear(weights.layer(layers[k]), numbers, statistics[layers[k]]);
+    });
+    return network;
   };
-  std::vector<std::size_t> large;
-  for (std::size_t i = 0; i < exact.layers.size(); ++i) {
-    // The others cost little, and their errors reach the feature undiluted.
-    const bool is_large =
-        i > 0 && i < layer_index(exact.model.depth, Role::qkv) && exact.layers[i].shape().rows > 1;
-    repack(i, is_large ? Numbers::int8 : Numbers::int16);
-    if (is_large) large.push_back(i);
+  LayerGroup large;
+  for (const LayerGroup& group : groups) large.insert(large.end(), group.begin(), group.end());
+  std::ranges::sort(large);
+  Network quick =
+      repacked(repacked(exact, every_index_but(exact.layers.size(), large), Numbers::int16), large,
+               exact.model.class_tokens > 0 ? Numbers::refined_int8 : Numbers::int8);
+  const std::vector<std::size_t> every_probe = every_index(checking_probes);
+  const std::vector<double> shares = meter.shares(quick, every_probe);
+  if (mean_share(shares) <= most_mean_share) return quick;
+
+  const Network close = repacked(quick, large, Numbers::int16);
+  const std::vector<std::size_t> by_error = order_by(shares);
+  std::vector<double> cost_over_error;
+  cost_over_error.reserve(groups.size());
+  for (const LayerGroup& group : groups) {
+    const double error = mean_share(meter.shares(with_layers_of(quick, group, close),
+                                                 std::span(by_error).last(ranking_probes)));
+    cost_over_error.push_back(products_in(exact, group) / error);
   }
-  if (meter.accepts(network)) return network;
-  // Without a class token, refining gains too little for its cost.
-  if (exact.model.class_tokens > 0) {
-    for (const std::size_t i : large) repack(i, Numbers::refined_int8);
-    if (meter.accepts(network)) return network;
-  }
-  // From the start, since the worst images are those that magnify early errors.
-  const std::size_t step = (large.size() + 3) / 4;
-  for (std::size_t done = 0; done < large.size();) {
-    repack(large[done++], Numbers::int16);
-    if ((done % step == 0 || done == large.size()) && meter.accepts(network)) return network;
+  for (const std::size_t k : order_by(cost_over_error)) {
+    quick = with_layers_of(close, groups[k], quick);
+    if (mean_share(meter.shares(quick, every_probe)) <= most_mean_share) return quick;
   }
   return exact;
 }

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "encoders/encoder_name.h"
 #include "encoders/vit/attention.h"
+#include "encoders/vit/features.h"
 #include "encoders/vit/linear.h"
 #include "encoders/vit/patch_pools.h"
 
@@ -21,16 +21,6 @@ struct Network {
   bool is_exact() const { return layers[0].is_float(); }
 };
 
-/// None has unit length.
-struct Features {
-  std::vector<float> own;
-  std::vector<float> early;
-  std::vector<float> pooled;  ///< A block for each pooling.
-};
-
-/// Appends the part, scaled to that length.
-void append_scaled(std::span<const float> part, double length, std::vector<float>& feature);
-
 /// Is shown each row that enters a layer.
 using Observer = std::function<void(std::size_t layer, const float* row)>;
 
@@ -40,16 +30,19 @@ class Pass {
   /// The network must outlive it.
   explicit Pass(const Network& network, Observer observer = {});
 
-  /// `planes` is channels x height x width. A feature that is not asked for is left empty.
+  /// `planes` is channels x height x width.
   Features run(std::span<const float> planes, Layers layers = Layers::inner);
 
  private:
-  float* token(std::size_t index) { return stream_ + index * stride_; }
+  float* token(std::size_t index) { return &stream_(index, 0); }
   const float* constant(std::size_t row) const {
     return network_.constants.at<float>() + row * stride_;
   }
-  Attention attention_for(std::size_t queries) const;
-  void set_row(std::size_t layer, std::size_t row, const float* values);
+  /// `finish`, if there is one, makes each row just before it is added to their mean.
+  void multiply(std::size_t layer, float* rows, std::size_t stride, bool adds, float* out,
+                const std::function<void(std::size_t index, float* row)>& finish = {});
+  /// From the standardised tokens to the sums.
+  void multiply_tokens(std::size_t layer);
   void embed(std::span<const float> planes);
   /// From the pooling head's scores, and the standardised tokens.
   void attend_from_probe();
@@ -58,7 +51,7 @@ class Pass {
   /// In place, with the gains and biases that start at that row of the constants.
   void norm(float* row, std::size_t first_constant);
   std::vector<float> patch_mean(bool standardised);
-  void pool_patches(std::vector<float>& totals);
+  Matrix<float> pool_patches();
   std::vector<float> pool();
 
   const Network& network_;
@@ -66,11 +59,10 @@ class Pass {
   Observer observer_;
   std::size_t stride_;
   PatchPools pools_;
-  Bytes memory_;
-  Operands operands_{};
-  float* stream_ = nullptr;
-  float* attended_ = nullptr;
-  float* row_ = nullptr;
+  Operands operands_;
+  Matrix<float> stream_;
+  Matrix<float> inputs_;  ///< Of the next layer, unless they are in the sums.
+  Matrix<float> row_;
 };
 
 }  // namespace coverset::vit

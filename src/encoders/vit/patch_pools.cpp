@@ -3,28 +3,35 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/vectors.h"
 #include "encoders/vit/rows.h"
 
 namespace coverset::vit {
 
-PatchPools::PatchPools(const Architecture& model)
-    : width_(model.width), stride_(padded(width_)), origin_(stride_), sums_(poolings * stride_) {
+std::vector<PatchWeights> patch_weights(const Architecture& model) {
   const auto [columns, rows] = model.grid();
   const auto from_centre = [](std::size_t place, std::size_t count) {
     return static_cast<float>(2 * place + 1) / static_cast<float>(count) - 1;
   };
-  Weights totals{};
+  std::vector<PatchWeights> all;
+  PatchWeights totals{};
   for (std::size_t patch = 0; patch < model.patches(); ++patch) {
     const float x = from_centre(patch % columns, columns);
     const float y = from_centre(patch / columns, rows);
     const float squared = x * x + y * y;
-    weights_.push_back({1, std::exp(-squared / 0.4F), std::exp(-squared / 0.12F)});
-    std::ranges::transform(totals, weights_.back(), totals.begin(), std::plus{});
+    all.push_back({1, std::exp(-squared / 0.4F), std::exp(-squared / 0.12F)});
+    std::ranges::transform(totals, all.back(), totals.begin(), std::plus{});
   }
-  for (Weights& weights : weights_)
+  for (PatchWeights& weights : all)
     std::ranges::transform(weights, totals, weights.begin(), std::divides{});
+  return all;
 }
+
+PatchPools::PatchPools(const Architecture& model)
+    : width_(model.width),
+      stride_(padded(width_)),
+      weights_(patch_weights(model)),
+      origin_(stride_),
+      sums_(poolings * stride_) {}
 
 void PatchPools::add(std::size_t patch, const float* token) {
   if (patch == 0) {
@@ -34,7 +41,7 @@ void PatchPools::add(std::size_t patch, const float* token) {
   add_moments(token, origin_.data(), weights_[patch], stride_, sums_.data());
 }
 
-void PatchPools::finish_layer(std::vector<float>& totals) const {
+Matrix<float> PatchPools::pools() const {
   Matrix<float> pools(poolings, width_);
   for (std::size_t k = 0; k < width_; ++k) {
     const auto sum = [&](std::size_t kind) { return sums_[kind * stride_ + k]; };
@@ -43,8 +50,7 @@ void PatchPools::finish_layer(std::vector<float>& totals) const {
     pools(2, k) = origin_[k] + sum(1);
     pools(3, k) = origin_[k] + sum(2);
   }
-  totals.resize(poolings * width_);
-  std::ranges::transform(totals, unit_rows<float>(pools).flat(), totals.begin(), std::plus{});
+  return pools;
 }
 
 }  // namespace coverset::vit

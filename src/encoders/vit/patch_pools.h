@@ -8,7 +8,12 @@
 
 namespace coverset::vit {
 
-/// Pools the patch tokens of several layers: their mean, their standard deviation, and two means
+/// A patch's weight in the mean, and in the two central means.
+using PatchWeights = std::array<float, 3>;
+/// Each kind adds up to 1.
+std::vector<PatchWeights> patch_weights(const Architecture& model);
+
+/// Pools the patch tokens of a layer: their mean, their standard deviation, and two means
 /// that favour the picture's centre.
 class PatchPools {
  public:
@@ -16,16 +21,13 @@ class PatchPools {
 
   /// Takes a layer's tokens in order, each padded.
   void add(std::size_t patch, const float* token);
-  /// Adds that layer's pools, each scaled to unit length, to the blocks of `totals`.
-  void finish_layer(std::vector<float>& totals) const;
+  /// A row for each pooling of that layer.
+  Matrix<float> pools() const;
 
  private:
-  /// Of each patch, for the mean and for the two central means. Each adds up to 1.
-  using Weights = std::array<float, 3>;
-
   std::size_t width_;
   std::size_t stride_;
-  std::vector<Weights> weights_;
+  std::vector<PatchWeights> weights_;
   std::vector<float> origin_;  // The first token. Sums are of what differs from it, or they cancel.
   std::vector<float> sums_;    // The three means, and then the mean square.
 };

@@ -111,17 +111,16 @@ class Canvas {
 
 }  // namespace
 
-std::vector<float> probe_picture(std::uint32_t index, const Preprocessing& preprocessing) {
-  const Canvas canvas(index, preprocessing.crop, styles[index % styles.size()]);
-  std::vector<float> planes;
-  for (std::size_t c = 0; c < 3; ++c) {
-    for (const Colour& pixel : canvas.pixels()) {
-      const double level = std::round(255 * std::clamp(pixel[c], 0.0, 1.0));
-      planes.push_back(static_cast<float>((level * preprocessing.rescale - preprocessing.mean[c]) /
-                                          preprocessing.deviation[c]));
+Picture probe_picture(std::uint32_t index, Size size) {
+  const Canvas canvas(index, size, styles[index % styles.size()]);
+  Picture picture{size, {}};
+  for (const Colour& pixel : canvas.pixels()) {
+    for (const double level : pixel) {
+      picture.pixels.push_back(
+          static_cast<std::uint8_t>(std::round(255 * std::clamp(level, 0.0, 1.0))));
     }
   }
-  return planes;
+  return picture;
 }
 
 }  // namespace coverset::vit

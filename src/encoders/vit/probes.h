@@ -2,16 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
-#include "encoders/preprocessing.h"
+#include "images/picture.h"
 
 namespace coverset::vit {
 
 /// So many pictures in a row show each style once.
 inline constexpr std::size_t probe_styles = 8;
 
-/// A synthetic picture, as Preprocessing::apply would give it. It is the same on every machine.
-std::vector<float> probe_picture(std::uint32_t index, const Preprocessing& preprocessing);
+/// A synthetic picture, which is the same on every machine.
+Picture probe_picture(std::uint32_t index, Size size);
 
 }  // namespace coverset::vit

@@ -107,7 +107,7 @@ struct Product {
       }
     }
     // All the loads come before any store, which might otherwise be thought to change them.
-    const std::size_t outputs = shape.outputs;
+    const std::size_t outputs = how.stride;
     float* const corner = out + row * outputs + column;
     const auto at = [&](std::size_t s) {
       return corner + s / Vectors * outputs + s % Vectors * lanes;
@@ -124,25 +124,32 @@ struct Product {
     for (std::size_t s = 0; s < sums.size(); ++s) store(results[s], at(s));
   }
 
+  template <std::size_t Vectors, std::size_t Rows = block_rows - 1>
+  void last_rows(std::size_t row, std::size_t column, std::uintptr_t fetched) const {
+    if constexpr (Rows > 0) {
+      if (shape.rows - row < Rows) return last_rows<Vectors, Rows - 1>(row, column, fetched);
+      block<Rows, Vectors>(row, column, fetched, 0);
+    }
+  }
+
   /// The next columns come from memory a little at a time, while these are multiplied.
   template <std::size_t Vectors>
   void columns(std::size_t column) const {
-    const std::size_t blocks = std::max<std::size_t>(shape.rows / block_rows, 1);
-    const std::size_t step = (panel * sizeof(float) + blocks - 1) / blocks;
-    const auto next =
-        reinterpret_cast<std::uintptr_t>(panels) + (column + panel) * shape.inputs * sizeof(Right);
-    for (std::size_t row = 0; row < shape.rows;) {
-      const std::uintptr_t fetched = next + row / block_rows * step * shape.inputs / per_word;
-      if (row + block_rows <= shape.rows) {
-        block<block_rows, Vectors>(std::exchange(row, row + block_rows), column, fetched, step);
-      } else if (row + 4 <= shape.rows) {
-        block<4, Vectors>(std::exchange(row, row + 4), column, fetched, step);
-      } else if (row + 2 <= shape.rows) {
-        block<2, Vectors>(std::exchange(row, row + 2), column, fetched, step);
-      } else {
-        block<1, Vectors>(row++, column, fetched, step);
-      }
+    const auto address = [&]<class T>(const T* start, std::size_t first) {
+      return reinterpret_cast<std::uintptr_t>(start) + first * shape.inputs * sizeof(T);
+    };
+    // Blocks take turns between the two.
+    const std::array next{address(panels, column + panel), address(how.needed_next, column)};
+    const std::size_t streams = how.needed_next != nullptr ? 2 : 1;
+    const std::size_t blocks = shape.rows / block_rows;
+    const std::size_t turns = std::max<std::size_t>(blocks / streams, 1);
+    const std::size_t step = (panel * sizeof(float) + turns - 1) / turns;
+    for (std::size_t b = 0; b < blocks; ++b) {
+      const std::uintptr_t fetched =
+          next[b % streams] + b / streams * step * shape.inputs / per_word;
+      block<block_rows, Vectors>(b * block_rows, column, fetched, step);
     }
+    last_rows<Vectors>(blocks * block_rows, column, reinterpret_cast<std::uintptr_t>(rows));
   }
 
   void run() const {

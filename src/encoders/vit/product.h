@@ -33,7 +33,10 @@ struct Rescaling {
   const std::int32_t* offsets;  ///< Only for integers.
   const float* scales;
   const float* biases;
-  bool adds = false;  ///< To what the output holds.
+  std::size_t stride;  ///< Of the output's rows.
+  bool adds = false;   ///< To what the output holds.
+  /// Bytes of the same shape as the right side, to fetch from memory meanwhile.
+  const std::int8_t* needed_next = nullptr;
 };
 
 /// The inputs fill whole words. Sums of integers
@@ -45,7 +48,8 @@ void multiply(const std::int16_t* rows, const std::int16_t* panels, LayerShape s
 void multiply(const std::uint8_t* rows, const std::int8_t* panels, LayerShape shape,
               const Rescaling& how, float* out);
 
-/// The same for sums that were taken elsewhere, which may be in `out`. Floats get only the biases.
+/// The same for sums that were taken elsewhere, which may be in `out`. They ignore the stride.
+/// Floats get only the biases.
 void rescale(const std::int32_t* sums, LayerShape shape, const Rescaling& how, float* out);
 void add_biases(const float* sums, LayerShape shape, const Rescaling& how, float* out);
 

@@ -42,7 +42,7 @@ HWY_INLINE void activate_by(std::array<float, Terms> terms, const float* row, co
     std::array<Vec, vectors> slopes;
     HWY_UNROLL(8)
     for (Vec& slope : slopes) slope = all(terms.back());
-    HWY_UNROLL(4)
+    HWY_UNROLL(8)
     for (std::size_t k = Terms - 1; k > 0; --k) {
       HWY_UNROLL(8)
       for (std::size_t v = 0; v < vectors; ++v)
@@ -62,10 +62,10 @@ HWY_INLINE void activate_by(std::array<float, Terms> terms, const float* row, co
 void activate_row(Activation activation, const float* row, const float* gates, std::size_t width,
                   float* out) {
   switch (activation) {
-    case Activation::gelu:  // A minimax fit, within 4e-6 of x Phi(x).
-      return activate_by<5>(
-          {1.59565627F, 0.0729375818F, -2.49723184e-4F, -6.1162031e-5F, 2.23816548e-6F}, row, gates,
-          width, out);
+    case Activation::gelu:  // A minimax fit, within 1e-7 of x Phi(x).
+      return activate_by<7>({1.59576845F, 0.0726685673F, -6.62613602e-5F, -1.10479879e-4F,
+                             7.93815343e-6F, -2.6688835e-7F, 3.61112273e-9F},
+                            row, gates, width, out);
     case Activation::tanh_gelu:
       return activate_by<2>({1.59576912F, 1.59576912F * 0.044715F}, row, gates, width, out);
     case Activation::quick_gelu:

@@ -1,12 +1,14 @@
 #include "encoders/vit/transformer.h"
 
+#include <oneapi/tbb/parallel_for.h>
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cmath>
 #include <mutex>
 
 #include "base/fail.h"
+#include "encoders/session.h"
+#include "encoders/vit/as_graph.h"
 #include "encoders/vit/calibration.h"
 #include "encoders/vit/embedded.h"
 #include "encoders/vit/packed_file.h"
@@ -17,28 +19,36 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Raise it with any change to what is packed, or how.
-constexpr int packing_revision = 1;
+constexpr int packing_revision = 2;
 
-Packed pack(const Config& config, const std::vector<fs::path>& files, Precision precision) {
+/// In the pooled feature, the model's own is one block of five, and so may err more.
+bool is_for_blocks(const Options& options) {
+  return options.precision == Precision::automatic && options.layers == Layers::pooled;
+}
+
+Packed pack(const Config& config, const std::vector<fs::path>& files, const Options& options) {
+  const Precision precision = options.precision;
   Weights weights(config, files);
   const Numbers floats =
       precision == Precision::float32 ? Numbers::float32 : Numbers::ordered_float32;
   Packed packed{in_floats(config.architecture, weights, floats), {}, weights.logit_scale()};
   packed.weights_hash = weights.hash();
   if (precision == Precision::automatic)
-    packed.network = in_integers(packed.network, weights, config.preprocessing);
+    packed.network =
+        in_integers(packed.network, weights, config.preprocessing, is_for_blocks(options));
   return packed;
 }
 
 Packed packed_for(const fs::path& folder, const Config& config, const Options& options,
                   std::optional<std::string>& cache_failure) {
   const std::vector<fs::path> files = weight_files(folder);
-  if (options.cache.empty()) return pack(config, files, options.precision);
+  if (options.cache.empty()) return pack(config, files, options);
 
   // New weights in the same folder take the place of the old ones' file.
   const std::string place =
-      fmt::format("{}\n{}\n{}\n{}\n", folder.string(), options.hub_name.value_or(""),
-                  static_cast<int>(options.precision), packing_signature());
+      fmt::format("{}\n{}\n{}\n{}\n{}", folder.string(), options.hub_name.value_or(""),
+                  static_cast<int>(options.precision), packing_signature(),
+                  is_for_blocks(options) ? "blocks\n" : "");
   const fs::path path =
       options.cache / fmt::format("{:016x}.packed", XXH3_64bits(place.data(), place.size()));
   const std::string key =
@@ -47,7 +57,7 @@ Packed packed_for(const fs::path& folder, const Config& config, const Options& o
                   layouts_json, published_json, heads_json);
   if (auto cached = read_packed(path, key, config.architecture)) return *std::move(cached);
 
-  Packed packed = pack(config, files, options.precision);
+  Packed packed = pack(config, files, options);
   try {
     write_packed(path, key, packed);
   } catch (const Error& error) {
@@ -59,6 +69,8 @@ Packed packed_for(const fs::path& folder, const Config& config, const Options& o
 }  // namespace
 
 struct Transformer::Parts {
+  fs::path folder;
+  Config config;
   Description description;
   Layers layers = Layers::own;
   Network network;
@@ -85,8 +97,8 @@ struct Transformer::Parts {
 Transformer::Transformer(const fs::path& folder, const Options& options)
     : parts_(std::make_shared<Parts>()) {
   if (!fs::is_directory(folder)) fail("{}: there is no such folder", folder.string());
-  const fs::path source = fs::canonical(folder);
-  const Config config = read_config(source, options.hub_name);
+  const fs::path& source = parts_->folder = fs::canonical(folder);
+  const Config& config = parts_->config = read_config(source, options.hub_name);
   Description& about = parts_->description;
   Packed packed = packed_for(source, config, options, about.cache_failure);
 
@@ -99,14 +111,13 @@ Transformer::Transformer(const fs::path& folder, const Options& options)
   const Architecture& model = config.architecture;
   about.own_width = options.layers == Layers::early ? 0 : model.own_width();
   const std::size_t inner =
-      options.layers == Layers::pooled ? poolings : model.early_blocks().size();
-  about.width = about.own_width + (options.layers == Layers::own ? 0 : inner * model.width);
+      options.layers == Layers::pooled ? poolings : inner_blocks(model, options.layers).size();
+  about.width = about.own_width + inner * model.width;
   const auto count = [&](Numbers numbers) {
     return static_cast<std::size_t>(
         std::ranges::count(packed.network.layers, numbers, &Linear::numbers));
   };
   about.int8_layers = count(Numbers::int8) + count(Numbers::refined_int8);
-  about.refined_layers = count(Numbers::refined_int8);
   about.int16_layers = count(Numbers::int16);
   parts_->layers = options.layers;
   parts_->network = std::move(packed.network);
@@ -114,29 +125,36 @@ Transformer::Transformer(const fs::path& folder, const Options& options)
 
 const Description& Transformer::description() const { return parts_->description; }
 
-std::vector<float> Transformer::features(std::span<const float> planes) const {
-  const Size input = parts_->network.model.input;
-  if (planes.size() != 3 * input.width * input.height) {
-    fail("{}: it takes 3 planes of {} x {} pixels", description().identity.name, input.width,
-         input.height);
-  }
-  const Layers layers = parts_->layers;
+std::vector<float> Transformer::features(const Picture& fitted) const {
   std::unique_ptr<Pass> pass = parts_->take_pass();
-  const Features found = pass->run(planes, layers);
-  std::vector<float> joined;
-  append_scaled(found.own, 1, joined);
-  append_scaled(found.early, 1, joined);
-  const std::size_t width = parts_->network.model.width;
-  for (std::size_t first = 0; first < found.pooled.size(); first += width)
-    append_scaled(std::span(found.pooled).subspan(first, width), 1, joined);
-  // After rounding to float, so that the own part is exactly the plain feature times one number.
-  const double parts = layers == Layers::pooled ? 1 + poolings : layers == Layers::inner ? 2 : 1;
-  for (const auto share = static_cast<float>(std::sqrt(1 / parts)); float& value : joined)
-    value *= share;
-  if (!std::ranges::all_of(joined, [](float value) { return std::isfinite(value); }))
-    fail("{}: its features of this image are zero or not finite", description().identity.name);
+  const Features found = pass->run(description().preprocessing.planes(fitted), parts_->layers);
   parts_->give_back(std::move(pass));
-  return joined;
+  return found.joined();
+}
+
+Engine Transformer::on_cpu() const {
+  return {1, [model = *this](std::span<const Picture> one, float* row) {
+            std::ranges::copy(model.features(one[0]), row);
+          }};
+}
+
+Engine Transformer::on_device(Device device, Graph::Type numbers, std::size_t batch) const {
+  const Config& config = parts_->config;
+  Weights weights(config, weight_files(parts_->folder));
+  const Layers layers = parts_->layers;
+  const std::shared_ptr session =
+      open_graph(graph_of(config, weights, layers, numbers, batch), device);
+  return {batch, [=, model = config.architecture](std::span<const Picture> pictures, float* out) {
+            auto bytes = Matrix<std::uint8_t>::uninitialised(batch, pictures[0].pixels.size());
+            tbb::parallel_for(std::size_t{0}, batch, [&](std::size_t i) {
+              std::ranges::copy(pictures[i % pictures.size()].pixels, &bytes(i, 0));
+            });
+            const Matrix<float> rows = session->run(bytes.data());
+            tbb::parallel_for(std::size_t{0}, pictures.size(), [&](std::size_t i) {
+              const std::vector<float> feature = features_in(rows.row(i), model, layers).joined();
+              std::ranges::copy(feature, out + i * feature.size());
+            });
+          }};
 }
 
 }  // namespace coverset::vit

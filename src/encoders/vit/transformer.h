@@ -10,6 +10,8 @@
 
 #include "coverset/images.h"
 #include "encoders/encoder_name.h"
+#include "encoders/engine.h"
+#include "encoders/graph.h"
 #include "encoders/preprocessing.h"
 #include "encoders/vit/not_native.h"
 
@@ -32,7 +34,6 @@ struct Description {
   /// How many linear layers run in each. If both are 0, the model runs in float32.
   std::size_t int8_layers = 0;
   std::size_t int16_layers = 0;
-  std::size_t refined_layers = 0;  ///< Of the int8 ones, those that give two rows more bits.
   /// Why the packed weights could not be cached, so that the next opening will be slow too.
   std::optional<std::string> cache_failure;
 
@@ -47,9 +48,13 @@ class Transformer {
 
   const Description& description() const;
 
-  /// Of unit length, from what Preprocessing::apply gives. It runs on the calling thread alone, and
-  /// any number of threads may call it at once.
-  std::vector<float> features(std::span<const float> planes) const;
+  /// Of unit length or not finite, from what Preprocessing::apply gives. It runs on the calling
+  /// thread alone, and any number of threads may call it at once.
+  std::vector<float> features(const Picture& fitted) const;
+
+  Engine on_cpu() const;
+  /// The same model as a graph in ONNX Runtime, from its files again.
+  Engine on_device(Device device, Graph::Type numbers, std::size_t batch) const;
 
  private:
   struct Parts;

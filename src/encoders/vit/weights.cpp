@@ -70,8 +70,10 @@ std::vector<float> Weights::read(const std::string& name, const Shape& shape) {
     fail("{} has the shape {}, where its configuration needs {}", tensor.place, tensor.shape,
          shape);
   }
+  std::vector<float> values = tensor.values();
+  const std::scoped_lock lock(mutex_);
   read_.insert(name);
-  return tensor.values();
+  return values;
 }
 
 Weights::Norm Weights::read_norm(const std::string& name) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -20,6 +21,7 @@ class Weights {
   Weights(const Config& config, const std::vector<std::filesystem::path>& files);
 
   /// One of Architecture::layers. The norm before it and the layer scale after it are folded in.
+  /// Several threads may call it at once.
   Dense layer(std::size_t index);
 
   /// Padded rows: what each token starts from, and then the gains and biases of the embeddings'
@@ -59,6 +61,7 @@ class Weights {
   Tensors tensors_;
   std::string prefix_;
   std::set<std::string> read_;
+  std::mutex mutex_;
 };
 
 }  // namespace coverset::vit
