@@ -76,9 +76,9 @@ class GeoJsonResults final : public JsonList {
       const std::int64_t y = tile.y;
       const std::int64_t side = tile.side;
       const Json ring{{x, y}, {x + side, y}, {x + side, y + side}, {x, y + side}, {x, y}};
-      add({{"type", "Feature"},
-           {"geometry", {{"type", "Polygon"}, {"coordinates", Json::array({ring})}}},
-           {"properties", std::move(properties.at(i++))}});
+      add(text_of({{"type", "Feature"},
+                   {"geometry", {{"type", "Polygon"}, {"coordinates", Json::array({ring})}}},
+                   {"properties", std::move(properties.at(i++))}}));
     }
   }
 

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "base/files.h"
 #include "results/results.h"
 
@@ -13,9 +15,17 @@ inline std::string text_of(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-inline std::string list_item(std::size_t index, const Json& item) {
-  return (index == 0 ? "\n" : ",\n") + text_of(item);
+/// Adds what `text_of` gives for a string.
+inline void add_quoted(std::string& json, std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::ranges::all_of(text, is_plain)) {
+    ((json += '"') += text) += '"';
+  } else {
+    json += text_of(text);
+  }
 }
+
+inline std::string_view before_item(std::size_t index) { return index == 0 ? "\n" : ",\n"; }
 
 inline constexpr std::string_view list_end = "\n]}\n";
 
@@ -33,7 +43,10 @@ class JsonList : public ResultWriter {
   }
 
  protected:
-  void add(const Json& item) { spool_.append(list_item(items_++, item)); }
+  void add(std::string_view item) {
+    spool_.append(before_item(items_++));
+    spool_.append(item);
+  }
 
   std::filesystem::path path_;
 
