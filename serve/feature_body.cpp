@@ -9,9 +9,9 @@
 #include <cstdlib>
 
 #include "coverset/limits.h"
-#include "coverset/options.h"
 #include "coverset/spelling.h"
 #include "refusal.h"
+#include "request_rows.h"
 
 namespace coverset::serve {
 
@@ -24,39 +24,28 @@ class BodyReader {
   static constexpr std::size_t max_string_size = -1;
   static constexpr std::size_t max_key_size = -1;
   static constexpr std::string_view shape =
-      R"(Send JSON such as {"features": [[0.1, 0.2, ...]]}, or images as multipart files named `image`)";
+      R"(Send JSON such as {"features": [[0.1, 0.2, ...]]}, an .npy array, or images as multipart files named `image`)";
 
-  explicit BodyReader(const Summary& summary) : content_(summary.content), needed_(summary.width) {
-    // It may take its own part of rows that also have inner layers.
-    for (const EncoderSpan& part : summary.taken_from) widest_ += part.inner;
-  }
+  explicit BodyReader(const Summary& summary) : rows_(summary) {}
 
   std::size_t value_bytes() const { return values_.size() * sizeof(float); }
 
   Dataset finish() {
     if (count_ == 0) throw Refusal(400, "the request has no rows. " + std::string(shape));
-    for (const auto& [name, column] : columns()) {
-      if (!column->empty() && column->size() != count_)
-        throw Refusal(400, fmt::format("the request has {} rows and {} `{}`; each row needs one",
-                                       count_, column->size(), name));
-    }
-    rows_.values = Matrix<float>::uninitialised(count_, width_);
-    std::ranges::copy(std::exchange(values_, {}), rows_.values.data());
-    return {{.origin = "the request", .content = content_, .width = width_}, std::move(rows_)};
+    auto values = Matrix<float>::uninitialised(count_, width_);
+    std::ranges::copy(std::exchange(values_, {}), values.data());
+    return rows_.finish(std::move(values));
   }
 
   bool on_object_begin(Code&) { return depth_++ == 0 || refuse("an object"); }
 
   bool on_key(Text end, std::size_t, Code&) {
     const std::string& name = key_ = whole(end);
-    texts_ = nullptr;
-    std::vector<std::string> known{"features", std::string(name_of(content_))};
-    const bool is_values = std::ranges::count(known, name) > 0;
-    for (const auto& [own, column] : columns()) {
-      known.emplace_back(own);
-      if (name == own) texts_ = column;
-    }
+    texts_ = rows_.names(name);
+    const bool is_values = rows_.is_values_key(name);
     if (!is_values && texts_ == nullptr) {
+      std::vector<std::string> known{"features", std::string(rows_.values_key())};
+      known.insert(known.end(), RequestRows::name_keys.begin(), RequestRows::name_keys.end());
       throw Refusal(
           400, fmt::format("the request has the key {:?}, and may have only `{}`, `ids`, "
                            "`groups` and `sources`.{}",
@@ -69,7 +58,7 @@ class BodyReader {
 
   bool on_array_begin(Code&) {
     if (depth_ == 0 || depth_ == (texts_ ? 2 : 3)) return refuse("a list");
-    if (++depth_ == 3 && count_ == most_rows) refuse_size();
+    if (++depth_ == 3) RequestRows::check_count(count_ + 1);
     return true;
   }
 
@@ -81,11 +70,7 @@ class BodyReader {
       throw Refusal(
           400, fmt::format("the request, row {} (counting from 0): it has {} numbers{}", count_,
                            own, count_ == 0 ? "" : fmt::format(", and row 0 has {}", width_)));
-    if (width_ > widest_)
-      throw Refusal(
-          422,
-          fmt::format("the request: its first row has width {}, and the predictor needs width {}",
-                      width_, needed_));
+    rows_.check_width(width_);
     ++count_;
     return true;
   }
@@ -119,10 +104,6 @@ class BodyReader {
  private:
   std::string whole(Text end) { return std::exchange(parts_, {}).append(end); }
 
-  std::array<std::pair<std::string_view, std::vector<std::string>*>, 3> columns() {
-    return {{{"ids", &rows_.ids}, {"groups", &rows_.groups}, {"sources", &rows_.sources}}};
-  }
-
   [[noreturn]] bool refuse(std::string_view what) const {
     if (key_.empty()) throw Refusal(400, fmt::format("the request is {}. {}", what, shape));
     throw Refusal(
@@ -130,11 +111,6 @@ class BodyReader {
                          key_, what, texts_ ? texts_->size() : count_,
                          texts_ ? "a list with one name for each row"
                                 : "a list of rows, each of which is a list of numbers"));
-  }
-
-  [[noreturn]] static void refuse_size() {
-    throw Refusal(
-        413, fmt::format("the request passes the limit of {} rows. Send it in parts", most_rows));
   }
 
   bool on_number(Text end) {
@@ -160,14 +136,12 @@ class BodyReader {
   bool add_text(const std::string& text) {
     if (depth_ != 2 || text.size() > limits::text_length)
       return refuse(depth_ != 2 ? "a bare name" : "too long a name");
-    if (texts_->size() == most_rows) refuse_size();
+    RequestRows::check_count(texts_->size() + 1);
     texts_->push_back(text);
     return true;
   }
 
-  Content content_;
-  std::size_t needed_;
-  std::size_t widest_ = needed_;
+  RequestRows rows_;
   int depth_ = 0;
   std::string key_;
   std::string parts_;                          // A name or number may come in several.
@@ -175,7 +149,6 @@ class BodyReader {
   std::vector<float> values_;
   std::size_t count_ = 0;
   std::size_t width_ = 0;
-  Rows rows_;
 };
 
 // Boost's parser is many times as fast as nlohmann's.

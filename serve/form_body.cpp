@@ -62,7 +62,7 @@ bool FormBody::is_meant_by(std::string_view content_type) {
   return boost::istarts_with(content_type, "multipart/form-data");
 }
 
-FormBody::FormBody(std::string_view content_type) {
+FormBody::FormBody(std::string_view content_type, ArrayBody* arrays) : arrays_(arrays) {
   constexpr std::size_t longest_boundary = 200;
   if (!is_meant_by(content_type))
     throw Refusal(415, "send the image as a multipart file named `image`");
@@ -74,6 +74,7 @@ FormBody::FormBody(std::string_view content_type) {
 }
 
 void FormBody::add(std::string_view bytes) {
+  read_ += bytes.size();
   if (place_ == Place::epilogue) return;
   std::string_view rest = pending_ += bytes;
   while (place_ != Place::epilogue &&
@@ -82,14 +83,21 @@ void FormBody::add(std::string_view bytes) {
   pending_.erase(0, pending_.size() - rest.size());
 }
 
+std::size_t FormBody::memory() const {
+  return std::max(read_, has_arrays() ? arrays_->memory() : 0);
+}
+
 bool FormBody::take_content(std::string_view& rest) {
   const auto* const found = static_cast<const char*>(
       ::memmem(rest.data(), rest.size(), delimiter_.data(), delimiter_.size()));
   // The last bytes may be the start of a delimiter.
   const std::string_view content = rest.substr(
       0, found ? found - rest.data() : rest.size() - std::min(rest.size(), delimiter_.size()));
-  if (place_ == Place::content)
+  if (has_arrays()) {
+    arrays_->add(content);
+  } else if (place_ == Place::content) {
     field_ ? check_length(*field_ += content) : form_.files.append(content);
+  }
   rest.remove_prefix(content.size() + (found ? delimiter_.size() : 0));
   if (found) place_ = Place::heading;
   return found != nullptr;
@@ -122,11 +130,17 @@ void FormBody::start_part(std::string_view heading) {
   RE2::PartialMatch({heading.data(), heading.size()}, line, &disposition);
   const std::string name = parameter(disposition, "name").value_or("");
   auto* const names = name == "group" ? &form_.groups : name == "source" ? &form_.sources : nullptr;
-  if (names == nullptr && name != "image")
+  const bool is_array = arrays_ != nullptr && arrays_->takes(name);
+  const bool has_images = form_.files.size() + form_.groups.size() + form_.sources.size() > 0;
+  if (is_array ? has_images : has_arrays() || (names == nullptr && name != "image"))
     throw Refusal(
-        400, fmt::format(
-                 "the request has the field {:?}, and may have only `image`, `group` and `source`",
-                 name.substr(0, 100)));
+        400,
+        fmt::format(
+            "the request has the field {:?}, and may have only `image`, `group` and "
+            "`source`{}",
+            name.substr(0, 100),
+            arrays_ ? ", or only the .npy files `features`, `ids`, `groups` and `sources`" : ""));
+  if (is_array) return arrays_->start(name);
   if ((names ? names->size() : form_.files.size()) == most_images)
     throw Refusal(413, fmt::format("the request passes the limit of {} images. Send it in parts",
                                    most_images));
@@ -140,7 +154,8 @@ void FormBody::start_part(std::string_view heading) {
 ImageForm& FormBody::finish() {
   if (place_ != Place::epilogue)
     throw Refusal(400, "the request's form ends before its last boundary");
-  if (form_.files.size() == 0) throw Refusal(400, "the request has no file named `image`");
+  if (form_.files.size() == 0 && !has_arrays())
+    throw Refusal(400, "the request has no file named `image`");
   return form_;
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "array_body.h"
 #include "coverset/uploads.h"
 
 namespace coverset::serve {
@@ -22,9 +23,12 @@ class FormBody {
  public:
   static bool is_meant_by(std::string_view content_type);
 
-  explicit FormBody(std::string_view content_type);
+  /// With `arrays`, the form may hold those in place of images.
+  explicit FormBody(std::string_view content_type, ArrayBody* arrays = nullptr);
 
   void add(std::string_view bytes);
+  /// What it holds so far.
+  std::size_t memory() const;
   ImageForm& finish();
 
  private:
@@ -35,6 +39,10 @@ class FormBody {
   bool take_heading(std::string_view& rest);
   void start_part(std::string_view heading);
 
+  bool has_arrays() const { return arrays_ != nullptr && !arrays_->empty(); }
+
+  ArrayBody* arrays_;
+  std::size_t read_ = 0;
   std::string delimiter_;
   std::string pending_ = "\r\n";  // The first delimiter needs no line before it.
   Place place_ = Place::preamble;

@@ -11,26 +11,35 @@
 namespace coverset::serve {
 namespace {
 
+/// Hands the bytes to a body's reader, and counts what that then holds.
+void add_to(auto& body, std::string_view bytes) {
+  const std::size_t before = body.memory();
+  body.add(bytes);
+  client().hold_body(body.memory() - before);
+}
+
 ImageForm& read_form(const ContentReader& read, const Response& response, FormBody& body) {
-  read_body(read, response, [&](std::string_view bytes) {
-    client().hold_body(bytes.size());
-    body.add(bytes);
-  });
+  read_body(read, response, [&](std::string_view bytes) { add_to(body, bytes); });
   return body.finish();
 }
 
 Reply predict(Service& service, const Response& response, const ContentReader& read) {
-  if (const std::string& type = HttpServer::exchange().content_type; FormBody::is_meant_by(type)) {
-    FormBody body(type);
-    return service.answer_images(read_form(read, response, body), client());
+  const Summary& summary = service.deployed().predictor().summary();
+  const std::string& type = HttpServer::exchange().content_type;
+  ArrayBody arrays(summary);
+  if (FormBody::is_meant_by(type)) {
+    FormBody body(type, &arrays);
+    ImageForm& form = read_form(read, response, body);
+    return arrays.empty() ? service.answer_images(form, client())
+                          : service.answer_features(arrays.finish(), client());
   }
-  FeatureBody body(service.deployed().predictor().summary());
+  FeatureBody json(summary);
   read_body(read, response, [&](std::string_view bytes) {
-    const std::size_t before = body.memory();
-    body.add(bytes);
-    client().hold_body(body.memory() - before);
+    if (arrays.empty() && json.memory() == 0 && ArrayBody::is_meant_by(type, bytes))
+      arrays.start("features");
+    arrays.empty() ? add_to(json, bytes) : add_to(arrays, bytes);
   });
-  return service.answer_features(body.finish(), client());
+  return service.answer_features(arrays.empty() ? json.finish() : arrays.finish(), client());
 }
 
 void add_routes(httplib::Server& http, Service& service) {

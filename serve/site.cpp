@@ -45,7 +45,7 @@ void set_error(Response& response, int status, const std::string& text) {
 void add_refusals(httplib::Server& http, const Guard& guard, const Paths& paths,
                   const Speller& spell, const Listener& listener) {
   const Speller for_clients = [spell](const Option& option) {
-    return option.name == "source" ? "`source` with the images, or `sources` in the JSON"
+    return option.name == "source" ? "`source` with the images, or `sources` with the rows"
                                    : "`serve " + spell(option) + '`';
   };
   const auto explain = [&listener, for_clients](const Request&, Response& response,

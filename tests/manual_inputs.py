@@ -80,6 +80,11 @@ def bare_features(path):
     np.save(path, arrays(60, seed_of(path))["features"])
 
 
+def features_of_images(path):
+    run("embed", "labelled", "-o", "embedded.npz")
+    np.save(path, np.load("embedded.npz")["features"][:10])
+
+
 def labels(path):
     pd.DataFrame({"label": CLASSES * 20, "group": range(60)}).to_csv(path, index=False)
 
@@ -174,6 +179,10 @@ INPUTS = {
 }
 INPUTS_OF_PAGE = {
     "docs/reference/python.md": {"labelled": images(10)},
+    "docs/reference/server.md": {
+        "features.npy": features_of_images,
+        "groups.npy": lambda path: np.save(path, np.arange(10) // 2),
+    },
     "docs/guides/daily-use.md": {"new": images(40), "unlabelled": images(120)},
     "docs/guides/hospitals.md": {"new": images(30)},
     "docs/guides/slides.md": {

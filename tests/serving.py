@@ -1,12 +1,14 @@
 """Starts `coverset serve` or `label` on a free port of the loopback address, and talks to it."""
 
 import http.client
+import io
 import json
 import re
 import socket
 import subprocess
 from pathlib import Path
 
+import numpy as np
 from command_line import BIN
 
 BOUNDARY = "a-boundary-that-no-file-holds"
@@ -14,16 +16,28 @@ PATIENCE = 300  # Seconds, for a sanitized server on a busy machine.
 
 
 def form(*parts):
-    """Each part is a path, (file name, bytes), or (field, text)."""
+    """Each part is a path, (file name, bytes), or (field, text). A file whose name ends in .npy is
+    sent as the field of that name, and any other as an image."""
     body = b""
     for part in parts:
         name, content = (part.name, part.read_bytes()) if isinstance(part, Path) else part
         is_field = isinstance(content, str)
-        names = f'name="{name}"' if is_field else f'name="image"; filename="{name}"'
+        field = name.removesuffix(".npy") if name.endswith(".npy") else "image"
+        names = f'name="{name}"' if is_field else f'name="{field}"; filename="{name}"'
         body += f"--{BOUNDARY}\r\nContent-Disposition: form-data; {names}\r\n\r\n".encode()
         body += (content.encode() if is_field else content) + b"\r\n"
     headers = {"Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
     return body + f"--{BOUNDARY}--\r\n".encode(), headers
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def array_form(arrays):
+    return form(*[(f"{name}.npy", npy(array)) for name, array in arrays.items()])
 
 
 def head(length, more="", path="/predict"):

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,32 @@ class Uploads {
   std::vector<File> files_;
   std::filesystem::path folder_;
   ImageList list_;
+};
+
+/// An .npy file that arrives as bytes. It throws InputError, which starts with `origin`, as soon as
+/// the bytes show that they are damaged.
+class UploadedArray {
+ public:
+  static bool could_start_with(std::string_view bytes);
+
+  explicit UploadedArray(std::string origin) : origin_(std::move(origin)) {}
+
+  void append(std::string_view bytes);
+  /// Nothing until the header has come.
+  const std::optional<std::vector<std::size_t>>& shape() const { return shape_; }
+  /// Of the bytes so far, or of their numbers as floats if that is more.
+  std::size_t memory() const;
+
+  // After the last `append`.
+  Matrix<float> matrix() const;  ///< The shape must be rows x width.
+  std::vector<std::string> texts() const;
+
+ private:
+  std::string origin_;
+  std::string bytes_;
+  std::optional<std::vector<std::size_t>> shape_;
+  std::size_t item_size_ = sizeof(float);
+  std::size_t whole_size_ = 0;
 };
 
 }  // namespace coverset

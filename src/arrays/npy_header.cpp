@@ -4,7 +4,10 @@
 
 #include <bit>
 #include <charconv>
+#include <cstdint>
+#include <cstring>
 #include <functional>
+#include <limits>
 #include <numeric>
 
 #include "base/fail.h"
@@ -70,6 +73,19 @@ void parse_shape(std::string_view shape, const std::string& where, NpyHeader& he
 }
 
 }  // namespace
+
+std::optional<std::size_t> NpyHeader::size_at(std::string_view start, const std::string& where) {
+  // The magic, two bytes of version, and the dictionary's length.
+  const std::size_t length_at = magic.size() + 2;
+  const std::size_t length_size = start.size() > magic.size() && start[magic.size()] == 1 ? 2 : 4;
+  const bool has_length = start.size() >= length_at + length_size;
+  std::uint32_t length = 0;
+  if (has_length) std::memcpy(&length, &start[length_at], length_size);
+  if (!magic.starts_with(start.substr(0, magic.size())) ||
+      length > std::numeric_limits<std::uint16_t>::max())
+    fail("{} is damaged, or is not a NumPy array", where);
+  return has_length ? std::optional(length_at + length_size + length) : std::nullopt;
+}
 
 NpyHeader NpyHeader::parse(std::string_view dictionary, const std::string& where) {
   NpyHeader header;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,9 @@ struct NpyHeader {
   /// Every header that coverset writes has this size, so that the shape can be filled in last.
   static constexpr std::size_t written_size = 128;
 
+  /// The bytes before the first item, once enough of the file's `start` has come to tell. Throws
+  /// InputError, starting with `where`, if it cannot be an array's.
+  static std::optional<std::size_t> size_at(std::string_view start, const std::string& where);
   /// Reads the dictionary that follows the magic, version and length. Throws InputError, starting
   /// with `where`, for pickled objects and for anything but plain numbers and text.
   static NpyHeader parse(std::string_view dictionary, const std::string& where);

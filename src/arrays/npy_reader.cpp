@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <cstring>
 #include <fstream>
-#include <limits>
 #include <type_traits>
 
 #include "base/fail.h"
@@ -113,23 +112,24 @@ std::string ByteStream::read_text(std::size_t size) {
   return text;
 }
 
+NpyHeader read_npy_header(ByteStream& bytes) {
+  std::string start = bytes.read_text(NpyHeader::magic.size() + 2);
+  std::optional<std::size_t> size;
+  while (!size) size = NpyHeader::size_at(start += bytes.read_text(2), bytes.where());
+  NpyHeader header = NpyHeader::parse(bytes.read_text(*size - start.size()), bytes.where());
+  // A batch of one, as a model gives it.
+  if (header.shape.size() == 3 && header.shape[0] == 1 && header.kind == 'f')
+    header.shape.erase(header.shape.begin());
+  return header;
+}
+
 ArrayReader ArrayReader::open(const std::filesystem::path& path) {
   check_readable(path);
   return ArrayReader(std::make_unique<FileBytes>(path));
 }
 
-ArrayReader::ArrayReader(std::unique_ptr<ByteStream> bytes) : bytes_(std::move(bytes)) {
-  const std::string start = bytes_->read_text(NpyHeader::magic.size() + 2);
-  const bool version_one = start[NpyHeader::magic.size()] == 1;
-  std::uint32_t length = 0;
-  bytes_->read(std::as_writable_bytes(std::span(&length, 1)).first(version_one ? 2 : 4));
-  if (!start.starts_with(NpyHeader::magic) || length > std::numeric_limits<std::uint16_t>::max()) {
-    fail("{} is damaged, or is not a NumPy array", where());
-  }
-  header_ = NpyHeader::parse(bytes_->read_text(length), where());
-  // A batch of one, as a model gives it.
-  if (header_.shape.size() == 3 && header_.shape[0] == 1 && header_.kind == 'f')
-    header_.shape.erase(header_.shape.begin());
+ArrayReader::ArrayReader(std::unique_ptr<ByteStream> bytes)
+    : bytes_(std::move(bytes)), header_(read_npy_header(*bytes_)) {
   // Every text is as wide as the longest, so a few long ones can make a small file unpack for
   // minutes.
   constexpr std::size_t wide_item = 2048;
@@ -147,7 +147,8 @@ ArrayReader::ArrayReader(std::unique_ptr<ByteStream> bytes) : bytes_(std::move(b
 }
 
 void ArrayReader::read_transposed(std::span<std::byte> bytes) {
-  if (!columns_) {
+  const std::string_view held = bytes_->in_memory();
+  if (held.empty() && !columns_) {
     columns_.emplace();
     while (bytes_->remaining() > 0) {
       columns_->append(bytes_->read_text(std::min(chunk_bytes, bytes_->remaining())));
@@ -158,7 +159,12 @@ void ArrayReader::read_transposed(std::span<std::byte> bytes) {
   const std::size_t rows = bytes.size() / (cols * item);
   std::vector<std::byte> column(rows * item);
   for (std::size_t c = 0; c < cols; ++c) {
-    columns_->read((c * header_.shape[0] + next_row_) * item, column);
+    const std::size_t start = (c * header_.shape[0] + next_row_) * item;
+    if (columns_) {
+      columns_->read(start, column);
+    } else {
+      std::memcpy(column.data(), &held[start], column.size());
+    }
     for (std::size_t r = 0; r < rows; ++r) {
       std::memcpy(&bytes[(r * cols + c) * item], &column[r * item], item);
     }

@@ -23,6 +23,8 @@ class ByteStream {
   std::string read_text(std::size_t size);
   std::size_t remaining() const { return remaining_; }
   const std::string& where() const { return where_; }
+  /// The bytes that remain, if it holds them all.
+  virtual std::string_view in_memory() const { return {}; }
 
  private:
   /// `remaining` is already what follows these bytes.
@@ -31,6 +33,9 @@ class ByteStream {
   std::string where_;
   std::size_t remaining_;
 };
+
+/// Leaves the stream at the first item.
+NpyHeader read_npy_header(ByteStream& bytes);
 
 /// One .npy array, read in whole rows from front to back.
 class ArrayReader {

@@ -61,10 +61,14 @@ def with_curl(example, server):
     _, *options, url = example.words
     assert (options[:2] == ["-H", "@header.txt"]) == bool(server.credentials)
     options = options[2:] if server.credentials else options
-    assert set(options[::2]) == {"-F"}
-    fields = [text.split("=") for text in options[1::2]]
-    parts = [Path(value[1:]) if name == "image" else (name, value) for name, value in fields]
-    reply = server.ask(url.removeprefix("http://127.0.0.1:8000"), *form(*parts))
+    if options[0] == "--data-binary":
+        (file,) = options[1:]
+        request = (Path(file[1:]).read_bytes(), {})
+    else:
+        assert set(options[::2]) == {"-F"}
+        fields = [text.split("=") for text in options[1::2]]
+        request = form(*[Path(value[1:]) if value[0] == "@" else (x, value) for x, value in fields])
+    reply = server.ask(url.removeprefix("http://127.0.0.1:8000"), *request)
     assert json.loads(reply)["rows"][0]["set"]
 
 

@@ -11,7 +11,7 @@ import jsonschema
 import pytest
 from command_line import run
 from samples import SIDE, write_class_folders, write_encoder
-from serving import Server, form, head, upload
+from serving import Server, form, head, npy, upload
 
 WIDTH = 3 * SIDE * SIDE
 TEXTS = [
@@ -55,6 +55,10 @@ ODD_HEADERS = [
     "X-Forwarded-For: ,,",
     "Long: " + "x" * 9000,
 ]
+ITEMS_OF_ARRAYS = {
+    "ArrayOfRows": {"type": "array", "items": {"type": "number"}, "minItems": WIDTH},
+    "ArrayOfNames": {"type": "string"},
+}
 HANDSHAKE = (
     "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
     "Sec-WebSocket-Key: AAECAwQFBgcICQoLDA0ODw=="
@@ -80,6 +84,14 @@ class Described:
 
     def value(self, schema, draw, count):
         """It fits the schema. Mostly, its lists also have the lengths that the predictor needs."""
+        if "oneOf" in schema:
+            return self.value(draw.choice(schema["oneOf"]), draw, count)
+        name = schema.get("$ref", "").rpartition("/")[2]
+        if items := ITEMS_OF_ARRAYS.get(name):
+            whole = npy(
+                [self.value(items, draw, count) for _ in range(count)][: draw.randint(1, 40)]
+            )
+            return whole if draw.random() < 0.9 else whole[: draw.randrange(200)]
         schema = self.resolved(schema)
         if schema["type"] == "object":
             return {
@@ -89,7 +101,9 @@ class Described:
             }
         if schema["type"] == "array":
             apt = WIDTH if schema["items"].get("type") == "number" else count
-            length = apt if draw.random() < 0.9 else draw.randint(schema.get("minItems", 0), 5)
+            length = (
+                apt if draw.random() < 0.9 else max(schema.get("minItems", 0), draw.randint(0, 5))
+            )
             return [self.value(schema["items"], draw, count) for _ in range(length)]
         if schema.get("format") == "binary":
             return self.image if draw.random() < 0.9 else self.image[: draw.randrange(300)]
@@ -108,6 +122,10 @@ class Described:
             value = self.value(media["schema"], draw, draw.randint(1, 4))
             if kind == "application/json":
                 body, own = json.dumps(value).encode(), {"Content-Type": kind}
+            elif kind == "application/x-npy":
+                body, own = value, {"Content-Type": kind}
+            elif "features" in value:
+                body, own = form(*[(f"{name}.npy", array) for name, array in value.items()])
             else:
                 body, own = form(*[(name, x) for name, several in value.items() for x in several])
             headers = headers | own | {"Content-Length": len(body)}
@@ -171,7 +189,8 @@ def test_requests_that_are_cut_anywhere_are_not_logged(described):
     token = f"Authorization: {described.server.credentials['Authorization']}\r\n"
     row = json.dumps({"features": [[1] * WIDTH]}).encode()
     image = upload(("a.png", described.image)).replace(b"Host:", token.encode() + b"Host:")
-    for whole in (head(len(row), token) + row, image):
+    array = npy([[1.0] * WIDTH])
+    for whole in (head(len(row), token) + row, head(len(array), token) + array, image):
         for end in [*range(1, len(whole), 7), len(whole) - 1]:
             status = described.status_of(whole[:end], "/predict", "post", cut=True)
             assert status in (None, 400), whole[:end]

@@ -1,5 +1,7 @@
 #include <fmt/ranges.h>
 
+#include "array_body.h"
+#include "arrays/npy_header.h"
 #include "coverset/error.h"
 #include "feature_body.h"
 #include "form_body.h"
@@ -29,6 +31,30 @@ void write_damaged_body(std::string_view sample, Mutator& mutator, const fs::pat
   write_bytes(path, body);
 }
 
+std::string sample_array(const NpyHeader& header) {
+  return header.serialise() + std::string(header.count() * header.item_size, 'A');
+}
+
+void write_damaged_array(Mutator& mutator, const fs::path& path) {
+  std::string array = sample_array({.shape = {3, 3}});
+  mutator.change_array(array);
+  write_bytes(path, array);
+}
+
+void write_damaged_arrays(Mutator& mutator, const fs::path& path) {
+  std::array parts{std::pair("ids", sample_array({.kind = 'S', .item_size = 5, .shape = {2}})),
+                   std::pair("features", sample_array({.item_size = 8, .shape = {2, 3}})),
+                   std::pair("groups", sample_array({.kind = 'i', .shape = {2}}))};
+  mutator.change_array(parts[mutator.below(parts.size())].second);
+  std::string body;
+  for (const auto& [name, array] : parts)
+    body +=
+        fmt::format("--edge\r\nContent-Disposition: form-data; name={}\r\n\r\n{}\r\n", name, array);
+  body += "--edge--\r\n";
+  if (mutator.below(4) == 0) mutator.change_bytes(body);
+  write_bytes(path, body);
+}
+
 void feed(auto& reader, std::string_view body, std::size_t step) {
   for (std::size_t start = 0; start < body.size(); start += step) {
     // A copy, so that a read past its end is seen.
@@ -38,19 +64,35 @@ void feed(auto& reader, std::string_view body, std::size_t step) {
   }
 }
 
-std::string read_json(std::string_view body, std::size_t step) {
+Summary of_width_three() {
   Summary summary;
   summary.width = 3;
-  serve::FeatureBody reader(summary, step);
-  feed(reader, body, step);
-  const Rows rows = reader.finish().rows;
+  return summary;
+}
+
+std::string text_of_rows(const Rows& rows) {
   return fmt::format("{} {} {} {}", rows.values.flat(), rows.ids, rows.groups, rows.sources);
 }
 
+std::string read_json(std::string_view body, std::size_t step) {
+  serve::FeatureBody reader(of_width_three(), step);
+  feed(reader, body, step);
+  return text_of_rows(reader.finish().rows);
+}
+
+std::string read_array(std::string_view body, std::size_t step) {
+  serve::ArrayBody reader(of_width_three());
+  reader.start("features");
+  feed(reader, body, step);
+  return text_of_rows(reader.finish().rows);
+}
+
 std::string read_form(std::string_view body, std::size_t step) {
-  serve::FormBody reader("multipart/form-data; boundary=edge");
+  serve::ArrayBody arrays(of_width_three());
+  serve::FormBody reader("multipart/form-data; boundary=edge", &arrays);
   feed(reader, body, step);
   serve::ImageForm& form = reader.finish();
+  if (!arrays.empty()) return text_of_rows(arrays.finish().rows);
   const ImageList images = form.files.images();
   std::string all = fmt::format("{} {} {}", form.groups, form.sources, images.rows.ids);
   for (const fs::path& file : images.paths) all += '|' + bytes_of(file);
@@ -78,7 +120,9 @@ void use_body(decltype(&read_json) read, const fs::path& path) {
 }  // namespace
 
 std::vector<Kind> request_kinds() {
-  return {{".json", std::bind_front(write_damaged_body, sample_json),
+  return {{".npy-body", write_damaged_array, std::bind_front(use_body, read_array)},
+          {".npy-form", write_damaged_arrays, std::bind_front(use_body, read_form)},
+          {".json", std::bind_front(write_damaged_body, sample_json),
            std::bind_front(use_body, read_json)},
           {".form", std::bind_front(write_damaged_body, sample_form),
            std::bind_front(use_body, read_form)}};
