@@ -61,6 +61,7 @@ struct RunResult {
 };
 
 class AnswerLog;
+struct SupportSet;
 
 /// A predictor, and how to make its sets. It is immutable, and safe on any thread. Each call tells
 /// its listener all that a reader of the sets must know, with the alarms last.
@@ -73,7 +74,11 @@ class Deployment {
   Deployment explained_by(const Data& support, const Listener& listener = {}) const;
   /// The same, for a support set of several inputs.
   Deployment explained_by_all(std::span<const Data> support, const Listener& listener = {}) const;
-  bool explains() const { return explainer_.has_value(); }
+  /// The same, for a caller that gives the support set again and again. If `earlier` came from this
+  /// function, and the inputs' rows and files are still as they were then, nothing is encoded.
+  Deployment explained_again(std::span<const Data> support, const Deployment& earlier,
+                             const Listener& listener = {}) const;
+  bool explains() const { return support_ != nullptr; }
   /// A small JPEG of a Similar's row. Empty unless the support set was given as images.
   std::string support_picture(std::size_t row) const;
 
@@ -125,9 +130,7 @@ class Deployment {
   PredictOptions predicting_;
   std::vector<std::string> cautions_;
   std::shared_ptr<const AnswerLog> log_;
-  std::optional<Explainer> explainer_;
-  Thumbnailer support_pictures_;
-  std::size_t support_rows_ = 0;
+  std::shared_ptr<const SupportSet> support_;
 };
 
 }  // namespace coverset

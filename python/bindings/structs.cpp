@@ -296,11 +296,6 @@ void bind_results(nb::module_& module) {
       .plain("unfamiliar_level", &Prediction::unfamiliar_level)
       .def_prop_ro("p_values", [](Prediction& self) { return array_of(self.p_values); })
       .def_prop_ro("probabilities", [](Prediction& self) { return array_of(self.probabilities); });
-  nb::class_<Similar>(module, "Similar")
-      .def_ro("label", &Similar::label)
-      .def_ro("row", &Similar::row)
-      .def_ro("id", &Similar::id)
-      .def_ro("similarity", &Similar::similarity);
   nb::class_<Split::Part>(module, "Part")
       .def_ro("name", &Split::Part::name)
       .def_ro("rows", &Split::Part::rows);
@@ -313,7 +308,6 @@ void bind_results(nb::module_& module) {
       .plain("rows", &Answers::rows)
       .plain("prediction", &Answers::prediction)
       .plain("shift", &Answers::shift)
-      .def_ro("similar", &Answers::similar)
       .def("for_alarms", &Answers::for_alarms);
 }
 

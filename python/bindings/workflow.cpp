@@ -97,6 +97,33 @@ nb::dict frame_columns(const Deployment& deployed, const Answers& answers) {
   return columns;
 }
 
+/// A line for each of each row's similar rows.
+auto similar_columns(const Explanations& all) {
+  std::vector<std::int64_t> rows;
+  std::vector<std::int32_t> labels;
+  std::vector<std::int64_t> support_rows;
+  std::vector<double> similarities;
+  nb::list ids;
+  std::vector<nb::object> id_of_row;  // Each is made once, since it stands on many lines.
+  for (std::int64_t row = 0; const std::vector<Similar>& own : all) {
+    for (const Similar& one : own) {
+      rows.push_back(row);
+      labels.push_back(one.label);
+      support_rows.push_back(static_cast<std::int64_t>(one.row));
+      similarities.push_back(one.similarity);
+      if (one.row >= id_of_row.size()) id_of_row.resize(one.row + 1);
+      if (!id_of_row[one.row]) id_of_row[one.row] = nb::cast(one.id);
+      ids.append(id_of_row[one.row]);
+    }
+    ++row;
+  }
+  const std::size_t lines = rows.size();
+  return std::tuple(array_from<std::int64_t>(std::move(rows), {lines}),
+                    array_from<std::int32_t>(std::move(labels), {lines}),
+                    array_from<std::int64_t>(std::move(support_rows), {lines}), ids,
+                    array_from<double>(std::move(similarities), {lines}));
+}
+
 void bind_deployment(nb::module_& module) {
   nb::class_<Deployment>(module, "Deployment")
       .def("__init__",
@@ -107,10 +134,11 @@ void bind_deployment(nb::module_& module) {
                  Deployment(predictor, {alpha, plain_sets, never_empty, smooth, seed, false, false,
                                         as_keyword, "the predictor", log, independent_groups});
            })
-      .def("explained_by",
-           [](const Deployment& self, Call& call, const std::vector<Data>& support) {
+      .def("explained_again",
+           [](const Deployment& self, Call& call, const std::vector<Data>& support,
+              const Deployment& earlier) {
              return call.run([&](const Listener& listener) {
-               return self.explained_by_all(support, listener);
+               return self.explained_again(support, earlier, listener);
              });
            })
       .def("answer", &call_with<&Deployment::answer>)
@@ -139,6 +167,11 @@ void bind_deployment(nb::module_& module) {
                                              {answers.prediction.size()});
            })
       .def("columns", &frame_columns)
+      .def_static("similar",
+                  [](const Answers& answers) {
+                    return answers.similar ? std::optional(similar_columns(*answers.similar))
+                                           : std::nullopt;
+                  })
       .def("html", &Deployment::html);
 }
 

@@ -62,6 +62,8 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     all_findings: bool = False
     as_one: Any = None
     cannot_tell: str | None = None
+    # It holds the support set, which need not be encoded again while it stays the same.
+    _last_explained: _native.Deployment | None = None
 
     # Under scikit-learn's metadata routing, these arrive without being asked for.
     __metadata_request__fit: ClassVar = {"groups": True, "sources": True}
@@ -118,6 +120,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     def _adopt(self, predictor: _native.Predictor, labels: Any = ()) -> Self:
         self._predictor = predictor
         self._last: dict[str, _native.Deployment] = {}
+        self._forget("_last_explained")
         self.classes_ = labels_named(predictor.summary.labels, labels)
         return self
 
@@ -188,7 +191,9 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
             )
             for X, y, groups, sources in inputs_in(support)
         ]
-        return deployed.explained_by(call, inputs)
+        explained = deployed.explained_again(call, inputs, self._last_explained or deployed)
+        self._last_explained = explained
+        return explained
 
     def predict_all(
         self,
@@ -278,6 +283,7 @@ class ConformalEstimator(ClassifierMixin, BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         state.pop("_last", None)
+        state.pop("_last_explained", None)
         if "_predictor" in state:
             state["_predictor"] = saved_bytes(state["_predictor"].save)[0]
         return state

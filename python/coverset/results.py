@@ -82,15 +82,19 @@ class Prediction(Reported):
     @cached_property
     def similar(self) -> pd.DataFrame | None:
         """With `explain`: for each row and each label in its set, the nearest support rows."""
-        if (similar := self._answers.similar) is None:
+        if (similar := self._deployed.similar(self._answers)) is None:
             return None
-        rows = [
-            (row, self.ids[row], self.classes[x.label], x.row, x.id, x.similarity)
-            for row, own in enumerate(similar)
-            for x in own
-        ]
-        names = ["row", "id", "label", "support_row", "support_id", "similarity"]
-        return pd.DataFrame(rows, columns=names)
+        rows, labels, support_rows, support_ids, similarities = similar
+        return pd.DataFrame(
+            {
+                "row": rows,
+                "id": self.ids.astype(object)[rows],
+                "label": pd.Index(self.classes)[labels],
+                "support_row": support_rows,
+                "support_id": support_ids,
+                "similarity": similarities,
+            }
+        )
 
     @cached_property
     def _columns(self) -> dict[str, Any]:

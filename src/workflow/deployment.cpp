@@ -7,7 +7,6 @@
 #include "base/checkpoint.h"
 #include "base/fail.h"
 #include "data/account.h"
-#include "data/classes.h"
 #include "data/rows.h"
 #include "decide/acceptance.h"
 #include "evaluation/prevalence.h"
@@ -16,6 +15,7 @@
 #include "workflow/label_origins.h"
 #include "workflow/listening.h"
 #include "workflow/new_rows.h"
+#include "workflow/support_set.h"
 #include "workflow/tile_maps.h"
 #include "workflow/totals.h"
 
@@ -94,60 +94,41 @@ Deployment Deployment::explained_by(const Data& support, const Listener& listene
 
 Deployment Deployment::explained_by_all(std::span<const Data> support,
                                         const Listener& listener) const {
-  const Summary& summary = predictor_.summary();
-  if (summary.content != Content::features)
-    fail("{}: it was fitted on {}, so ‹explain› has no features to compare", options_.origin,
-         name_of(summary.content));
-  // `fit` has said what there is to say of these rows.
-  Needs needs = needs_of(*this, Needs::Labels::required);
-  needs.shares_options = true;
-  const Listener unheard{.stages = listener.stages};
-  std::vector<Dataset> parts;
-  std::vector<Thumbnailer> pictures;
-  std::vector<std::pair<std::size_t, std::size_t>> places;  // Each row's input, and its row there.
-  for (const Data& data : support) {
-    NewRows input(predictor_, data, needs, {.pictures = true}, unheard);
-    auto& [schema, rows] = parts.emplace_back(read_all(*input.values));
-    if (rows.labels.empty())
-      fail(
-          "{}: ‹explain› needs a file that holds its own labels, as the parts that `split` writes "
-          "do",
-          schema.origin);
-    const bool skips_some = summary.options.cannot_tell == CannotTell::leave_out;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (!skips_some || !says_cannot_tell(rows.labels[i])) places.emplace_back(pictures.size(), i);
-    }
-    pictures.push_back(std::move(input.thumbnails));
-    if (skips_some) leave_out_untold(schema, rows);
-  }
   Deployment explained = *this;
-  explained.explainer_.emplace(predictor_, join_datasets(std::move(parts)));
-  explained.support_rows_ = places.size();
-  if (std::ranges::none_of(pictures, [](const Thumbnailer& x) { return x != nullptr; }))
+  explained.support_ = std::make_shared<SupportSet>(SupportSet::read(*this, support, listener));
+  return explained;
+}
+
+Deployment Deployment::explained_again(std::span<const Data> support, const Deployment& earlier,
+                                       const Listener& listener) const {
+  Deployment explained = *this;
+  auto digest = SupportSet::digest_of(*this, support);
+  const bool is_same_predictor = &earlier.predictor_.summary() == &predictor_.summary();
+  if (digest && is_same_predictor && earlier.support_ && earlier.support_->digest == digest) {
+    explained.support_ = earlier.support_;
     return explained;
-  explained.support_pictures_ = [pictures = std::move(pictures),
-                                 places = std::move(places)](std::size_t row) {
-    const auto [input, own] = places.at(row);
-    return pictures[input] ? pictures[input](own) : "";
-  };
+  }
+  auto fresh = std::make_shared<SupportSet>(SupportSet::read(*this, support, listener));
+  fresh->digest = std::move(digest);
+  explained.support_ = std::move(fresh);
   return explained;
 }
 
 std::string Deployment::support_picture(std::size_t row) const {
-  return support_pictures_ && row < support_rows_ ? support_pictures_(row) : "";
+  return support_ && support_->pictures && row < support_->rows ? support_->pictures(row) : "";
 }
 
 std::optional<Explanations> Deployment::explain(const Schema& schema, const Rows& rows,
                                                 const Prediction& prediction) const {
-  if (!explainer_) return std::nullopt;
-  return explainer_->explain(schema, rows, prediction, rule_);
+  if (!support_) return std::nullopt;
+  return support_->explainer.explain(schema, rows, prediction, rule_);
 }
 
 Answers Deployment::answer_rows(const Data& data, std::string* log_lines,
                                 const Listener& listener) const {
   tell_each(listener, "caution", cautions_);
   Needs needs = needs_of(*this, Needs::Labels::ignored);
-  needs.may_borrow = !explainer_;
+  needs.may_borrow = !support_;
   NewRows input(predictor_, data, needs, {.maps = !data.is_piece, .pictures = explains()},
                 listener);
   const Schema& schema = input.schema();
@@ -216,7 +197,7 @@ ReportOptions Deployment::report_options(std::string input, Thumbnailer pictures
           .spell = options_.spell,
           .maps = std::move(maps),
           .new_pictures = std::move(pictures),
-          .support_pictures = support_pictures_};
+          .support_pictures = support_ ? support_->pictures : Thumbnailer()};
 }
 
 std::string Deployment::html(const Answers& answers) const {
@@ -236,14 +217,14 @@ RunResult Deployment::run(const Data& data, const std::filesystem::path& results
   const Form form = form_of(results);
   tell_each(listener, "caution", cautions_);
   const bool as_map = form == Form::geojson && predictor_.summary().options.per;
-  if (as_map && explainer_)
+  if (as_map && support_)
     fail<OptionError>("a map of tiles has no place for ‹explain›. Write .csv, .json or .npz");
   const bool reports = reporting != Reporting::none;
   if (!reports && !report_file.empty())
     fail<OptionError>("{}: there is no report to write, under Reporting::none",
                       report_file.string());
   NewRows input(predictor_, data, needs_of(*this, Needs::Labels::ignored),
-                {reporting, as_map || reports, reports && explainer_}, listener);
+                {reporting, as_map || reports, reports && support_}, listener);
   const Schema& schema = input.schema();
   const std::size_t classes = predictor_.classes().size();
   const Answers none{.prediction = {.p_values = {0, classes},
@@ -252,7 +233,7 @@ RunResult Deployment::run(const Data& data, const std::filesystem::path& results
                                     .outcome_of = predictor_.summary().outcomes.of_class,
                                     .findings = !predictor_.summary().findings.empty()},
                      .tiled = as_map ? input.has_places : schema.tiled,
-                     .similar = explainer_ ? std::optional(Explanations()) : std::nullopt};
+                     .similar = support_ ? std::optional(Explanations()) : std::nullopt};
   const auto writer = open_results(results, table(none, form));
   std::optional<RunReport> report;
   if (reports)
@@ -312,7 +293,7 @@ RunResult Deployment::evaluate(const Data& labelled, GroupNames names, Reporting
   needs.watch_labels = [&](const LabelOrigin& found) {
     mind_measured_labels(found, predictor_.summary(), listener);
   };
-  NewRows input(predictor_, labelled, needs, {reporting, reports, reports && explainer_}, listener);
+  NewRows input(predictor_, labelled, needs, {reporting, reports, reports && support_}, listener);
   std::optional<RunReport> report;
   if (reports) {
     ReportOptions how =
@@ -324,9 +305,10 @@ RunResult Deployment::evaluate(const Data& labelled, GroupNames names, Reporting
   const auto observe = [&](const Rows& rows, const Prediction& prediction,
                            std::span<const std::int32_t> labels) {
     if (report) report->add(rows, prediction, labels);
-    if (report && explainer_ && report->shows_more_explained())
+    if (report && support_ && report->shows_more_explained())
       report->add_explained(rows, prediction,
-                            explainer_->explain(input.schema(), rows, prediction, rule_), labels);
+                            support_->explainer.explain(input.schema(), rows, prediction, rule_),
+                            labels);
     input.advance(rows.size());
   };
   const Evaluation result = coverset::evaluate(predictor_, *input.values, rule_, predicting_,
