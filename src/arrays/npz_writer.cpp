@@ -62,8 +62,13 @@ void NpzWriter::append(const std::string& name, const std::vector<std::string>& 
   for (const std::string& text : texts) {
     const std::size_t length_at = counted.size();
     counted += U'\0';
-    const std::string valid = utf8::replace_invalid(text);
-    utf8::utf8to32(valid.begin(), valid.end(), std::back_inserter(counted));
+    if (std::ranges::all_of(text, [](unsigned char c) { return c < 128; })) {
+      counted.resize(counted.size() + text.size());
+      std::ranges::copy(text, counted.data() + length_at + 1);
+    } else {
+      const std::string valid = utf8::replace_invalid(text);
+      utf8::utf8to32(valid.begin(), valid.end(), std::back_inserter(counted));
+    }
     counted[length_at] = static_cast<char32_t>(counted.size() - length_at - 1);
     widest = std::max<std::size_t>(widest, counted[length_at]);
   }

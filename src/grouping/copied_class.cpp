@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/disjoint_sets.h"
+#include "base/vectors.h"
 #include "grouping/spanning_tree.h"
 
 namespace coverset {
@@ -62,13 +63,12 @@ class Linkage {
   Linkage(const ClassRows& of_class, MatrixView<float> features, bool every_pair)
       : points(features, of_class.rows),
         tree(spanning_tree(points, every_pair)),
-        median_(std::sqrt(points.median_squared_distance())),
         sources_(of_class.sources) {
     for (const std::size_t source : sources_) ++source_sizes_[source];
   }
 
-  /// One may lie within another.
-  std::vector<Cluster> isolated(Isolation isolation, std::size_t largest) const {
+  /// One may lie within another. `median` is of the points' distances.
+  std::vector<Cluster> isolated(Isolation isolation, std::size_t largest, float median) const {
     std::vector<Cluster> clusters(points.size());
     for (std::size_t i = 0; i < clusters.size(); ++i) clusters[i].members = {i};
     DisjointSets sets(points.size());
@@ -76,7 +76,7 @@ class Linkage {
     for (const Edge& edge : tree) {
       std::array roots{sets.root(edge.from), sets.root(edge.to)};
       const float limit =
-          std::min(isolation.of_median * median_, isolation.of_next_merge * edge.length);
+          std::min(isolation.of_median * median, isolation.of_next_merge * edge.length);
       for (const std::size_t root : roots) {
         const auto& [members, height] = clusters[root];
         if (members.size() > 1 && members.size() <= largest && height < limit &&
@@ -104,7 +104,6 @@ class Linkage {
            std::ranges::all_of(cluster, [&](std::size_t i) { return sources_[i] == source; });
   }
 
-  float median_;
   const std::vector<std::size_t>& sources_;
   std::map<std::size_t, std::size_t> source_sizes_;
 };
@@ -172,7 +171,12 @@ std::vector<std::vector<std::size_t>> copies_in(const ClassRows& of_class,
   if (std::set(of_class.groups.begin(), of_class.groups.end()).size() <= least_removed) return {};
   const Linkage linkage(of_class, features, every_pair);
   for (const auto& [largest, share] : signs) {
-    const std::vector<Cluster> noticed = outermost(linkage.isolated(to_notice, largest));
+    // The median is slow to find, and most classes show no sign whatever it is.
+    if (!removes(linkage.isolated(to_notice, largest, HUGE_VALF), of_class.named_groups, share,
+                 least_removed))
+      continue;
+    const float median = std::sqrt(linkage.points.median_squared_distance());
+    const std::vector<Cluster> noticed = outermost(linkage.isolated(to_notice, largest, median));
     // If the copies are nearly all known already, a wider search would only join other images.
     if (!removes(noticed, of_class.named_groups, share, least_removed) ||
         !removes(noticed, of_class.groups, 0.1, 3) ||
@@ -180,7 +184,7 @@ std::vector<std::vector<std::size_t>> copies_in(const ClassRows& of_class,
         are_kinds_of_image(noticed, of_class, features))
       continue;
     std::vector<std::vector<std::size_t>> copies;
-    for (const Cluster& cluster : linkage.isolated(to_join, largest))
+    for (const Cluster& cluster : linkage.isolated(to_join, largest, median))
       copies.push_back(pick(of_class.rows, cluster.members));
     return copies;
   }

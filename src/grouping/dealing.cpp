@@ -24,7 +24,11 @@ std::vector<std::vector<std::size_t>> counts_of_groups(const Rows& rows, const M
       own.push_back(numbers.try_emplace({label, source}, numbers.size()).first->second);
     };
     add({}, {});
-    for (const std::size_t i : members) {
+    for (std::optional<std::size_t> before; const std::size_t i : members) {
+      if (before && rows.labels[i] == rows.labels[*before] &&
+          (rows.sources.empty() || rows.sources[i] == rows.sources[*before]))
+        continue;
+      before = i;
       const Name source = rows.sources.empty() ? Name() : folded(rows.sources[i]);
       add({}, source);
       for (const std::string_view label : split_findings(rows.labels[i])) {

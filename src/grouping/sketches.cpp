@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/parallel_for.h>
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <ranges>
@@ -16,7 +17,7 @@ Sketches::Sketches(MatrixView<float> sorted, std::size_t width, std::span<const 
     : sorted_(sorted), blocks_(blocks.begin(), blocks.end()), directions_(width, length) {
   // With this spread, the distance between two sketches estimates that between their unit rows.
   const float spread = std::sqrt(12.0F / length);
-  for (std::uint64_t k = 0; float& value : directions_.flat()) {
+  for (std::uint64_t k = 0; double& value : directions_.flat()) {
     value = (random_uniform({}, k++, Purpose::sketch) - 0.5F) * spread;
   }
 }
@@ -41,13 +42,18 @@ Matrix<float> Sketches::merged(const Matrix<float>& some, const Matrix<float>& o
 std::array<float, Sketches::length> Sketches::sketch(std::span<const float> row) const {
   const BalancedRows balanced({row.data(), 1, row.size()}, blocks_);
   row = balanced.view().row(0);
-  std::array<double, length> sums{};
-  for (std::size_t k = 0; k < row.size(); ++k) {
-    for (std::size_t j = 0; j < length; ++j) sums[j] += double{row[k]} * directions_(k, j);
+  using Sums = Eigen::Array<double, length, 1>;
+  Sums sums = Sums::Zero();
+  double squared = 0;
+  for (const double* direction = directions_.data(); const double value : row) {
+    sums += value * Sums::Map(direction);
+    squared += value * value;
+    direction += length;
   }
-  const double norm = std::sqrt(squared_length(row));
+  const double norm = std::sqrt(squared);
   std::array<float, length> result{};
-  for (std::size_t j = 0; j < length; ++j) result[j] = static_cast<float>(sums[j] / norm);
+  std::ranges::transform(sums, result.begin(),
+                         [&](double sum) { return static_cast<float>(sum / norm); });
   return result;
 }
 

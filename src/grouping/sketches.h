@@ -30,7 +30,7 @@ class Sketches {
 
   MatrixView<float> sorted_;
   std::vector<std::size_t> blocks_;
-  Matrix<float> directions_;
+  Matrix<double> directions_;
 };
 
 }  // namespace coverset

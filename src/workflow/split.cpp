@@ -4,6 +4,7 @@
 #include <fstream>
 #include <map>
 #include <set>
+#include <unordered_set>
 
 #include "base/draws.h"
 #include "base/fail.h"
@@ -166,9 +167,14 @@ void fill_parts(Split& split, const Members& groups, std::span<const std::size_t
   }
 }
 
+std::vector<std::string> distinct_labels(const Split& split, std::span<const std::size_t> rows) {
+  std::unordered_set<std::string_view> seen;
+  for (const std::size_t i : rows) seen.insert(split.rows.labels[i]);
+  return {seen.begin(), seen.end()};
+}
+
 void warn_of_gaps(const Split& split, const std::string& origin, const Listener& listener) {
-  const std::vector<std::string>& labels = split.rows.labels;
-  if (const auto count = std::ranges::count(labels, ""); count > 0)
+  if (const auto count = std::ranges::count(split.rows.labels, ""); count > 0)
     tell(
         listener, "unlabelled",
         fmt::format("{}: {} rows have no label. They stay with their groups, and `fit` leaves them "
@@ -178,18 +184,19 @@ void warn_of_gaps(const Split& split, const std::string& origin, const Listener&
     const std::vector<std::string> names = findings_in(own);
     return std::set(names.begin(), names.end());
   };
+  const auto labels = distinct_labels(split, every_index(split.rows.labels.size()));
   const std::set<std::string> all = classes_of(labels);
   for (const Split::Part& part : split.parts) {
+    const auto own_labels = distinct_labels(split, part.rows);
+    const std::set<std::string> own = classes_of(own_labels);
     std::vector<std::string> missing;
-    std::ranges::set_difference(all, classes_of(pick(labels, part.rows)),
-                                std::back_inserter(missing));
-    if (lists_findings(labels) && !lists_findings(pick(labels, part.rows)))
+    std::ranges::set_difference(all, own, std::back_inserter(missing));
+    if (lists_findings(labels) && !lists_findings(own_labels))
       tell(listener, "input",
            fmt::format("{}: its labels are findings, but each row of the part {} has exactly one. "
                        "If they are classes, give ‹single_label›"_marked,
                        origin, part.name));
     if (missing.empty()) continue;
-    const std::set<std::string> own = classes_of(pick(labels, part.rows));
     tell(listener, "too-few-labels",
          fmt::format("the part {} has no rows of {}, since too few groups have that label. Correct "
                      "its spelling, or label more.{}",
