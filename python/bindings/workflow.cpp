@@ -167,6 +167,12 @@ void bind_deployment(nb::module_& module) {
                                              {answers.prediction.size()});
            })
       .def("columns", &frame_columns)
+      .def_static("ids",
+                  [](const Answers& answers) {
+                    Texts ids(answers.prediction.size());
+                    for (std::size_t i = 0; i < ids.size(); ++i) ids[i] = answers.rows.id(i);
+                    return ids;
+                  })
       .def_static("similar",
                   [](const Answers& answers) {
                     return answers.similar ? std::optional(similar_columns(*answers.similar))

@@ -58,7 +58,7 @@ class Prediction(Reported):
     @cached_property
     def ids(self) -> NDArray[np.str_]:
         """What each row is of: an image, or under `per` a group or slide."""
-        return np.array(self._columns["id"])
+        return np.array(self._deployed.ids(self._answers))
 
     @cached_property
     def decisions(self) -> NDArray[np.object_]:

@@ -22,9 +22,13 @@ namespace {
 /// Support rows are multiplied this many at a time, which bounds a thread's memory.
 constexpr std::size_t compared_at_once = 1024;
 
+bool is_seen_whole(const Rows& rows, const Summary& summary) {
+  return rows.values.cols() == summary.width || rows.size() == 0;
+}
+
 /// The features that the predictor sees.
 Matrix<float> seen_values(const Schema& schema, const Rows& rows, const Summary& summary) {
-  if (rows.values.cols() == summary.width || rows.size() == 0) return rows.values;
+  if (is_seen_whole(rows, summary)) return rows.values;
   return own_values(parts_of_rows(schema, summary), rows.values);
 }
 
@@ -102,8 +106,9 @@ struct Nearest {
 }  // namespace
 
 struct Explainer::Index {
-  /// Images x labels.
-  std::vector<Nearest> search(MatrixView<float> images) const {
+  /// Images x labels. `askers` has, for each label, the images whose sets hold it.
+  std::vector<Nearest> search(MatrixView<float> images,
+                              std::span<const std::vector<std::size_t>> askers) const {
     const std::size_t count = predictor.classes().size();
     std::vector<Nearest> nearest(images.rows * count);
     kernels::Chunk& chunk = chunks.local();
@@ -114,7 +119,7 @@ struct Explainer::Index {
       kernels::multiply_units(block, chunk);
       for (std::size_t i = first; i < first + block.rows; ++i) {
         for (const std::int32_t label : labels[i]) {
-          for (std::size_t t = 0; t < images.rows; ++t)
+          for (const std::size_t t : askers[label])
             nearest[t * count + label].offer({chunk.products(i - first, t), i, groups[i]});
         }
       }
@@ -160,17 +165,26 @@ Explainer::Explainer(const Predictor& predictor, const Dataset& support) {
 Explanations Explainer::explain(const Schema& schema, const Rows& rows,
                                 const Prediction& prediction, const SetRule& rule) const {
   const std::size_t labels = index_->predictor.classes().size();
-  Matrix<float> values = seen_values(schema, rows, index_->predictor.summary());
+  const Summary& summary = index_->predictor.summary();
+  const bool as_given = is_seen_whole(rows, summary) && rows.problems.empty();
+  Matrix<float> copy = as_given ? Matrix<float>() : seen_values(schema, rows, summary);
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (!rows.readable(i)) std::ranges::fill(values.row(i), 1);
+    if (!rows.readable(i)) std::ranges::fill(copy.row(i), 1);
   }
+  const MatrixView<float> values = as_given ? rows.values : copy;
   Explanations all(rows.size());
   tbb::parallel_for(std::size_t{0}, rows.size(), kernels::chunk_rows, [&](std::size_t first) {
     const std::size_t count = std::min(kernels::chunk_rows, rows.size() - first);
-    const std::vector<Nearest> nearest = index_->search(values.view().slice(first, count));
+    std::vector<LabelSet> sets(count);
+    std::vector<std::vector<std::size_t>> askers(labels);
     for (std::size_t t = 0; t < count; ++t) {
-      if (!rows.readable(first + t)) continue;
-      for (const std::int32_t label : prediction.set(first + t, rule).labels) {
+      if (rows.readable(first + t)) sets[t] = prediction.set(first + t, rule);
+      for (const std::int32_t label : sets[t].labels) askers[label].push_back(t);
+    }
+    const std::vector<Nearest> nearest = index_->search(values.slice(first, count), askers);
+    for (std::size_t t = 0; t < count; ++t) {
+      all[first + t].reserve(examples * sets[t].labels.size());
+      for (const std::int32_t label : sets[t].labels) {
         for (const auto& [similarity, row, group] : nearest[t * labels + label].entries) {
           if (group >= 0)
             all[first + t].push_back(
