@@ -1,4 +1,5 @@
 #include <fmt/compile.h>
+#include <oneapi/tbb/parallel_for.h>
 
 #include <array>
 #include <cmath>
@@ -124,12 +125,17 @@ Writer open_json(const std::filesystem::path& path, const AnswerTable& heading) 
 }
 
 std::string results_json(const AnswerTable& answers) {
+  constexpr std::size_t part_rows = 256;
+  std::vector<std::string> parts((answers.rows + part_rows - 1) / part_rows);
+  tbb::parallel_for(std::size_t{0}, parts.size(), [&](std::size_t k) {
+    JsonRows rows(answers, parts[k]);
+    for (std::size_t i = k * part_rows; i < std::min((k + 1) * part_rows, answers.rows); ++i) {
+      parts[k] += before_item(i);
+      rows.add_row(i);
+    }
+  });
   std::string text = opening_of(answers);
-  JsonRows rows(answers, text);
-  for (std::size_t i = 0; i < answers.rows; ++i) {
-    text += before_item(i);
-    rows.add_row(i);
-  }
+  for (const std::string& part : parts) text += part;
   text += list_end;
   return text;
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 
 #include "arrays/npy_reader.h"
 #include "base/fail.h"
@@ -40,6 +39,9 @@ void UploadedArray::append(std::string_view bytes) {
     item_size_ = std::max<std::size_t>(header.item_size, 1);
     whole_size_ = *start + header.count() * header.item_size;
     shape_ = std::move(header.shape);
+    // Growing would copy the bytes several times. But a header alone must not claim much memory.
+    constexpr std::size_t most_reserved = std::size_t{8} << 20;
+    bytes_.reserve(std::min(whole_size_, most_reserved));
   }
   if (bytes_.size() > whole_size_)
     fail("{} is damaged: it goes on past the {} bytes that its shape needs", origin_, whole_size_);

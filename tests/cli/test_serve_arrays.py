@@ -36,6 +36,14 @@ def test_every_type_and_order_gets_the_answers_of_json(server):
             assert server.ask("/predict", npy(np.asarray(rows, order=order)), NPY) == expected
 
 
+def test_many_rows_get_the_commands_answers(server):
+    np.save("new.npy", arrays(1000, 2)["features"])
+    run("predict", "model.cset", "new.npy", "-o", "expected.json")
+    assert (
+        server.ask("/predict", Path("new.npy").read_bytes()) == Path("expected.json").read_bytes()
+    )
+
+
 def test_every_way_of_sending_it_gets_the_answers_of_json(server):
     expected, whole = server.features(ROWS), npy(ROWS)
     assert server.ask("/predict", whole, {"Content-Type": "application/octet-stream"}) == expected

@@ -35,13 +35,13 @@ std::string sample_array(const NpyHeader& header) {
   return header.serialise() + std::string(header.count() * header.item_size, 'A');
 }
 
-void write_damaged_array(Mutator& mutator, const fs::path& path) {
+void write_damaged_array_body(Mutator& mutator, const fs::path& path) {
   std::string array = sample_array({.shape = {3, 3}});
   mutator.change_array(array);
   write_bytes(path, array);
 }
 
-void write_damaged_arrays(Mutator& mutator, const fs::path& path) {
+void write_damaged_array_form(Mutator& mutator, const fs::path& path) {
   std::array parts{std::pair("ids", sample_array({.kind = 'S', .item_size = 5, .shape = {2}})),
                    std::pair("features", sample_array({.item_size = 8, .shape = {2, 3}})),
                    std::pair("groups", sample_array({.kind = 'i', .shape = {2}}))};
@@ -120,8 +120,8 @@ void use_body(decltype(&read_json) read, const fs::path& path) {
 }  // namespace
 
 std::vector<Kind> request_kinds() {
-  return {{".npy-body", write_damaged_array, std::bind_front(use_body, read_array)},
-          {".npy-form", write_damaged_arrays, std::bind_front(use_body, read_form)},
+  return {{".npy-body", write_damaged_array_body, std::bind_front(use_body, read_array)},
+          {".npy-form", write_damaged_array_form, std::bind_front(use_body, read_form)},
           {".json", std::bind_front(write_damaged_body, sample_json),
            std::bind_front(use_body, read_json)},
           {".form", std::bind_front(write_damaged_body, sample_form),
