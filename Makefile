@@ -16,7 +16,7 @@ DATA = $(wildcard ../shared/data/*/siglip.npz)
 CPP_FILES = $(shell find include src cli serve python examples tests bench -name '*.cpp' -o -name '*.h')
 
 .PHONY: build build-demo build-sanitized cuda exporter demo demo-features test test-exporter test-report test-peers test-sanitized fuzz lint format bench \
-	bench-sets bench-paper bench-papers-with-blocks bench-training bench-encoder bench-files bench-alarms bench-report example-data readme-picture bench-python \
+	bench-sets bench-paper bench-papers-with-blocks bench-training bench-encoder bench-start bench-files bench-alarms bench-report example-data readme-picture bench-python \
 	bench-peers bench-growth bench-patients bench-decisions bench-bags-and-findings \
 	bench-evidence bench-daily-use bench-grades bench-smaller-sets bench-blocks bench-server bench-interfaces \
 	wheel conda-package test-packages layout-features stubs clean
@@ -55,8 +55,7 @@ demo-features: $(if $(PROMPTS),exporter,build)
 build-demo: ENV := $(CURDIR)/.conda-demo
 build-demo: .conda-demo/.ready
 	@$(CONFIGURE) -B build-demo --log-level=ERROR -DCMAKE_BUILD_TYPE=None -DCOVERSET_DEVELOPER=OFF \
-		-DCOVERSET_QUICK_BUILD=ON -DCOVERSET_TABLES=OFF -DCOVERSET_H5=OFF -DCOVERSET_IMAGES=OFF \
-		-DCOVERSET_SERVER=OFF
+		-DCOVERSET_QUICK_BUILD=ON -DCOVERSET_PARTS=none
 	@$(IN_ENV) cmake --build build-demo
 
 test: build
@@ -117,10 +116,8 @@ format: .conda-lint/.ready
 wheel: .conda-wheel/.ready
 	PATH="$(CURDIR)/.conda-wheel/bin:$$PATH" CXX=g++ CXXFLAGS= LDFLAGS= \
 		CMAKE_PREFIX_PATH="$(CURDIR)/.conda-wheel" pip wheel . --quiet --no-deps --no-build-isolation \
-		--wheel-dir build-wheel/bare -C build-dir=build-wheel/cmake -C cmake.define.COVERSET_TABLES=ON \
-		-C cmake.define.COVERSET_IMAGES=ON -C cmake.define.COVERSET_H5=OFF \
-		-C cmake.define.COVERSET_VIPS=OFF -C cmake.define.COVERSET_ONNX=OFF \
-		-C cmake.define.COVERSET_ONEDNN=OFF -C cmake.define.COVERSET_SERVER=ON
+		--wheel-dir build-wheel/bare -C build-dir=build-wheel/cmake \
+		-C "cmake.define.COVERSET_PARTS=tables;server"
 	PATH="$(CURDIR)/.conda-wheel/bin:$$PATH" auditwheel repair --wheel-dir dist build-wheel/bare/*.whl
 
 conda-package: .conda-packaging/.ready
@@ -200,6 +197,9 @@ bench-encoder: exporter .conda-engines/.ready
 	PYTHONPATH=python .conda-engines/bin/python bench/encoder.py $(COVERSET) \
 		build/bin/bench_encoder_parts build/engines "$(or $(IMAGES),../shared/data)"
 
+bench-start: build
+	$(PYTHON) bench/start.py $(COVERSET)
+
 bench-files: build
 	PYTHONPATH=tests $(PYTHON) bench/files.py $(COVERSET) $(ENCODER)
 
@@ -255,7 +255,7 @@ endef
 
 build-demo/environment.yml: environment.yml
 	@mkdir -p $(@D)
-	@sed -e '/# tables and images/Q' $< > $@
+	@sed -e '/# the optional parts/Q' $< > $@
 
 # So that it can be built on a machine without a GPU, such as a cluster's login node.
 .conda-cuda/.ready: export CONDA_OVERRIDE_CUDA ?= 12.9

@@ -24,7 +24,12 @@ dependencies:
   # the command line
   - cli11 >=2.6
   - re2
-  # tables and images
+  - libtiff >=4.5
+  - libjpeg-turbo
+  - libpng
+  - libexif
+  - openssl
+  # the optional parts
   - libarrow
   - libparquet
   - pugixml
@@ -32,12 +37,7 @@ dependencies:
   - dcmtk >=3.6.9
   - onnxruntime-cpp >=1.24 *cpu*
   - libvips >=8.16
-  - libtiff >=4.5
-  - libjpeg-turbo
-  - libpng
-  - libexif
   - onednn >=3.11 threadpool_*
-  - openssl
   - glib
   - expat
   - cpp-httplib 0.43.*

@@ -19,7 +19,7 @@ double floor_seconds() {
   constexpr std::size_t tokens = 196;
   constexpr std::size_t width = 768;
   struct Layer {
-    vit::OnednnProduct product;
+    std::shared_ptr<const vit::OnednnProduct> product;
     Matrix<std::uint8_t> weights;
     Matrix<std::uint8_t> scratch;
   };
@@ -27,9 +27,10 @@ double floor_seconds() {
   std::vector<Layer> layers;
   for (int block = 0; block < 12; ++block) {
     for (const auto& [inputs, outputs] : {std::pair(1, 3), {1, 1}, {1, 4}, {4, 1}}) {
-      const vit::OnednnProduct product({tokens, inputs * width, outputs * width}, true);
-      layers.push_back({product, {1, product.packed_bytes()}, {1, product.scratch_bytes()}});
-      product.pack(ones.data(), layers.back().weights.data());
+      const auto product =
+          vit::plan_onednn_product({tokens, inputs * width, outputs * width}, true);
+      layers.push_back({product, {1, product->packed_bytes()}, {1, product->scratch_bytes()}});
+      product->pack(ones.data(), layers.back().weights.data());
     }
   }
   Matrix<std::int32_t> sums(tokens, 4 * width);
@@ -37,7 +38,7 @@ double floor_seconds() {
   for (int round = 0; round < 20; ++round) {
     const Stopwatch watch;
     for (auto& [product, weights, scratch] : layers)
-      product.multiply(ones.data(), weights.data(), scratch.data(), sums.data());
+      product->multiply(ones.data(), weights.data(), scratch.data(), sums.data());
     least = std::min(least, watch.seconds());
   }
   return least;

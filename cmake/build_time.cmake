@@ -1,7 +1,7 @@
 # Most of a file's compile time goes on templates that its neighbours use too, so a folder is
 # compiled as one file. The private names in a folder must therefore differ from each other.
 foreach(target coverset_core coverset_report coverset_formats coverset_images coverset_workflow coverset_serve
-    coverset _native core_tests data_tests fuzz)
+    coverset_tables coverset_h5 coverset_dicom coverset_vips coverset_onnx coverset _native core_tests data_tests fuzz)
   if(NOT TARGET ${target})
     continue()
   endif()

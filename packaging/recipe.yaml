@@ -12,6 +12,7 @@ build:
     - cmake -S . -B _build -G Ninja ${CMAKE_ARGS} -DCMAKE_INSTALL_PREFIX="$PREFIX"
       -DCMAKE_INSTALL_LIBDIR=lib -DCOVERSET_PYTHON=ON -DPython_EXECUTABLE="$PYTHON"
     - cmake --build _build --parallel "$CPU_COUNT"
+    - cmake --install _build --component runtime
     - cmake --install _build --component library
     - cmake --install _build --component command
     - cp -r python/coverset "$SP_DIR"
@@ -70,11 +71,8 @@ requirements:
     - pandas
     - scikit-learn >=1.6
     - onednn * threadpool_*  # Its other builds lack the threads' interface.
-    # What find_package(coverset) looks for.
     - openblas
-    - tbb-devel
-    - pkg-config
-    - zlib
+    - tbb
     - ${{ pin_compatible('libhwy', upper_bound='x.x') }}
     - ${{ pin_compatible('dcmtk', upper_bound='x.x.x') }}
     - ${{ pin_compatible('onnxruntime-cpp', exact=True) }}

@@ -1,4 +1,4 @@
-if(with_SERVER)
+if(with_server)
   set(files page.html page.css page.js session.js label.html label.css label.js openapi.json)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
   foreach(path ${files})
@@ -21,6 +21,8 @@ endif()
 target_include_directories(coverset_serve PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(coverset_serve PUBLIC coverset::workflow)
 
-if(TARGET coverset_absent)
-  target_sources(coverset_absent PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/absent.cpp)
+if(COVERSET_DEVELOPER)
+  # So that the stand-in is linted with everything else.
+  add_library(coverset_no_server OBJECT EXCLUDE_FROM_ALL absent.cpp)
+  target_link_libraries(coverset_no_server PRIVATE coverset::core)
 endif()

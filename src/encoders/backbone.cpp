@@ -8,6 +8,7 @@
 #include "encoders/encoder_name.h"
 #include "encoders/helpers.h"
 #include "encoders/hub_model.h"
+#include "encoders/onnx/entries.h"
 #include "encoders/vit/transformer.h"
 
 namespace coverset {
@@ -138,8 +139,8 @@ std::unique_ptr<Backbone> open_backbone(const std::string& name, const EncoderOp
         "{}: only a vision transformer that coverset runs itself has inner layers ({}). Leave out "
         "{}",
         name, reason, parsed.suffix);
-  check_exports_run();
-  return open_onnx(
+  const auto& onnx = load<OnnxEntries>();  // Before an export, which takes minutes.
+  return onnx.open_onnx(
       parsed.is_folder ? read_export(fs::canonical(parsed.model)) : cached_export(parsed),
       options.device);
 }

@@ -46,9 +46,8 @@ class Backbone {
 std::unique_ptr<Backbone> open_backbone(const std::string& name, const EncoderOptions& options);
 
 std::unique_ptr<Backbone> open_onnx(ModelFacts facts, Device device);
-/// Each throws Error unless this build has an ONNX Runtime for that.
+/// Throws Error unless this ONNX Runtime can use it.
 void check_device(Device device);
-void check_exports_run();
 
 /// Sets the schema's classes, prototypes and logit scale, for the models' joined features. Their
 /// zero-shot logits are then the mean of those of the models that have a text tower.

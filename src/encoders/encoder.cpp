@@ -9,6 +9,7 @@
 #include "coverset/limits.h"
 #include "data/blocks.h"
 #include "encoders/backbone.h"
+#include "encoders/onnx/entries.h"
 
 namespace coverset {
 namespace {
@@ -56,7 +57,7 @@ std::vector<Tower> open_towers(std::span<const std::string> names, const Encoder
     fail<OptionError>("there are {} encoders; the limits are 1 and {}", names.size(),
                       limits::encoders);
   }
-  check_device(options.device);
+  if (options.device != Device::cpu) load<OnnxEntries>().check_device(options.device);
   std::vector<Tower> towers;
   for (const std::string& name : names) {
     const EncoderIdentity& added =

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "data/classes.h"
 #include "formats/csv_cell.h"
+#include "formats/tables/entries.h"
 
 namespace coverset {
 namespace {
@@ -59,7 +60,7 @@ std::string EditableCsv::read() const {
 }
 
 void EditableCsv::parse(std::string text) {
-  csv_ = split_csv(text, path_.string());
+  csv_ = load<TableEntries>().split_csv(text, path_.string());
   saved_ = std::move(text);
   filled_.clear();
   for (std::size_t i = 0; i < csv_.lines.size(); ++i) {

@@ -11,6 +11,7 @@
 #include "data/rows.h"
 #include "formats/file_kinds.h"
 #include "formats/foreign_formats.h"
+#include "formats/h5/entries.h"
 #include "formats/memory_table.h"
 
 namespace coverset {
@@ -53,7 +54,7 @@ Listing list_input(const std::filesystem::path& path, Asked& asked, const Needs&
   // A table that goes with a single .h5 file tells of its rows.
   if (!is_h5(path) || (asked->labels.empty() && asked->label_table.empty()))
     return list_input(std::move(file));
-  Listing rows = list_h5(std::move(file), asked, needs);
+  Listing rows = load<H5Entries>().list_h5(std::move(file), asked, needs);
   rows.keyless = true;
   return rows;
 }

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "base/parts.h"
+
 namespace coverset {
 
 /// Where the scanned area starts, in pixels of a slide's whole canvas. QuPath counts from there,
@@ -11,8 +13,12 @@ struct ScannedOrigin {
   double y = 0;
 };
 
-/// It needs OpenSlide, so src/images sets it, and it is null in a program without that part.
 /// Throws InputError with the cause alone.
-inline constinit ScannedOrigin (*scanned_origin_reader)(const std::filesystem::path&) = nullptr;
+ScannedOrigin read_scanned_origin(const std::filesystem::path& slide);
+
+struct ScannedAreaEntries {
+  static constexpr Entrance entrance{parts::vips, "coverset_scanned_area"};
+  COVERSET_ENTRY(read_scanned_origin);
+};
 
 }  // namespace coverset

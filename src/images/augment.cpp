@@ -9,6 +9,7 @@
 #include "coverset/images.h"
 #include "data/classes.h"
 #include "data/rows.h"
+#include "images/vips/entries.h"
 
 namespace coverset {
 namespace {
@@ -57,6 +58,10 @@ std::vector<CopyPlan> plan_copies(const ImageList& images, std::size_t target, s
     }
   }
   return copies;
+}
+
+Picture altered(const Picture& picture, const Alteration& how) {
+  return load<VipsEntries>().turned_and_zoomed(picture, how);
 }
 
 }  // namespace coverset

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "formats/file_kinds.h"
 #include "formats/image_arrays.h"
-#include "formats/tables/parquet_images.h"
+#include "formats/tables/entries.h"
 #include "formats/tables/table.h"
-#include "images/dicom/dicom.h"
+#include "images/dicom/entries.h"
 #include "images/readers.h"
 
 namespace coverset {
@@ -21,7 +21,7 @@ Picture upright(Picture picture, int orientation) {
 
 Picture decode_file(const std::filesystem::path& path, std::optional<std::size_t> frame,
                     std::optional<std::size_t> sufficient_side, std::size_t pixel_rules) {
-  if (is_dicom(path)) return decode_dicom(path, frame, pixel_rules);
+  if (is_dicom(path)) return load<DicomEntries>().decode_dicom(path, frame, pixel_rules);
   const auto [pixels, orientation] = read_image(path, {.sufficient_side = sufficient_side});
   return upright(picture_of(pixels, pixel_rules), orientation);
 }
@@ -48,7 +48,8 @@ Picture decode(const std::filesystem::path& path, std::optional<std::size_t> fra
     return decode_file(path, frame, sufficient_side, pixel_rules);
   if (!frame) throw InputError("it holds many images, so it must be given on its own");
   if (is_parquet(path))
-    return decode_bytes(read_parquet_image(path, *frame), sufficient_side, pixel_rules);
+    return decode_bytes(load<TableEntries>().read_parquet_image(path, *frame), sufficient_side,
+                        pixel_rules);
   auto [width, height, rgb] = read_array_picture(path, *frame);
   return {{width, height}, std::move(rgb)};
 }

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "base/fail.h"
+#include "images/vips/entries.h"
 
 namespace coverset {
 
@@ -51,7 +52,13 @@ Stored read_image(const std::filesystem::path& path, const Reading& how) {
   if (mark.starts_with("\xFF\xD8")) image = read_jpeg(file.get(), how);
   if (mark == "\x89PNG") image = read_png(file.get(), how);
   if (mark.starts_with("II") || mark.starts_with("MM")) image = read_tiff(path, how);
-  return image ? *std::move(image) : read_rarer(path, how);
+  if (image) return *std::move(image);
+  if (!is_built(parts::vips))
+    fail(
+        "it is not a JPEG, a PNG or a TIFF of one page in strips, in grey or RGB, which are what "
+        "this build reads. The conda package and `make build` also read BMP, WebP, and the rarer "
+        "kinds");
+  return load<VipsEntries>().read_rarer(path, how);
 }
 
 }  // namespace coverset

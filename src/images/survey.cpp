@@ -2,10 +2,11 @@
 
 #include "base/files.h"
 #include "formats/file_kinds.h"
-#include "images/dicom/dicom.h"
+#include "images/dicom/entries.h"
 #include "images/for_each_image.h"
 #include "images/readers.h"
 #include "images/tiles.h"
+#include "images/vips/entries.h"
 
 namespace coverset {
 namespace {
@@ -15,8 +16,9 @@ void survey_file(const std::filesystem::path& path, Survey& survey) {
   using Kind = Survey::Kind;
   if (is_dicom(path)) {
     survey = {.kind = Kind::dicom, .deep = true};
-    survey = survey_dicom(path);
-    if (survey.kind == Kind::slide && is_lesser_part(path)) survey.kind = Kind::slide_part;
+    survey = load<DicomEntries>().survey_dicom(path);
+    if (survey.kind == Kind::slide && load<VipsEntries>().is_lesser_part(path))
+      survey.kind = Kind::slide_part;
     return;
   }
   if (is_slide(path)) survey.kind = Kind::slide;

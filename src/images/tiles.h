@@ -37,6 +37,13 @@ std::unique_ptr<TileReader> open_slide(const std::filesystem::path& path);
 /// Whether this is a scanner's file, a DICOM slide, or a TIFF that was saved as slides are.
 bool is_slide(const std::filesystem::path& path);
 
+// The rest are in the part that has libvips.
+
+std::unique_ptr<TileReader> open_pyramid(const std::filesystem::path& path);
+
+/// For a TIFF or a DICOM file, whose name does not tell.
+bool is_saved_as_slide(const std::filesystem::path& path);
+
 /// Whether it is a DICOM slide's smaller level, label or overview.
 bool is_lesser_part(const std::filesystem::path& path);
 

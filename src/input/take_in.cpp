@@ -1,6 +1,7 @@
 #include "input/take_in.h"
 
 #include "base/fail.h"
+#include "formats/h5/entries.h"
 #include "input/refined.h"
 
 namespace coverset {
@@ -30,7 +31,7 @@ Intake take_in(Listing&& listing, Asked& asked, const Given& given, const Needs&
              lists_h5(intake.images)) {
     // What is given for .h5 files may be for their rows instead.
     static const Given nothing;
-    Listing rows = list_h5(intake.images, asked, needs);
+    Listing rows = load<H5Entries>().list_h5(intake.images, asked, needs);
     rows.settled = true;
     Needs kept = needs;
     if (kept.reads_labels()) kept.labels = Needs::Labels::welcome;

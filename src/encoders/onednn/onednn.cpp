@@ -1,9 +1,9 @@
-#include "encoders/vit/onednn.h"
-
 #include <fmt/format.h>
 #include <oneapi/dnnl/dnnl_threadpool.h>
 
 #include <oneapi/dnnl/dnnl.hpp>
+
+#include "encoders/onednn/entries.h"
 
 // Given no pool, this build starts no thread, so there is none to fight oneTBB or to hang a fork.
 static_assert(DNNL_CPU_RUNTIME == DNNL_RUNTIME_THREADPOOL,
@@ -32,61 +32,64 @@ dnnl::memory memory_at(const dnnl::memory::desc& layout, const void* data) {
 
 bool may_use(dnnl_cpu_isa_t wanted) { return (dnnl_get_effective_cpu_isa() & wanted) == wanted; }
 
-}  // namespace
-
-bool has_onednn() { return true; }
-
-bool has_byte_products() {
+bool may_use_vnni() {
   return may_use(dnnl_cpu_isa_avx512_core_vnni) || may_use(dnnl_cpu_isa_avx2_vnni);
 }
 
-bool has_amx() { return may_use(dnnl_cpu_isa_avx512_core_amx); }
+bool may_use_amx() { return may_use(dnnl_cpu_isa_avx512_core_amx); }
 
-std::string onednn_signature() {
+std::string signature() {
   const dnnl::version_t& version = *dnnl::version();
   return fmt::format("{}.{}.{} {} {:x}", version.major, version.minor, version.patch, version.hash,
                      static_cast<unsigned>(dnnl_get_effective_cpu_isa()));
 }
 
-struct OnednnProduct::Parts {
-  dnnl::memory::desc plain_weights;
-  dnnl::matmul::primitive_desc plan;
-  dnnl::matmul product;
-};
-
-OnednnProduct::OnednnProduct(LayerShape shape, bool in_bytes) {
-  const Type weight = in_bytes ? Type::s8 : Type::f32;
+dnnl::matmul::primitive_desc plan_for(LayerShape shape, bool in_bytes) {
   dnnl::primitive_attr options;
   options.set_scratchpad_mode(dnnl::scratchpad_mode::user);  // Or threads could not share it.
   options.set_fpmath_mode(dnnl::fpmath_mode::strict);
-  const dnnl::matmul::primitive_desc plan(
-      engine(), matrix(shape.rows, shape.inputs, in_bytes ? Type::u8 : Type::f32, Order::ab),
-      matrix(shape.inputs, shape.outputs, weight, Order::any),
-      matrix(shape.rows, shape.outputs, in_bytes ? Type::s32 : Type::f32, Order::ab), options);
-  parts_ = std::make_shared<Parts>(
-      Parts{matrix(shape.inputs, shape.outputs, weight, Order::ba), plan, dnnl::matmul(plan)});
+  return {engine(), matrix(shape.rows, shape.inputs, in_bytes ? Type::u8 : Type::f32, Order::ab),
+          matrix(shape.inputs, shape.outputs, in_bytes ? Type::s8 : Type::f32, Order::any),
+          matrix(shape.rows, shape.outputs, in_bytes ? Type::s32 : Type::f32, Order::ab), options};
 }
 
-std::size_t OnednnProduct::packed_bytes() const { return parts_->plan.weights_desc().get_size(); }
+class PlannedProduct final : public OnednnProduct {
+ public:
+  PlannedProduct(LayerShape shape, bool in_bytes)
+      : plan_(plan_for(shape, in_bytes)),
+        plain_weights_(
+            matrix(shape.inputs, shape.outputs, plan_.weights_desc().get_data_type(), Order::ba)),
+        product_(plan_) {}
 
-std::size_t OnednnProduct::scratch_bytes() const {
-  return parts_->plan.scratchpad_desc().get_size();
+  std::size_t packed_bytes() const override { return plan_.weights_desc().get_size(); }
+  std::size_t scratch_bytes() const override { return plan_.scratchpad_desc().get_size(); }
+
+  void pack(const void* weights, void* packed) const override {
+    dnnl::memory from = memory_at(plain_weights_, weights);
+    dnnl::memory to = memory_at(plan_.weights_desc(), packed);
+    dnnl::reorder(from, to).execute(dnnl::stream(engine()), from, to);
+  }
+
+  void multiply(const void* rows, const void* packed, void* scratch, void* sums) const override {
+    product_.execute(dnnl::stream(engine()),
+                     {{DNNL_ARG_SRC, memory_at(plan_.src_desc(), rows)},
+                      {DNNL_ARG_WEIGHTS, memory_at(plan_.weights_desc(), packed)},
+                      {DNNL_ARG_SCRATCHPAD, memory_at(plan_.scratchpad_desc(), scratch)},
+                      {DNNL_ARG_DST, memory_at(plan_.dst_desc(), sums)}});
+  }
+
+ private:
+  dnnl::matmul::primitive_desc plan_;
+  dnnl::memory::desc plain_weights_;
+  dnnl::matmul product_;
+};
+
+std::shared_ptr<const OnednnProduct> plan_product(LayerShape shape, bool in_bytes) {
+  return std::make_shared<PlannedProduct>(shape, in_bytes);
 }
 
-void OnednnProduct::pack(const void* weights, void* packed) const {
-  dnnl::memory from = memory_at(parts_->plain_weights, weights);
-  dnnl::memory to = memory_at(parts_->plan.weights_desc(), packed);
-  dnnl::reorder(from, to).execute(dnnl::stream(engine()), from, to);
-}
+}  // namespace
 
-void OnednnProduct::multiply(const void* rows, const void* packed, void* scratch,
-                             void* sums) const {
-  const dnnl::matmul::primitive_desc& plan = parts_->plan;
-  parts_->product.execute(dnnl::stream(engine()),
-                          {{DNNL_ARG_SRC, memory_at(plan.src_desc(), rows)},
-                           {DNNL_ARG_WEIGHTS, memory_at(plan.weights_desc(), packed)},
-                           {DNNL_ARG_SCRATCHPAD, memory_at(plan.scratchpad_desc(), scratch)},
-                           {DNNL_ARG_DST, memory_at(plan.dst_desc(), sums)}});
-}
+extern "C" const OnednnEntries coverset_onednn{may_use_vnni, may_use_amx, signature, plan_product};
 
 }  // namespace coverset::vit

@@ -59,8 +59,6 @@ class Exported final : public Backbone {
 
 }  // namespace
 
-void check_exports_run() {}
-
 void check_device(Device device) {
   if (device == Device::cpu ||
       std::ranges::count(Ort::GetAvailableProviders(), "CUDAExecutionProvider") > 0) {

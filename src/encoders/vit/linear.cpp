@@ -31,7 +31,7 @@ Linear::Linear(LayerShape shape, Numbers numbers)
       in_bytes_(is_int8() &&
                 (has_byte_products() || (!has_onednn() && multiplies_bytes_quickly()))) {
   if ((numbers == Numbers::float32 && has_onednn()) || (in_bytes_ && onednn_takes_bytes()))
-    product_.emplace(product_shape(), in_bytes_);
+    product_ = plan_onednn_product(product_shape(), in_bytes_);
   const auto take = [&](std::size_t bytes) { return std::exchange(at_.end, at_.end + bytes); };
   for (std::size_t* start : {&at_.centres, &at_.gains}) *start = take(shape.inputs * sizeof(float));
   for (std::size_t* start : {&at_.offsets, &at_.scales, &at_.biases, &at_.fine_offsets})

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -91,7 +91,7 @@ class Linear {
   LayerShape shape_;
   Numbers numbers_;
   bool in_bytes_;  ///< Without VNNI, int8 is multiplied as shorts, since bytes would saturate.
-  std::optional<OnednnProduct> product_;
+  std::shared_ptr<const OnednnProduct> product_;
   Layout at_{};
   Bytes bytes_;
 };

@@ -20,19 +20,17 @@ std::string onednn_signature();
 /// A product of one shape, which runs on the calling thread. Any number of threads may share it.
 class OnednnProduct {
  public:
-  /// Of floats, or of unsigned by signed bytes with sums of 32 bits.
-  OnednnProduct(LayerShape shape, bool in_bytes);
+  virtual ~OnednnProduct() = default;
 
-  std::size_t packed_bytes() const;
-  std::size_t scratch_bytes() const;
+  virtual std::size_t packed_bytes() const = 0;
+  virtual std::size_t scratch_bytes() const = 0;
 
   /// `weights` is outputs x inputs.
-  void pack(const void* weights, void* packed) const;
-  void multiply(const void* rows, const void* packed, void* scratch, void* sums) const;
-
- private:
-  struct Parts;
-  std::shared_ptr<const Parts> parts_;
+  virtual void pack(const void* weights, void* packed) const = 0;
+  virtual void multiply(const void* rows, const void* packed, void* scratch, void* sums) const = 0;
 };
+
+/// Of floats, or of unsigned by signed bytes with sums of 32 bits.
+std::shared_ptr<const OnednnProduct> plan_onednn_product(LayerShape shape, bool in_bytes);
 
 }  // namespace coverset::vit

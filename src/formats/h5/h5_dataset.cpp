@@ -96,7 +96,8 @@ class H5Dataset {
     // Only these formats have a canvas around what was scanned.
     if (slide && slide->extension() != ".mrxs" && slide->extension() != ".scn") return {};
     try {
-      if (slide && scanned_origin_reader != nullptr) return scanned_origin_reader(*slide);
+      if (slide && is_built(parts::vips))
+        return load<ScannedAreaEntries>().read_scanned_origin(*slide);
     } catch (const InputError& error) {
       warnings.push_back(fmt::format("{}: {}", slide->string(), error.what()));
     }

@@ -9,6 +9,7 @@
 #include "coverset/limits.h"
 #include "formats/csv_cell.h"
 #include "formats/foreign_formats.h"
+#include "formats/tables/entries.h"
 #include "formats/tables/formula_error.h"
 
 namespace coverset {
@@ -141,7 +142,8 @@ std::unique_ptr<Table> open_table(const std::filesystem::path& path,
                                   std::span<const std::string> known) {
   check_readable(path);
   if (const auto foreign = describe_foreign(path)) fail("{}: {}", path.string(), *foreign);
-  return is_parquet(path) ? open_parquet(path) : open_text_table(path, known);
+  const auto& tables = load<TableEntries>();
+  return is_parquet(path) ? tables.open_parquet(path) : tables.open_text_table(path, known);
 }
 
 }  // namespace coverset

@@ -1,4 +1,6 @@
 #include "images/dicom/codecs.h"
+#include "base/fail.h"
+#include "images/vips/entries.h"
 
 #include <dcmtk/dcmdata/dcfcache.h>
 #include <dcmtk/dcmdata/dcpixel.h>
@@ -6,8 +8,6 @@
 #include <dcmtk/dcmdata/dcpxitem.h>
 
 #include <algorithm>
-
-#include "images/vips/vips.h"
 
 namespace coverset {
 namespace {
@@ -154,33 +154,16 @@ void isolate_jpeg(DcmDataset& data, std::size_t frame) {
 }
 
 void unpack_jpeg_2000(DcmDataset& data, std::size_t frame) {
-  std::string stream = frame_stream(data, frame);
-  const bool wide = number_of(data, DCM_BitsAllocated) > 8;
-  with_vips([&] {
-    const std::unique_ptr<VipsBlob, void (*)(VipsBlob*)> blob(
-        vips_blob_new(nullptr, stream.data(), stream.size()),
-        [](VipsBlob* x) { vips_area_unref(VIPS_AREA(x)); });
-    VImage image =
-        VImage::jp2kload_buffer(blob.get(), VImage::option()->set("fail_on", VIPS_FAIL_ON_ERROR));
-    if (image.width() != number_of(data, DCM_Columns) ||
-        image.height() != number_of(data, DCM_Rows) ||
-        image.bands() != number_of(data, DCM_SamplesPerPixel) ||
-        number_of(data, DCM_BitsAllocated) > 16) {
-      fail("its JPEG 2000 frame does not have the shape that its tags give");
-    }
-    // libvips moves the bits to the top of their bytes.
-    const auto room = 8 * static_cast<int>(vips_format_sizeof(image.format()));
-    image = (image.cast(VIPS_FORMAT_INT) >> (room - image.get_int(VIPS_META_BITS_PER_SAMPLE)) &
-             (wide ? 0xFFFF : 0xFF))
-                .cast(wide ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR)
-                .copy_memory();
-    const auto samples = static_cast<unsigned long>(image.width()) * image.height() * image.bands();
-    data.findAndDeleteElement(DCM_PixelData);
-    require(wide ? data.putAndInsertUint16Array(DCM_PixelData,
-                                                static_cast<const Uint16*>(image.data()), samples)
-                 : data.putAndInsertUint8Array(DCM_PixelData,
-                                               static_cast<const Uint8*>(image.data()), samples));
-  });
+  const std::size_t bits = number_of(data, DCM_BitsAllocated);
+  const std::vector<std::byte> bytes = load<VipsEntries>().read_jpeg_2000(
+      frame_stream(data, frame), {number_of(data, DCM_Columns), number_of(data, DCM_Rows)},
+      number_of(data, DCM_SamplesPerPixel), bits);
+  data.findAndDeleteElement(DCM_PixelData);
+  require(bits > 8
+              ? data.putAndInsertUint16Array(
+                    DCM_PixelData, reinterpret_cast<const Uint16*>(bytes.data()), bytes.size() / 2)
+              : data.putAndInsertUint8Array(
+                    DCM_PixelData, reinterpret_cast<const Uint8*>(bytes.data()), bytes.size()));
   const std::string colours = text_of(data, DCM_PhotometricInterpretation);
   if (colours == "YBR_RCT" || colours == "YBR_ICT")
     data.putAndInsertString(DCM_PhotometricInterpretation, "RGB");

@@ -10,11 +10,13 @@
 #include <dcmtk/dcmjpls/djdecode.h>
 
 #include <algorithm>
+#include <mutex>
 
+#include "base/fail.h"
+#include "base/text.h"
 #include "coverset/limits.h"
 #include "images/dicom/damage.h"
 #include "images/dicom/display.h"
-#include "images/vips/vips.h"
 
 namespace coverset {
 namespace {
@@ -104,6 +106,16 @@ Survey survey_dicom(const std::filesystem::path& path) {
   for (std::string* const text : {&survey.patient, &survey.issuer})
     if (!to_utf8(data, *text)) survey.decoded = false;
   return survey;
+}
+
+std::string instance_of(const std::filesystem::path& path) {
+  DcmFileFormat file;
+  OFString instance;
+  if (file.loadFileUntilTag(path.c_str(), EXS_Unknown, EGL_noChange, DCM_MaxReadLength,
+                            ERM_autoDetect, DCM_Rows)
+          .good())
+    file.getDataset()->findAndGetOFString(DCM_SOPInstanceUID, instance);
+  return {instance.data(), instance.size()};
 }
 
 Picture decode_dicom(const std::filesystem::path& path, std::optional<std::size_t> frame,

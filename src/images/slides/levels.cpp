@@ -1,5 +1,6 @@
 #include "images/slides/levels.h"
 
+#include "base/parts.h"
 #include "formats/file_kinds.h"
 #include "formats/scanned_area.h"
 #include "images/slides/tiff_tiles.h"
@@ -13,25 +14,28 @@ namespace fs = std::filesystem;
 /// With its alpha channel, since only then does libvips paint what was not scanned in the slide's
 /// background colour, and not in black.
 VImage openslide_level(const fs::path& path, int number) {
+  // libvips loads it as a module, and goes on without a word if it cannot.
+  if (vips_type_find("VipsOperation", "openslideload") == 0) {
+    fail_to_load({parts::vips.name, "read a scanner's slides", "OpenSlide", "openslide"},
+                 "libvips has no loader for it");
+  }
   // libvips keeps slides open by name, and the file may have been replaced since.
   return VImage::openslideload(
       path.c_str(),
       VImage::option()->set("level", number)->set("autocrop", true)->set("revalidate", true));
 }
 
-ScannedOrigin read_scanned_origin(const fs::path& path) {
+}  // namespace
+
+ScannedOrigin read_scanned_origin(const fs::path& slide) {
   return with_vips([&] {
-    const VImage full = openslide_level(path, 0);
+    const VImage full = openslide_level(slide, 0);
     const auto bound = [&](const char* name) {
       return parse_number(text_field(full, name)).value_or(0);
     };
     return ScannedOrigin{bound("openslide.bounds-x"), bound("openslide.bounds-y")};
   });
 }
-
-[[maybe_unused]] const auto lent_to_formats = scanned_origin_reader = read_scanned_origin;
-
-}  // namespace
 
 bool suits_openslide(const fs::path& path) {
   return is_scanned_slide(path) || ((is_tiff(path) || is_dicom(path)) &&

@@ -49,12 +49,11 @@ void return_free_memory() {
 
 }  // namespace
 
-std::unique_ptr<TileReader> open_slide(const fs::path& path) {
+std::unique_ptr<TileReader> open_pyramid(const fs::path& path) {
   return std::make_unique<Slide>(path);
 }
 
-bool is_slide(const fs::path& path) {
-  if (!is_tiff(path) && !is_dicom(path)) return is_scanned_slide(path);
+bool is_saved_as_slide(const fs::path& path) {
   try {
     return !why_unreadable(path) && with_vips([&] {
       if (suits_openslide(path)) return true;

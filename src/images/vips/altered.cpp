@@ -1,3 +1,5 @@
+#include "images/vips/altered.h"
+
 #include <cmath>
 
 #include "coverset/images.h"
@@ -5,7 +7,7 @@
 
 namespace coverset {
 
-Picture altered(const Picture& picture, const Alteration& how) {
+Picture turned_and_zoomed(const Picture& picture, const Alteration& how) {
   start_vips();
   const auto width = static_cast<int>(picture.size.width);
   const auto height = static_cast<int>(picture.size.height);

@@ -19,10 +19,7 @@ Stored read_rarer(const std::filesystem::path& path, const Reading& how) {
           "Save it with 8 or 16 unsigned bits");
     Stored stored = blank_image(image.width(), image.height(), image.bands(),
                                 image.format() == VIPS_FORMAT_UCHAR ? 8 : 16, how);
-    std::vector<std::byte>& bytes = stored.pixels.bytes;
-    if (!how.header_only)
-      image.write(VImage::new_from_memory(bytes.data(), bytes.size(), image.width(), image.height(),
-                                          image.bands(), image.format()));
+    if (!how.header_only) write_into(stored.pixels.bytes, image);
     return stored;
   });
 }

@@ -71,6 +71,11 @@ VImage in_rgb(const VImage& image) {
   return image.bands() == 1 ? VImage::bandjoin({image, image, image}) : image;
 }
 
+void write_into(std::span<std::byte> bytes, const VImage& image) {
+  image.write(VImage::new_from_memory(bytes.data(), bytes.size(), image.width(), image.height(),
+                                      image.bands(), image.format()));
+}
+
 Picture picture_of(const VImage& image) {
   std::size_t bytes = 0;
   const std::unique_ptr<std::uint8_t, void (*)(void*)> pixels(

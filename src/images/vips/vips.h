@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <mutex>
 #include <shared_mutex>
+#include <span>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -52,6 +53,7 @@ VImage load_plain(const std::filesystem::path& path, int jpeg_shrink = 1);
 /// One band or three.
 VImage colour_bands(const VImage& image);
 VImage in_rgb(const VImage& image);
+void write_into(std::span<std::byte> bytes, const VImage& image);
 /// Of an image with three 8-bit bands.
 Picture picture_of(const VImage& image);
 VImage image_of(const Picture& picture);

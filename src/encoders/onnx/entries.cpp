@@ -1,0 +1,3 @@
+#include "encoders/onnx/entries.h"
+
+extern "C" const coverset::OnnxEntries coverset_onnx{};

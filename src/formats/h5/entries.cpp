@@ -1,0 +1,3 @@
+#include "formats/h5/entries.h"
+
+extern "C" const coverset::H5Entries coverset_h5{};

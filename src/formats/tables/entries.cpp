@@ -1,0 +1,3 @@
+#include "formats/tables/entries.h"
+
+extern "C" const coverset::TableEntries coverset_tables{};

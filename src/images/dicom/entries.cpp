@@ -1,0 +1,3 @@
+#include "images/dicom/entries.h"
+
+extern "C" const coverset::DicomEntries coverset_dicom{};
