@@ -1,9 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(coverset ${sources})
 target_compile_definitions(coverset PRIVATE COVERSET_VERSION="${PROJECT_VERSION}")
+coverset_front_end(coverset ${CMAKE_INSTALL_BINDIR})
 target_link_libraries(coverset PRIVATE coverset_serve CLI11::CLI11 fmt::fmt)
-add_dependencies(coverset coverset_parts)
-coverset_find_libraries_from(coverset ${CMAKE_INSTALL_BINDIR})
 install(TARGETS coverset COMPONENT command)
 
 foreach(helper coverset-download coverset-export)

@@ -6,9 +6,9 @@ find_package(nanobind 2.4 CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
 target_compile_definitions(_native PRIVATE COVERSET_VERSION="${PROJECT_VERSION}")
+coverset_front_end(_native coverset)
 target_link_libraries(_native PRIVATE coverset::workflow fmt::fmt)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
-add_dependencies(_native coverset_parts)
 
 if(COVERSET_DEVELOPER)
   # nanobind's own sources are not ours to lint.
@@ -16,6 +16,5 @@ if(COVERSET_DEVELOPER)
   # Beside the Python source, so that the checkout can be imported as it is.
   set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/coverset)
 else()
-  coverset_find_libraries_from(_native coverset)
   install(TARGETS _native DESTINATION coverset COMPONENT python)
 endif()

@@ -13,6 +13,7 @@ from command_line import BIN, refused, run
 from h5_files import write_h5
 from PIL import Image
 from samples import arrays, save, table, write_class_folders, write_encoder, write_model
+from serving import Server
 from slide_files import APERIO, tissue, write_tiff
 
 LARGE = {"arrow", "hdf5", "dcmdata", "vips", "openslide", "dnnl", "onnxruntime"}
@@ -72,6 +73,20 @@ def loaded_by(*words, **options):
 def test_arrays_need_no_large_library():
     assert loaded_by("fit", "rows.npz", "-o", "other.cset") == set()
     assert loaded_by(*PREDICT, save("new.npz", 9, 1), "-o", "sets.csv") == set()
+
+
+def test_the_command_starts_no_threads_for_the_blas():
+    with Server("m.cset", "--threads", 1, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}) as server:
+        fewest = len(os.listdir(f"/proc/{server.process.pid}/task"))
+    with Server("m.cset", "--threads", 1, env=os.environ | {"OPENBLAS_NUM_THREADS": "8"}) as server:
+        assert len(os.listdir(f"/proc/{server.process.pid}/task")) == fewest
+
+
+def test_no_library_is_sought_in_the_current_folder():
+    trace = run(*PREDICT, "t.csv", env=os.environ | {"LD_DEBUG": "libs"}).stderr
+    tried = re.findall(r"trying file=(.*)", trace)
+    assert tried
+    assert [path for path in tried if not path.startswith("/")] == []
 
 
 def test_jpeg_and_png_need_only_the_encoders_products():
