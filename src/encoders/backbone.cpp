@@ -13,7 +13,7 @@
 #include "encoders/encoder_name.h"
 #include "encoders/helpers.h"
 #include "encoders/hub_model.h"
-#include "encoders/session.h"
+#include "encoders/onnx/entries.h"
 #include "encoders/vit/transformer.h"
 
 namespace coverset {
@@ -137,7 +137,7 @@ Matrix<float> Backbone::features(std::span<const Picture> fitted) const {
 
 Engine exported_engine(const ModelFacts& facts, Device device, std::size_t batch) {
   const Preprocessing& pixels = facts.preprocessing;
-  const std::shared_ptr session = open_onnx_file(
+  const std::shared_ptr session = load<OnnxEntries>().open_onnx_file(
       facts.path / "model.onnx", shape_of(batch, 3, pixels.crop.height, pixels.crop.width),
       facts.width(), device);
   return {session->batch(), [session, pixels](std::span<const Picture> pictures, float* rows) {
@@ -180,7 +180,7 @@ Backbone open_backbone(const std::string& name, const EncoderOptions& options) {
         "{}: only a vision transformer that coverset runs itself has inner layers ({}). Leave out "
         "{}",
         name, reason, parsed.suffix);
-  check_exports_run();
+  load<OnnxEntries>();  // Before an export, which takes minutes.
   return open_export(
       parsed.is_folder ? read_export(fs::canonical(parsed.model)) : cached_export(parsed),
       options.device);

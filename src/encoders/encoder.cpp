@@ -8,7 +8,7 @@
 #include "coverset/threads.h"
 #include "data/blocks.h"
 #include "encoders/backbone.h"
-#include "encoders/session.h"
+#include "encoders/onnx/entries.h"
 #include "images/for_each_image.h"
 
 namespace coverset {
@@ -54,7 +54,7 @@ std::vector<Backbone> open_towers(std::span<const std::string> names,
     fail<OptionError>("there are {} encoders; the limits are 1 and {}", names.size(),
                       limits::encoders);
   }
-  check_device(options.device);
+  if (options.device != Device::cpu) load<OnnxEntries>().check_device(options.device);
   std::vector<Backbone> towers;
   for (const std::string& name : names) {
     const EncoderIdentity& added = towers.emplace_back(open_backbone(name, options)).facts.identity;

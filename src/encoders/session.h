@@ -1,4 +1,4 @@
-// What coverset asks of ONNX Runtime.
+// What coverset asks of ONNX Runtime. Its functions are called through OnnxEntries.
 #pragma once
 
 #include <filesystem>
@@ -29,8 +29,7 @@ std::unique_ptr<Session> open_graph(Graph graph, Device device);
 std::unique_ptr<Session> open_onnx_file(const std::filesystem::path& file, Graph::Shape input,
                                         std::size_t width, Device device);
 
-/// Each throws Error unless there is an ONNX Runtime for that.
+/// Throws Error unless this ONNX Runtime can use it.
 void check_device(Device device);
-void check_exports_run();
 
 }  // namespace coverset

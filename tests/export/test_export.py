@@ -14,8 +14,9 @@ from command_line import BIN, ROOT, refused, run, shared_data
 from PIL import Image
 from samples import CLASSES, write_class_folders
 
+from coverset.export import Padded, Recipe
 from coverset.export.folder import write_folder
-from coverset.export.model import load_published
+from coverset.export.model import Model, load_published
 from coverset.export.prompts import read_prompts
 
 EXPORT = {"program": BIN / "coverset-export"}
@@ -247,3 +248,22 @@ def test_a_models_folder_is_the_same_encoder_as_its_export_with_the_same_prompts
         run("predict", "m.cset", images, "--encoder", "model", "-o", "sets.npz")
         shares.append(np.load("sets.npz")["probabilities"])
     np.testing.assert_allclose(shares[:2], [shares[2]] * 2, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("image", "batch"),
+    [
+        (lambda pixels: pixels.mean((2, 3)), "batch"),
+        (lambda pixels: pixels.reshape(1, 3, -1).mean(2), 1),
+        (lambda pixels: pixels.mean((2, 3)) + pixels.amax(), 1),
+    ],
+    ids=["row by row", "written for one image", "mixing the images"],
+)
+def test_an_export_takes_batches_only_if_each_row_is_its_images_own(image, batch):
+    recipe = Recipe(torch.nn.Linear(1, 1), Padded(8), image=image)
+    write_folder(Model(recipe, "means", None, b""), None, Path("means"), int8=False)
+    (pixels,) = onnx.load("means/model.onnx").graph.input
+    first = pixels.type.tensor_type.shape.dim[0]
+    assert (first.dim_param or first.dim_value) == batch
+    run("embed", write_class_folders("images"), "--encoder", "means", "-o", "out.npz")
+    assert np.load("out.npz")["features"].shape[1] == 3

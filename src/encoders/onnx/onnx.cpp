@@ -148,8 +148,6 @@ std::string on(Device device) {
 
 }  // namespace
 
-void check_exports_run() {}
-
 void check_device(Device device) {
   if (device == Device::cpu ||
       std::ranges::count(Ort::GetAvailableProviders(), "CUDAExecutionProvider") > 0) {

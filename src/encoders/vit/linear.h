@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -120,7 +120,7 @@ class Linear {
   LayerShape shape_;
   Numbers numbers_;
   bool in_bytes_;  ///< Without VNNI, int8 is multiplied as shorts, since bytes would saturate.
-  std::optional<OnednnProduct> product_;
+  std::shared_ptr<const OnednnProduct> product_;
   Layout at_{};
   Bytes bytes_;
 };

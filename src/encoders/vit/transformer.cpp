@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "base/fail.h"
-#include "encoders/session.h"
+#include "encoders/onnx/entries.h"
 #include "encoders/vit/as_graph.h"
 #include "encoders/vit/calibration.h"
 #include "encoders/vit/embedded.h"
@@ -143,7 +143,7 @@ Engine Transformer::on_device(Device device, Graph::Type numbers, std::size_t ba
   Weights weights(config, weight_files(parts_->folder));
   const Layers layers = parts_->layers;
   const std::shared_ptr session =
-      open_graph(graph_of(config, weights, layers, numbers, batch), device);
+      load<OnnxEntries>().open_graph(graph_of(config, weights, layers, numbers, batch), device);
   return {batch, [=, model = config.architecture](std::span<const Picture> pictures, float* out) {
             auto bytes = Matrix<std::uint8_t>::uninitialised(batch, pictures[0].pixels.size());
             tbb::parallel_for(std::size_t{0}, batch, [&](std::size_t i) {
