@@ -246,11 +246,12 @@ std::pair<double, double> errors_of(Numbers numbers) {
 TEST(VitKernels, EachKindOfLayerIsAsCloseAsItsBitsAllow) {
   on_every_target([] {
     const auto plain = errors_of(Numbers::int8);
+    const auto centred = errors_of(Numbers::centred_int8);
     const auto refined = errors_of(Numbers::refined_int8);
-    // Rounding whole rows, with what they have in common, would give 0.01.
-    EXPECT_LT(plain.second, 0.0025);
+    EXPECT_LT(plain.second, 0.015);
+    EXPECT_LT(centred.second, plain.second / 4);
     EXPECT_LT(refined.first, plain.first / 30);
-    EXPECT_EQ(refined.second, plain.second);
+    EXPECT_EQ(refined.second, centred.second);
     EXPECT_LT(errors_of(Numbers::int16).second, 3e-4);
     EXPECT_LT(errors_of(Numbers::float32).second, 1e-6);
     EXPECT_LT(errors_of(Numbers::ordered_float32).second, 1e-6);

@@ -3,6 +3,7 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <map>
@@ -164,27 +165,42 @@ Network in_integers(const Network& exact, Weights& weights, const Preprocessing&
   LayerGroup large;
   for (const LayerGroup& group : groups) large.insert(large.end(), group.begin(), group.end());
   std::ranges::sort(large);
-  Network quick =
+  const Network quick =
       repacked(repacked(exact, every_index_but(exact.layers.size(), large), Numbers::int16), large,
-               exact.model.class_tokens > 0 ? Numbers::refined_int8 : Numbers::int8);
+               Numbers::int8);
   const std::vector<std::size_t> every_probe = every_index(checking_probes);
   const std::vector<double> shares = meter.shares(quick, every_probe);
   if (mean_share(shares) <= most_mean_share) return quick;
 
-  const Network close = repacked(quick, large, Numbers::int16);
+  const std::array closer{
+      repacked(quick, large,
+               exact.model.class_tokens > 0 ? Numbers::refined_int8 : Numbers::centred_int8),
+      repacked(quick, large, Numbers::int16)};
   const std::vector<std::size_t> by_error = order_by(shares);
   std::vector<double> cost_over_error;
   cost_over_error.reserve(groups.size());
   for (const LayerGroup& group : groups) {
-    const double error = mean_share(meter.shares(with_layers_of(quick, group, close),
+    const double error = mean_share(meter.shares(with_layers_of(quick, group, closer.back()),
                                                  std::span(by_error).last(ranking_probes)));
     cost_over_error.push_back(products_in(exact, group) / error);
   }
-  for (const std::size_t k : order_by(cost_over_error)) {
-    quick = with_layers_of(close, groups[k], quick);
-    if (mean_share(meter.shares(quick, every_probe)) <= most_mean_share) return quick;
+  // Centring costs a twentieth of what int16 does, so every group gets that first.
+  std::vector<Network> ladder;
+  for (const Network& better : closer) {
+    for (const std::size_t k : order_by(cost_over_error))
+      ladder.push_back(with_layers_of(better, groups[k], ladder.empty() ? quick : ladder.back()));
   }
-  return exact;
+  // By bisection. Errors need not fall at every step, but the step that is taken has passed.
+  std::size_t passed = ladder.size();
+  for (std::size_t first = 0; first < passed;) {
+    const std::size_t middle = std::midpoint(first, passed);
+    if (mean_share(meter.shares(ladder[middle], every_probe)) <= most_mean_share) {
+      passed = middle;
+    } else {
+      first = middle + 1;
+    }
+  }
+  return passed < ladder.size() ? ladder[passed] : exact;
 }
 
 }  // namespace coverset::vit

@@ -9,8 +9,9 @@ namespace coverset::vit {
 Network in_floats(const Architecture& model, Weights& weights, Numbers numbers);
 
 /// The quickest network found whose features stay close to `exact`'s on the probe pictures. Layers
-/// go from int8 to int16, by their measured error over their cost, until they do. If even that is
-/// not enough, it is `exact` itself. With `in_blocks`, the features are the pooled ones.
+/// are centred, and then go to int16, by their measured error over their cost, until they do. If
+/// even that is not enough, it is `exact` itself. With `in_blocks`, the features are the pooled
+/// ones.
 Network in_integers(const Network& exact, Weights& weights, const Preprocessing& preprocessing,
                     bool in_blocks);
 

@@ -59,7 +59,7 @@ Linear::Linear(LayerShape shape, Numbers numbers)
   for (std::size_t* start : {&at_.centres, &at_.gains}) *start = take(shape.inputs * sizeof(float));
   for (std::size_t* start : {&at_.offsets, &at_.scales, &at_.biases, &at_.fine_offsets})
     *start = take(shape.outputs * sizeof(float));
-  at_.fine_weights = take(is_int8() ? shape.inputs * shape.outputs : 0);
+  at_.fine_weights = take(is_centred() ? shape.inputs * shape.outputs : 0);
   at_.weights = take(product_ ? product_->packed_bytes()
                               : shape.inputs * shape.outputs *
                                     (is_float()  ? 4
@@ -111,7 +111,8 @@ void Linear::put_finer_bits(std::size_t row, std::size_t fine_row, float factor,
 void Linear::fetch_first_columns(std::size_t row) const {
   const std::size_t panel = widest_panel * shape_.inputs;
   for (const auto& [start, end] :
-       {std::pair(at_.offsets, at_.fine_weights + panel), {at_.weights, at_.weights + panel}}) {
+       {std::pair(at_.offsets, std::min(at_.fine_weights + panel, at_.weights)),
+        {at_.weights, at_.weights + panel}}) {
     const std::size_t share = padded((end - start) / shape_.rows, line_bytes);
     for (std::size_t at = start + row * share; at < std::min(start + (row + 1) * share, end);
          at += line_bytes)
@@ -122,7 +123,7 @@ void Linear::fetch_first_columns(std::size_t row) const {
 void Linear::multiply(const Inputs& inputs, const Operands& operands, bool adds, float* out) const {
   const std::size_t rows = shape_.rows;
   const float* centres = bytes_.at<float>(at_.centres);
-  if (is_int8()) {
+  if (is_centred()) {
     const float factor = put_row(rows, inputs.mean, centres, operands);
     put_finer_bits(rows + extra_rows() - 1, 0, factor, operands);
     centres = inputs.mean;
@@ -142,11 +143,11 @@ void Linear::multiply(const Inputs& inputs, const Operands& operands, bool adds,
   if (product_)
     product_->multiply(operands.rows_, bytes_.at<std::byte>(at_.weights), operands.scratch,
                        operands.sums);
-  if (is_int8()) return multiply_int8(operands, adds, out);
+  if (is_centred()) return multiply_centred(operands, adds, out);
   multiply_part({0, rows, 0, shape_.outputs}, operands, bytes_.at<float>(at_.biases), adds, out);
 }
 
-void Linear::multiply_int8(const Operands& operands, bool adds, float* out) const {
+void Linear::multiply_centred(const Operands& operands, bool adds, float* out) const {
   const auto [rows, inputs, outputs] = shape_;
   const std::size_t extras = extra_rows();
   // A fine row has the scale of its remainder's row.
@@ -186,7 +187,7 @@ void Linear::multiply_part(Part part, const Operands& operands, const float* bia
       .biases = biases + column,
       .stride = shape_.outputs,
       .adds = adds,
-      .needed_next = is_int8() && column + columns < shape_.outputs
+      .needed_next = is_centred() && column + columns < shape_.outputs
                          ? bytes_.at<std::int8_t>(at_.fine_weights) + (column + columns) * inputs
                          : nullptr};
   const auto by_panels = [&]<class Left, class Right>(Left /*type*/, Right /*type*/) {

@@ -15,9 +15,10 @@ namespace coverset::vit {
 /// What a layer multiplies, from the quickest to the closest. Integers are rotated first, and have
 /// a scale for each row and each output.
 enum class Numbers {
+  int8,
   /// Most rounding errors cancel among the tokens, but not those on what all tokens share. So their
   /// mean is taken out of each before rounding, and is multiplied with 8 more bits on both sides.
-  int8,
+  centred_int8,
   /// So is the first token, since a class token's errors do not cancel either.
   refined_int8,
   int16,
@@ -36,7 +37,7 @@ struct InputStatistics {
 struct Inputs {
   const float* rows;
   std::size_t stride;
-  const float* mean;  ///< Only int8 reads it.
+  const float* mean;  ///< Only a centred layer reads it.
 };
 
 /// Where one thread's products take place. Layers use it in turn.
@@ -73,6 +74,8 @@ class Linear {
 
   LayerShape shape() const { return shape_; }
   bool is_float() const { return numbers_ >= Numbers::float32; }
+  bool is_int8() const { return numbers_ < Numbers::int16; }
+  bool is_centred() const { return numbers_ == Numbers::centred_int8 || is_refined(); }
   Numbers numbers() const { return numbers_; }
   const Bytes& bytes() const { return bytes_; }
   std::size_t scratch_bytes() const { return product_ ? product_->scratch_bytes() : 0; }
@@ -92,9 +95,8 @@ class Linear {
 
   Linear(LayerShape shape, Numbers numbers);
   bool is_refined() const { return numbers_ == Numbers::refined_int8; }
-  bool is_int8() const { return numbers_ == Numbers::int8 || is_refined(); }
   /// After the tokens' rows come the mean, any remainder of the first token, and the mean's.
-  std::size_t extra_rows() const { return is_refined() ? 3 : is_int8() ? 2 : 0; }
+  std::size_t extra_rows() const { return is_refined() ? 3 : is_centred() ? 2 : 0; }
   /// What takes a rotated row to the range of its integers.
   float factor_for(const float* rotated, float largest) const;
   void pack_floats(const Dense& dense, Buffer& buffer) const;
@@ -115,7 +117,7 @@ class Linear {
   };
   void multiply_part(Part part, const Operands& operands, const float* biases, bool adds,
                      float* out) const;
-  void multiply_int8(const Operands& operands, bool adds, float* out) const;
+  void multiply_centred(const Operands& operands, bool adds, float* out) const;
 
   LayerShape shape_;
   Numbers numbers_;

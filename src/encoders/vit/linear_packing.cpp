@@ -101,7 +101,7 @@ void Linear::pack_integers(const Dense& dense, const InputStatistics& statistics
     } else {
       put_in_panels(whole, output, buffer.at<std::int16_t>(at_.weights));
     }
-    if (!is_int8()) continue;
+    if (!is_centred()) continue;
     keep_remainders(rotated.data(), factor, inputs);
     round_to_shorts(rotated.data(), fine_steps, inputs, whole.data());
     buffer.at<std::int32_t>(at_.fine_offsets)[output] = offset_for(whole);

@@ -58,7 +58,7 @@ void Pass::multiply(std::size_t layer, float* rows, std::size_t stride, bool add
     float* const row = rows + r * stride;
     if (finish) finish(r, row);
     if (observer_) observer_(layer, row);
-    add_multiple(row, 1 / static_cast<float>(count), inputs, mean);
+    if (linear.is_centred()) add_multiple(row, 1 / static_cast<float>(count), inputs, mean);
   }
   linear.multiply({rows, stride, mean}, operands_, adds, out);
 }
@@ -129,10 +129,13 @@ void Pass::run_attention(std::size_t block) {
 void Pass::run_mlp(std::size_t block) {
   const std::size_t first = layer_index(block, Role::mlp_in);
   const std::size_t hidden = padded(model_.hidden);
+  // The two forms differ by under 0.0005, which int8's rounding hides.
+  const bool is_rough = model_.activation == Activation::gelu && network_.layers[first].is_int8();
+  const Activation activation = is_rough ? Activation::tanh_gelu : model_.activation;
   multiply_tokens(first);
   multiply(layer_index(block, Role::mlp_out), operands_.sums,
            network_.layers[first].shape().outputs, true, token(0), [&](std::size_t, float* row) {
-             activate(model_.activation, row, model_.gated ? row + hidden : nullptr, hidden, row);
+             activate(activation, row, model_.gated ? row + hidden : nullptr, hidden, row);
            });
 }
 

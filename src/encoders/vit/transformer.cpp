@@ -113,12 +113,10 @@ Transformer::Transformer(const fs::path& folder, const Options& options)
   const std::size_t inner =
       options.layers == Layers::pooled ? poolings : inner_blocks(model, options.layers).size();
   about.width = about.own_width + inner * model.width;
-  const auto count = [&](Numbers numbers) {
-    return static_cast<std::size_t>(
-        std::ranges::count(packed.network.layers, numbers, &Linear::numbers));
-  };
-  about.int8_layers = count(Numbers::int8) + count(Numbers::refined_int8);
-  about.int16_layers = count(Numbers::int16);
+  const std::vector<Linear>& layers = packed.network.layers;
+  about.int8_layers = static_cast<std::size_t>(std::ranges::count_if(layers, &Linear::is_int8));
+  about.int16_layers =
+      static_cast<std::size_t>(std::ranges::count(layers, Numbers::int16, &Linear::numbers));
   parts_->layers = options.layers;
   parts_->network = std::move(packed.network);
 }
