@@ -9,4 +9,3 @@ target_link_libraries(bench_call PRIVATE coverset::formats coverset_internal)
 
 add_executable(bench_encoder_parts encoder_parts.cpp)
 target_link_libraries(bench_encoder_parts PRIVATE coverset::images coverset_internal)
-add_dependencies(bench_encoder_parts coverset_parts)

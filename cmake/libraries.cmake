@@ -1,7 +1,7 @@
 # coverset's libraries are shared, so that the parts that it loads later (see src/base/parts.h) call
 # the same code, and see the same state, as the program that loads them.
 
-# No program links the parts, so one that loads them depends on this.
+# No program links the parts, so this has them built with any that may load them.
 add_library(coverset_parts INTERFACE)
 
 # `folder` is under the prefix.
@@ -25,7 +25,6 @@ endfunction()
 
 # For the command and the Python module.
 function(coverset_front_end target folder)
-  add_dependencies(${target} coverset_parts)
   coverset_search_from(${target} ${folder})
   if(COVERSET_DEVELOPER)
     set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${built_libraries})
@@ -44,7 +43,7 @@ function(coverset_shared name)
   list(REMOVE_ITEM sources ${own_EXCEPT})
   add_library(coverset_${name} SHARED ${sources})
   set_target_properties(coverset_${name} PROPERTIES VERSION ${PROJECT_VERSION} DEFINE_SYMBOL ""
-    LIBRARY_OUTPUT_DIRECTORY ${built_libraries})
+    COVERSET_OWN ON LIBRARY_OUTPUT_DIRECTORY ${built_libraries})
   coverset_search_from(coverset_${name} ${CMAKE_INSTALL_LIBDIR})
   foreach(library coverset_internal ${own_USES})
     target_link_libraries(coverset_${name} PRIVATE $<BUILD_INTERFACE:${library}>)

@@ -23,6 +23,8 @@ coverset_library(core
   SOURCES base arrays data grouping kernels scores solvers solvers/experts conformal decide wording monitor
     evaluation fitting store studies
   USES BLAS::BLAS Eigen3::Eigen PkgConfig::deflate PkgConfig::utf8proc PkgConfig::zip ${CMAKE_DL_LIBS})
+# Some of conda's linkers cannot find what a library needs. That was checked when it was linked.
+target_link_options(coverset_core INTERFACE LINKER:--allow-shlib-undefined)
 
 coverset_library(report SOURCES report)
 target_link_libraries(coverset_report PUBLIC coverset::core)
@@ -32,7 +34,8 @@ if(COVERSET_CORE_ONLY)
 endif()
 
 coverset_library(formats SOURCES formats formats/tables/table.cpp input results results/log USES PkgConfig::re2)
-target_link_libraries(coverset_formats PUBLIC coverset::core)
+target_link_libraries(coverset_formats PUBLIC coverset::core
+  INTERFACE $<BUILD_INTERFACE:$<$<NOT:$<BOOL:$<TARGET_PROPERTY:COVERSET_OWN>>>:coverset_parts>>)
 
 coverset_library(images SOURCES images encoders encoders/vit USES OpenSSL::Crypto PkgConfig::codecs)
 target_link_libraries(coverset_images PUBLIC coverset::formats)
