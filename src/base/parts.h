@@ -39,6 +39,7 @@ struct Entrance {
   const char* symbol;
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member of that name.
 #define COVERSET_ENTRY(function) decltype(&coverset::function) function = coverset::function
 
 /// Whether this build has it, which does not say that it will load.

@@ -154,10 +154,11 @@ void isolate_jpeg(DcmDataset& data, std::size_t frame) {
 }
 
 void unpack_jpeg_2000(DcmDataset& data, std::size_t frame) {
-  const std::size_t bits = number_of(data, DCM_BitsAllocated);
+  const auto count = [&](const DcmTagKey& tag) -> std::size_t { return number_of(data, tag); };
+  const std::size_t bits = count(DCM_BitsAllocated);
   const std::vector<std::byte> bytes = load<VipsEntries>().read_jpeg_2000(
-      frame_stream(data, frame), {number_of(data, DCM_Columns), number_of(data, DCM_Rows)},
-      number_of(data, DCM_SamplesPerPixel), bits);
+      frame_stream(data, frame), {count(DCM_Columns), count(DCM_Rows)}, count(DCM_SamplesPerPixel),
+      bits);
   data.findAndDeleteElement(DCM_PixelData);
   require(bits > 8
               ? data.putAndInsertUint16Array(
