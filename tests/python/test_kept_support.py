@@ -33,7 +33,8 @@ def outcome(classifier, *inputs, **options):
 def checked(classifier, *inputs, **options):
     """It must be what a classifier that has kept nothing gives."""
     fresh = pickle.loads(pickle.dumps(classifier))
-    assert (own := outcome(classifier, *inputs, **options)) == outcome(fresh, *inputs, **options)
+    own = outcome(classifier, *inputs, **options)
+    assert own == outcome(fresh, *inputs, **options)
     return own
 
 
