@@ -11,13 +11,14 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from socket import socket
 
 import numpy as np
 from PIL import Image
 from samples import write_class_folders, write_encoder
-from serving import Server, head, reply_to, upload
+from serving import Server, head, npy, reply_to, upload
 
 import coverset
 
@@ -68,17 +69,22 @@ def from_features(folder: Path) -> None:
     )
     model = coverset.ConformalClassifier().fit(rows[:280], labels[:280])
     model.save(folder / "features.cset")
-    bodies = [json.dumps({"features": [row.tolist()]}).encode() for row in rows[280:]]
-    requests = [head(len(body)) + body for body in bodies]
+    as_json = [json.dumps({"features": [row.tolist()]}).encode() for row in rows[280:]]
+    as_npy = [npy(row[None]) for row in rows[280:]]
     alone = seconds(lambda: [model.predict_all(rows[i : i + 1]) for i in range(280, 1280)]) / 1000
     print(f"one row in Python: {alone * 1e3:.3f} ms")
-    for options in ((), ("--log", folder / "log.jsonl")):
+    for name, bodies, options in (
+        ("JSON", as_json, ()),
+        (".npy", as_npy, ()),
+        ("JSON, with a log", as_json, ("--log", folder / "log.jsonl")),
+    ):
+        requests = [head(len(body)) + body for body in bodies]
         with Server(folder / "features.cset", *options) as server:
             send_all(server, requests, 10_000, CLIENTS)
             wait, before = send_all(server, requests, 5000, 1) / 5000, server.megabytes()
             rate = REQUESTS / send_all(server, requests, REQUESTS, CLIENTS)
             print(
-                f"{'with' if options else 'without'} a log: {wait * 1e3:.3f} ms a request,",
+                f"{name}: {wait / alone:.2f} times that for a request,",
                 f"{rate:.0f} a second; {before:.0f} MB, and {server.megabytes():.0f} MB at the end",
             )
     log = (folder / "log.jsonl").read_text().splitlines(keepends=True)
@@ -150,6 +156,17 @@ def from_images(command: Path, images: list[Path], folder: Path) -> None:
     with Server(model) as server, ThreadPoolExecutor(CLIENTS) as pool:
         taken = seconds(lambda: list(pool.map(server.images, new)))
     print(f"the server: {len(new) / taken:.1f} images a second")
+
+    labels = ["a", "b"] * (len(new) // 2)
+    support = new[: len(labels)], labels
+    classifier = coverset.ConformalClassifier().fit(*support, group_by="none")
+    predict = partial(classifier.predict_all, images[:1])
+    alone = min(seconds(predict) for _ in range(3))
+    first, *later = (seconds(partial(predict, explain=support)) / alone for _ in range(4))
+    print(
+        f"an image in Python, explained by {len(labels)}: {first:.0f} times as long as without,",
+        f"and {min(later):.2f} times in later calls",
+    )
 
 
 if __name__ == "__main__":
