@@ -40,7 +40,7 @@ class Side {
   void offer(std::uint32_t from, std::span<const float> squared) {
     float least = HUGE_VALF;
     nearest_ = 0;
-    for (std::size_t k = 0; Edge & edge : outside_) {
+    for (std::size_t k = 0; Edge& edge : outside_) {
       if (squared[edge.to] < edge.length) edge = {squared[edge.to], from, edge.to};
       if (edge.length < least) std::tie(least, nearest_) = std::pair(edge.length, k);
       ++k;
