@@ -1,5 +1,6 @@
 #pragma once
 
+#include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
 #include <functional>
@@ -21,7 +22,8 @@ class OneAhead {
   void start(std::function<Item()> make) {
     task_ = std::packaged_task<Item()>(std::move(make));
     item_ = task_.get_future();
-    group_.run([this] { task_(); });
+    // Isolated, or while it waits its thread might take up the caller's task that waits for it.
+    group_.run([this] { tbb::this_task_arena::isolate([this] { task_(); }); });
   }
 
   /// Helps to finish it, and throws what making it threw.

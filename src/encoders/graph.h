@@ -42,6 +42,7 @@ struct Graph {
   Type numbers = Type::float32;
   Shape input_shape = {};
   std::size_t width = 0;
+  std::string origin = {};  ///< For messages.
   std::vector<Constant> constants = {};
   std::vector<Node> nodes = {};
 

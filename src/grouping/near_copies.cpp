@@ -14,7 +14,7 @@
 #include "base/blas.h"
 #include "base/disjoint_sets.h"
 #include "base/vectors.h"
-#include "grouping/points.h"
+#include "grouping/near_pairs.h"
 
 namespace coverset {
 namespace {
@@ -32,63 +32,6 @@ float beyond_chance(float usual, std::size_t width) {
   const auto dimensions = static_cast<float>(std::max<std::size_t>(width, 2) - 1);
   return std::min(usual, std::pow(chance, 1 / dimensions));
 }
-
-/// The columns in which some rows vary most. Rows that are far apart nearly always are so even in
-/// these alone.
-std::vector<std::size_t> widest_columns(MatrixView<float> centred) {
-  constexpr std::size_t least_columns = 32;
-  std::vector<double> minus_spread(centred.cols);
-  for (std::size_t i = 0; i < std::min(centred.rows, Points::block_rows); ++i) {
-    for (std::size_t k = 0; const double value : centred.row(i)) minus_spread[k++] -= value * value;
-  }
-  std::vector<std::size_t> columns = order_by(minus_spread);
-  columns.resize(std::max(centred.cols / 8, std::min(centred.cols, least_columns)));
-  return columns;
-}
-
-/// Finds the pairs of points that are within a limit, by first looking at a few columns.
-class NearPairs {
- public:
-  NearPairs(const Points& points, float squared_limit)
-      : points_(points),
-        narrow_(points.in_columns(widest_columns(points.rows()))),
-        limit_(squared_limit) {}
-
-  /// Calls note(i, j) for each such pair of a left point and a later right one, in order.
-  void find(Points::Chosen left, Points::Chosen right, const auto& note) const {
-    // A pair alone costs about as much as this many do together.
-    constexpr std::size_t cost_alone = 32;
-    const float bound = 1.01F * limit_;  // So that no rounding loses a pair.
-    const Matrix<float> bounds = narrow_.later_squared_distances(left, right);
-    std::vector<std::size_t> doubtful_rows;
-    std::size_t doubtful = 0;
-    for (std::size_t a = 0; a < left.size(); ++a) {
-      std::uint32_t count = 0;
-      for (const float x : bounds.row(a).subspan(Points::first_later(left[a], right)))
-        count += x < bound ? 1 : 0;
-      if (count > 0) doubtful_rows.push_back(a);
-      doubtful += count;
-    }
-    const bool together = cost_alone * doubtful > doubtful_rows.size() * right.size();
-    for (std::size_t& a : doubtful_rows) a = left[a];
-    const Matrix<float> squared =
-        together ? points_.later_squared_distances(doubtful_rows, right) : Matrix<float>();
-    for (std::size_t k = 0; k < doubtful_rows.size(); ++k) {
-      const std::size_t i = doubtful_rows[k];
-      const auto own = bounds.row(Points::first_later(i, left) - 1);
-      for (std::size_t b = Points::first_later(i, right); b < right.size(); ++b) {
-        if (together ? squared(k, b) < limit_
-                     : own[b] < bound && points_.squared_distance(i, right[b]) < limit_)
-          note(i, right[b]);
-      }
-    }
-  }
-
- private:
-  const Points& points_;
-  Points narrow_;
-  float limit_;
-};
 
 }  // namespace
 
@@ -110,11 +53,7 @@ std::vector<std::size_t> near_copy_clusters(MatrixView<float> features,
     }
   };
   if (every_pair) {
-    tbb::parallel_for(std::size_t{0}, points.size(), Points::block_rows, [&](std::size_t first) {
-      Points::for_later_blocks(
-          first, points.size(),
-          [&](Points::Chosen left, Points::Chosen right) { near.find(left, right, note); });
-    });
+    near.find_all(note);
   } else {
     points.for_likely_neighbours([&](Points::Chosen chosen) { near.find(chosen, chosen, note); });
   }

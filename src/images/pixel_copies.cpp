@@ -8,7 +8,8 @@
 #include <numeric>
 
 #include "base/disjoint_sets.h"
-#include "grouping/points.h"
+#include "base/vectors.h"
+#include "grouping/near_pairs.h"
 
 namespace coverset {
 namespace {
@@ -116,24 +117,22 @@ Miniature Miniature::of(const Picture& picture) {
 
 std::vector<std::size_t> first_copies(std::span<const Miniature> miniatures) {
   Matrix<float> invariants(miniatures.size(), side * side);
+  tbb::parallel_for(std::size_t{0}, miniatures.size(), [&](std::size_t i) {
+    write_invariant(centred(miniatures[i].values), invariants.row(i));
+  });
   std::vector<std::size_t> shown;
   for (std::size_t i = 0; i < miniatures.size(); ++i) {
-    write_invariant(centred(miniatures[i].values), invariants.row(i));
     if (squared_length(invariants.row(i)) >= least_contrast * least_contrast * side * side)
       shown.push_back(i);
   }
   const Points points(std::exchange(invariants, {}), shown);
   DisjointSets copies(miniatures.size());
   std::mutex mutex;
-  tbb::parallel_for(std::size_t{0}, points.size(), Points::block_rows, [&](std::size_t first) {
-    points.for_later_pairs(first, points.size(), [&](std::size_t i, std::size_t j, float squared) {
-      if (squared > 2 * (1 - least_correlation) ||
-          !are_copies(miniatures[shown[i]], miniatures[shown[j]]))
-        return;
-      const std::scoped_lock lock(mutex);
-      const std::pair roots(copies.root(shown[i]), copies.root(shown[j]));
-      copies.join(std::max(roots.first, roots.second), std::min(roots.first, roots.second));
-    });
+  NearPairs(points, 2 * (1 - least_correlation)).find_all([&](std::size_t i, std::size_t j) {
+    if (!are_copies(miniatures[shown[i]], miniatures[shown[j]])) return;
+    const std::scoped_lock lock(mutex);
+    const std::pair roots(copies.root(shown[i]), copies.root(shown[j]));
+    copies.join(std::max(roots.first, roots.second), std::min(roots.first, roots.second));
   });
   std::vector<std::size_t> firsts(miniatures.size());
   for (std::size_t i = 0; i < firsts.size(); ++i) firsts[i] = copies.root(i);

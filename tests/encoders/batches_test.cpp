@@ -1,12 +1,19 @@
 // Feeding and checking a device. The model here gives a picture's first pixel as its feature.
 #include <gmock/gmock.h>
+#include <oneapi/tbb/global_control.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cmath>
+#include <fstream>
+#include <thread>
 
+#include "base/pipeline.h"
 #include "base/vectors.h"
 #include "encoders/device.h"
 #include "encoders/session.h"
+#include "encoders/vit/probes.h"
+#include "images/readers.h"
 
 namespace coverset {
 namespace {
@@ -101,6 +108,81 @@ TEST(Batches, AReaderMayStopEarlyAndHearsOfAFailureAhead) {
   const auto source = encode_images(images(300), Encoder({backbone(failing)}, 1));
   EXPECT_EQ(source->read(64).size(), 64);
   EXPECT_THAT([&] { source->read(1); }, ThrowsMessage<Error>("the device is gone"));
+}
+
+TEST(Batches, APipelineOnManyThreadsMayReadThem) {
+  const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, 6);
+  const Engine slow = then(
+      first_pixels(4), [](auto) { std::this_thread::sleep_for(std::chrono::microseconds(300)); });
+  for (int round = 0; round < 5; ++round) {
+    const auto source = encode_images(images(3000), Encoder({backbone(slow)}, 1));
+    std::size_t read = 0;
+    tbb::task_arena(6).execute([&] {
+      run_in_order<Rows>(
+          24,
+          [&] {
+            Rows rows = source->read(24);
+            return rows.size() > 0 ? std::optional(std::move(rows)) : std::nullopt;
+          },
+          [](Rows&) { std::this_thread::sleep_for(std::chrono::microseconds(500)); },
+          [&](const Rows& rows) { read += rows.size(); });
+    });
+    EXPECT_EQ(read, 3000);
+  }
+}
+
+class BatchesOfFiles : public testing::Test {
+ protected:
+  BatchesOfFiles() { std::filesystem::create_directory(root); }
+  ~BatchesOfFiles() override { std::filesystem::remove_all(root); }
+
+  ImageList pictures(std::initializer_list<std::size_t> widths) const {
+    ImageList list;
+    for (const std::size_t width : widths) {
+      const std::string& name = list.rows.ids.emplace_back(std::to_string(width) + ".jpg");
+      std::ofstream(list.paths.emplace_back(root / name), std::ios::binary)
+          << write_jpeg(vit::probe_picture(static_cast<std::uint32_t>(width), {width, 160}), 90);
+    }
+    return list;
+  }
+
+  /// Two models, whose batches differ unless both are 1.
+  static Encoder encoder(std::size_t batch) {
+    return {{backbone(first_pixels(batch)), backbone(first_pixels((batch + 1) / 2))}, 1};
+  }
+
+  std::filesystem::path root =
+      std::filesystem::temp_directory_path() / ("coverset-batches-" + std::to_string(::getpid()));
+};
+
+TEST_F(BatchesOfFiles, TilesKeepTheirPlacesAcrossSlidesAndStretches) {
+  ImageList slides = pictures({480, 32, 704});
+  survey_images(
+      slides,
+      {.slides = Slides::always, .tiling = {.mpp = 1, .pixels = 32}, .slide_mpp = 1, .tissue = 0});
+  const Rows expected = encode_images(slides, encoder(1))->read(1000);
+  ASSERT_EQ(expected.size(), 75 + 5 + 110);
+  const auto source = encode_images(slides, encoder(3));
+  for (std::size_t i = 0; i < expected.size();) {
+    const Rows rows = source->read(17);
+    for (std::size_t k = 0; k < rows.size(); ++k, ++i) {
+      EXPECT_EQ(rows.ids[k], expected.ids[i]);
+      EXPECT_THAT(rows.values.row(k), testing::ElementsAreArray(expected.values.row(i)));
+    }
+  }
+}
+
+TEST_F(BatchesOfFiles, EmbedReusesRowsAndCopiesAmongNewOnes) {
+  const ImageList all = pictures({100, 104, 108, 112, 116});
+  const std::vector<CopyPlan> copies{{0, {.mirrored = true}}, {1, {.degrees = 20}}};
+  embed_images(all, encoder(1), root / "alone.npz", copies);
+  embed_images(pictures({100, 112}), encoder(3), root / "out.npz", {copies[0]});
+  EXPECT_EQ(embed_images(all, encoder(3), root / "out.npz", copies).reused, 3);
+  const Rows expected = read_dataset(root / "alone.npz", {}, Unlabelled::kept).rows;
+  const Rows found = read_dataset(root / "out.npz", {}, Unlabelled::kept).rows;
+  EXPECT_EQ(found.values, expected.values);
+  EXPECT_EQ(found.augmented.values, expected.augmented.values);
+  EXPECT_EQ(found.augmented.values.rows(), 2);
 }
 
 Backbone checked(const OpenEngine& open, std::size_t batch = 16) {

@@ -6,6 +6,7 @@
 
 #include "base/vectors.h"
 #include "encoders/device.h"
+#include "encoders/onnx/entries.h"
 #include "encoders/tiny_vit.h"
 #include "encoders/vit/probes.h"
 #include "encoders/vit/transformer.h"
@@ -84,13 +85,9 @@ TEST_F(VitGraph, EveryLayoutGivesTheNativeFeatures) {
     for (const Layers layers : {Layers::own, Layers::early, Layers::inner, Layers::pooled}) {
       const Transformer model(folder, {.precision = Precision::float32, .layers = layers});
       const std::vector<Picture> some = pictures(model, 3);
-      const Matrix<float> found = in_graph(model, 2, some);
-      const Matrix<float> expected = backbone(model, model.on_cpu()).features(some);
-      double largest = 0;
-      for (std::size_t k = 0; k < found.flat().size(); ++k)
-        largest = std::max<double>(largest, std::abs(found.flat()[k] - expected.flat()[k]));
-      EXPECT_TRUE(all_finite(found.flat()));
-      EXPECT_LE(largest, 1e-6) << folder << ' ' << static_cast<int>(layers);
+      EXPECT_THAT(in_graph(model, 2, some).flat(),
+                  are_near(backbone(model, model.on_cpu()).features(some)))
+          << folder << ' ' << static_cast<int>(layers);
     }
   }
   EXPECT_GT(layouts, 10);
@@ -117,6 +114,22 @@ TEST_F(VitGraph, BatchesOfAnySizeGiveTheSameRowsInOrder) {
     EXPECT_THAT(in_graph(model, batch, std::span(some).last(1)).flat(),
                 testing::ElementsAreArray(found.row(10)));
   }
+}
+
+TEST_F(VitGraph, AFailedAllocationIsToldFromOtherFailures) {
+  const auto run = [](std::int64_t rows, std::int64_t place) {
+    Graph graph{.input_shape = {1, 1}, .width = 1, .origin = "wide"};
+    const Graph::Name pixel = graph.apply("Cast", {Graph::input}, {{"to", 1}});
+    const Graph::Name tall = graph.apply("Expand", {pixel, graph.integers({rows, 1})});
+    graph.apply("Gather", {tall, graph.integers({place})});
+    graph.nodes.back().outputs = {Graph::output};
+    const std::uint8_t byte = 7;
+    return load<OnnxEntries>().open_graph(std::move(graph), Device::cpu)->run(&byte)(0, 0);
+  };
+  EXPECT_EQ(run(2, 1), 7);
+  EXPECT_THROW(run(1LL << 50, 1), OutOfMemory);
+  EXPECT_THAT([&] { run(2, 5); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("wide: the encoder failed")));
 }
 
 TEST_F(VitGraph, AModelThatOverflowsFloat16RunsInFloat32) {

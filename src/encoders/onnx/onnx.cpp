@@ -21,9 +21,11 @@ const Ort::Env& environment() {
   return only;
 }
 
-/// ONNX Runtime has no code for a lack of memory, so it is told by these.
+/// ONNX Runtime has no code for a lack of memory, so it is told by its, CUDA's, cuBLAS's and
+/// cuDNN's words.
 void throw_if_out_of_memory(std::string_view cause) {
-  for (const char* sign : {"Failed to allocate", "out of memory", "ALLOC_FAILED"}) {
+  for (const char* sign : {"Failed to allocate", "out of memory", "allocation failed",
+                           "ALLOC_FAILED", "ALLOCATION_FAILED"}) {
     if (cause.find(sign) != cause.npos) throw OutOfMemory(std::string(cause));
   }
 }
@@ -132,7 +134,7 @@ class Loaded final : public Session {
     return rows;
   } catch (const Ort::Exception& error) {
     throw_if_out_of_memory(error.what());
-    fail<Error>("the encoder failed: {}", error.what());
+    fail<Error>("{}: the encoder failed: {}", graph_.origin, error.what());
   }
 
  private:
@@ -177,8 +179,9 @@ std::unique_ptr<Session> open_onnx_file(const std::filesystem::path& file, Graph
   Ort::Session session(shared, file.c_str(), options);
   const Graph::Shape stated = session.GetInputTypeInfo(0).GetTensorTypeAndShapeInfo().GetShape();
   if (stated.empty() || stated[0] != input[0]) input[0] = 1;
-  return std::make_unique<Loaded>(Graph{.input_shape = std::move(input), .width = width},
-                                  Graph::Type::float32, std::move(session));
+  return std::make_unique<Loaded>(
+      Graph{.input_shape = std::move(input), .width = width, .origin = file.parent_path()},
+      Graph::Type::float32, std::move(session));
 } catch (const Ort::Exception& error) {
   throw_if_out_of_memory(error.what());
   fail("{}: ONNX Runtime cannot load it{}: {}", file.string(), on(device), error.what());

@@ -140,8 +140,9 @@ Engine Transformer::on_device(Device device, Graph::Type numbers, std::size_t ba
   const Config& config = parts_->config;
   Weights weights(config, weight_files(parts_->folder));
   const Layers layers = parts_->layers;
-  const std::shared_ptr session =
-      load<OnnxEntries>().open_graph(graph_of(config, weights, layers, numbers, batch), device);
+  Graph graph = graph_of(config, weights, layers, numbers, batch);
+  graph.origin = description().identity.name;
+  const std::shared_ptr session = load<OnnxEntries>().open_graph(std::move(graph), device);
   return {batch, [=, model = config.architecture](std::span<const Picture> pictures, float* out) {
             auto bytes = Matrix<std::uint8_t>::uninitialised(batch, pictures[0].pixels.size());
             tbb::parallel_for(std::size_t{0}, batch, [&](std::size_t i) {
