@@ -96,12 +96,6 @@ def report(data: Path, kept: Path) -> None:
         prototypes=text["prototypes"],
         logit_scale=scale,
     )
-    exact = pooled(manifest, SIGLIP, precision="float32")
-    show("float32", exact)
-    show("float32, tested in int8", exact, default)
-    show("int8, tested in float32", default, exact)
-    least = [len(exact) * (a * b).sum(1).min() for a, b in zip(default, exact, strict=True)]
-    print("  Each block's least cosine of int8 to float32:", *(f"{x:.5f}" for x in least))
 
 
 if __name__ == "__main__":

@@ -15,12 +15,11 @@
 namespace coverset::vit {
 namespace {
 
-/// In 1 - cosine, what any real image may have: in its stored feature, and in one of its blocks.
-constexpr double most_gap = 1e-3;
-constexpr double most_gap_of_block = 2e-3;
-/// The share of that which the probes may have on average, since the worst of thousands of images
-/// lies at several times their mean.
-constexpr double most_mean_share = 0.16;
+/// In 1 - cosine, what the probes may have on average. Any real image may have 0.001, or 0.002 in a
+/// block of the pooled feature, and the worst of thousands lies at several times the probes' mean.
+constexpr double most_gap = 1.2e-4;
+constexpr double most_gap_of_pooled = 1.6e-4;
+constexpr double most_gap_of_block = 3.2e-4;
 constexpr std::uint32_t checking_probes = 2 * probe_styles;
 /// The probes that err most tell best which layers the worst images suffer from.
 constexpr std::size_t ranking_probes = 4;
@@ -89,8 +88,8 @@ class ErrorMeter {
     const double own = cosine_gap(found.own, expected.own);
     if (layers_ == Layers::inner)
       return std::max(own, cosine_gap(found.early, expected.early)) / most_gap;
-    double share =
-        std::max(own / most_gap_of_block, cosine_gap(found.joined(), expected.joined()) / most_gap);
+    double share = std::max(own / most_gap_of_block,
+                            cosine_gap(found.joined(), expected.joined()) / most_gap_of_pooled);
     const std::size_t width = found.pooled.size() / poolings;
     for (std::size_t first = 0; first < found.pooled.size(); first += width) {
       const double gap =
@@ -170,7 +169,7 @@ Network in_integers(const Network& exact, Weights& weights, const Preprocessing&
                Numbers::int8);
   const std::vector<std::size_t> every_probe = every_index(checking_probes);
   const std::vector<double> shares = meter.shares(quick, every_probe);
-  if (mean_share(shares) <= most_mean_share) return quick;
+  if (mean_share(shares) <= 1) return quick;
 
   const std::array closer{
       repacked(quick, large,
@@ -194,7 +193,7 @@ Network in_integers(const Network& exact, Weights& weights, const Preprocessing&
   std::size_t passed = ladder.size();
   for (std::size_t first = 0; first < passed;) {
     const std::size_t middle = std::midpoint(first, passed);
-    if (mean_share(meter.shares(ladder[middle], every_probe)) <= most_mean_share) {
+    if (mean_share(meter.shares(ladder[middle], every_probe)) <= 1) {
       passed = middle;
     } else {
       first = middle + 1;
