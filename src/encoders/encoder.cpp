@@ -127,6 +127,7 @@ void Encoder::Parts::encode_batch(std::size_t first, std::span<std::string> prob
     }
   });
   std::vector<std::size_t> places;  // Of each image, among those that were read.
+  places.reserve(unread.size());
   for (std::size_t read = 0; const std::string& problem : unread)
     places.push_back(problem.empty() ? read++ : read);
 

@@ -255,7 +255,7 @@ def test_a_models_folder_is_the_same_encoder_as_its_export_with_the_same_prompts
     [
         (lambda pixels: pixels.mean((2, 3)), "batch"),
         (lambda pixels: pixels.reshape(1, 3, -1).mean(2), 1),
-        (lambda pixels: pixels.mean((2, 3)) + pixels.amax(), 1),
+        (lambda pixels: pixels.mean((2, 3)).cumsum(0), 1),
     ],
     ids=["row by row", "written for one image", "mixing the images"],
 )

@@ -164,7 +164,7 @@ Network in_integers(const Network& exact, Weights& weights, const Preprocessing&
   LayerGroup large;
   for (const LayerGroup& group : groups) large.insert(large.end(), group.begin(), group.end());
   std::ranges::sort(large);
-  const Network quick =
+  Network quick =
       repacked(repacked(exact, every_index_but(exact.layers.size(), large), Numbers::int16), large,
                Numbers::int8);
   const std::vector<std::size_t> every_probe = every_index(checking_probes);
