@@ -89,7 +89,8 @@ test-sanitized: export GTEST_FILTER = -Valid.*:*.IsRare*:*.*Cover*:Prevalence.In
 test-sanitized: build-sanitized
 	printf '0\n1\n' | xargs -P 2 -I {} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={} \
 		build-sanitized/bin/core_tests --gtest_brief=1
-	build-sanitized/bin/data_tests --gtest_brief=1
+	@# One test asks for more memory than there is.
+	ASAN_OPTIONS=$$ASAN_OPTIONS:allocator_may_return_null=1 build-sanitized/bin/data_tests --gtest_brief=1
 	$(SANITIZED_PYTEST) tests/cli/test_serve*.py
 	@# The search for leaks would double the time of these short runs.
 	ASAN_OPTIONS=$$ASAN_OPTIONS:detect_leaks=0 $(SANITIZED_PYTEST) $(READER_TESTS:%=tests/cli/test_%.py)
