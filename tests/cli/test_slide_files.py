@@ -258,6 +258,14 @@ def test_a_damaged_tile_is_named_and_spoils_no_other(name):
     assert all(f"the tile at x {x}, y {y}" in result.stderr for x, y in places)
 
 
+@pytest.mark.parametrize("side", ["TileWidth", "TileLength"])
+def test_a_tile_of_an_impossible_size_is_refused(side):
+    write_tiff("a.svs", tissue(), compression="zlib", description=APERIO)
+    with tifffile.TiffFile("a.svs", mode="r+") as file:
+        file.pages[0].tags[side].overwrite(2**32 - 1, dtype="I")
+    refused("embed", "a.svs", *EMBED, saying=["a.svs", "exceed the limit"])
+
+
 def test_damage_in_a_tiled_image_that_is_not_a_slide():
     def write_palette(path):
         colours = np.random.default_rng(0).integers(0, 256, (3, 256), np.uint16) * 257

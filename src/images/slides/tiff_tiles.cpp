@@ -7,6 +7,8 @@
 #include <array>
 #include <cstdio>
 
+#include "coverset/limits.h"
+
 namespace coverset {
 namespace {
 
@@ -67,7 +69,11 @@ class TileDecoder {
     const std::uint32_t tile = tile_at(x, y, plane);
     if (is_unwritten(x, y, plane)) return {};
     complaint_.clear();
-    Bytes samples(static_cast<std::size_t>(TIFFTileSize(tiff())));
+    const std::uint64_t bytes = TIFFTileSize64(tiff());
+    // As much as the largest image with four channels takes.
+    if (bytes > 4 * limits::pixels)
+      fail("its tiles of {} bytes exceed the limit of {}", bytes, 4 * limits::pixels);
+    Bytes samples(bytes);
     if (is_jpeg_2000()) return decode_jpeg_2000(tile, samples.size());
     if (is_deflated()) check_deflated(tile, samples);
     // libjpeg only warns of corrupt data, and paints the rest grey.
